@@ -1,0 +1,96 @@
+//! The command line's grammar.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
+
+/// Finds the functions that no test checks, in JavaScript, TypeScript and Python.
+#[derive(Parser)]
+#[command(name = "gapscan", version, disable_version_flag = true)]
+#[command(override_usage = "gapscan [PATH]\n       gapscan COMMAND [ARGS]...\n       gapscan TOOL 'JSON'")]
+#[command(after_help = "Exit status: 0 done, 1 error, 2 wrong usage, 3 a check or a test failed.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// A folder to scan, or the name of an MCP tool
+    #[arg(value_name = "PATH|TOOL")]
+    pub target: Option<PathBuf>,
+    /// The tool's arguments, as one JSON object
+    pub json: Option<String>,
+    /// Follow gapproof's rules, for exactly its numbers
+    #[arg(long)]
+    pub compat: bool,
+    #[command(flatten)]
+    pub global: Global,
+    /// Print the version
+    #[arg(short = 'V', short_alias = 'v', long, action = ArgAction::Version)]
+    version: (),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The project's folder [default: the nearest one that holds .git]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    pub no_cache: bool,
+    /// When to use colours and links
+    #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    pub color: ColorChoice,
+    /// Print no progress and no warnings
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// How well is this tested? A summary and the ten riskiest gaps
+    Scan(Scope),
+    /// What should get a test first?
+    Gaps {
+        #[command(flatten)]
+        scope: Scope,
+        /// List at most this many [default: 50 as text, else all]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Every function with its evidence
+    Functions(Scope),
+    /// What was detected, skipped and left unresolved, and how to fix it
+    Doctor {
+        /// Keep to this folder or file
+        path: Option<PathBuf>,
+    },
+    /// Serve the MCP tools on stdio
+    Mcp {
+        /// Follow gapproof's rules in the orangepro_* tools, unless a call says otherwise
+        #[arg(long)]
+        compat: bool,
+    },
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args, Default)]
+pub struct Scope {
+    /// List only what is in this folder or file; the whole project is still analysed
+    pub path: Option<PathBuf>,
+    /// Follow gapproof's rules, for exactly its numbers
+    #[arg(long)]
+    pub compat: bool,
+}

@@ -1,0 +1,24 @@
+//! `doctor` as text.
+
+use super::page::{BOLD, DIM, GOOD, PLAIN, Page, count};
+use crate::query::doctor::Doctor;
+
+pub fn doctor(page: &mut Page, doctor: &Doctor) {
+    let mut row = |label: &str, text: String| _ = page.add(DIM, format!("{label:<10}")).line(PLAIN, text);
+    row("root", doctor.root.clone());
+    row("gapscan", format!("{}, {} word split", doctor.version, doctor.simd));
+    row("config", if doctor.has_config { crate::config::FILE } else { "none (none is needed)" }.into());
+    row("sources", format!("{} Python, {} JavaScript or TypeScript", doctor.python_sources, doctor.javascript_sources));
+    row("tests", count(doctor.test_files, "test file"));
+    if !doctor.diagnostics.is_empty() {
+        page.end().line(BOLD, count(doctor.diagnostics.len(), "problem"));
+    }
+    for problem in &doctor.diagnostics {
+        page.add(PLAIN, "  ").place(&problem.file, 0).line(PLAIN, format!(" {}", problem.message));
+    }
+    page.end();
+    doctor.advice.iter().for_each(|advice| _ = page.line(PLAIN, advice));
+    if doctor.advice.is_empty() && doctor.diagnostics.is_empty() {
+        page.line(GOOD, "Nothing to fix.");
+    }
+}

@@ -1,0 +1,84 @@
+//! A page of terminal text. All that comes from the repository passes through here, so no control character does.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::paths;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+const PLACE: Style = AnsiColor::Cyan.on_default();
+
+pub struct Page {
+    text: String,
+    color: bool,
+    root: PathBuf,
+    /// The working folder, if it is within the project.
+    here: String,
+}
+
+impl Page {
+    pub fn new(root: &Path, color: bool) -> Self {
+        let here = dunce::canonicalize(".").ok().and_then(|here| paths::relative_to(root, &here));
+        Self { text: String::new(), color, root: root.to_owned(), here: here.unwrap_or_default() }
+    }
+
+    pub fn add(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
+        let style = if self.color { style } else { PLAIN };
+        _ = write!(self.text, "{style}{}{style:#}", printable(text.as_ref()));
+        self
+    }
+
+    pub fn end(&mut self) -> &mut Self {
+        self.text.push('\n');
+        self
+    }
+
+    pub fn line(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
+        self.add(style, text).end()
+    }
+
+    /// `file:line` as seen from the working folder, which terminals can open; also as an explicit link.
+    pub fn place(&mut self, file: &str, line: u32) -> &mut Self {
+        let shown = paths::from_folder(&self.here, file);
+        let shown = if line == 0 { shown } else { format!("{shown}:{line}") };
+        if self.color {
+            _ = write!(self.text, "\x1b]8;;file://{}\x1b\\", paths::as_uri(&self.root.join(file).to_string_lossy()));
+        }
+        self.add(PLACE, shown);
+        if self.color {
+            self.text.push_str("\x1b]8;;\x1b\\");
+        }
+        self
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
+
+/// Spells out control characters, and those that reorder the text around them.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe =
+        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// `1,234 functions`, `1 function`.
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match noun.chars().next_back() {
+        _ if number == 1 => "",
+        Some('h' | 's') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", indicatif::HumanCount(number as u64))
+}

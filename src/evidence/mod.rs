@@ -1,0 +1,8 @@
+//! What was measured, and where it is kept.
+
+pub mod snapshot;
+
+/// The present, in ISO 8601 UTC with milliseconds.
+pub fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}

@@ -1,0 +1,106 @@
+//! What one file says, as plain data that depends on that file alone and can therefore be cached.
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use super::outline::{DefId, Outline};
+
+/// A name's hash. A collision can only make two names look alike, which adds a use and never hides one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Sym(#[serde(with = "postcard::fixint::le")] pub u32);
+
+impl Sym {
+    pub fn of(name: &str) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    /// In order of their names' positions. Test files list none.
+    pub functions: Vec<Function>,
+    pub cases: Vec<CompactString>,
+    pub requirements: Vec<CompactString>,
+    pub imports: Vec<Import>,
+    pub outline: Outline,
+    /// The last segments of strings that look like paths, sorted.
+    pub named_files: Vec<Sym>,
+    pub starts_process: bool,
+    /// A hash of the text, the same for any line ending.
+    pub digest: u64,
+    /// Why the file was skipped, or read by line patterns instead of its parser.
+    pub problem: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    pub qualified_name: CompactString,
+    /// Where the plain name starts within the qualified one.
+    pub name_at: u32,
+    /// The line of its name.
+    pub line: u32,
+    /// The line of the first statement that runs when it is called.
+    pub body_line: u32,
+    pub end_line: u32,
+    /// Byte offsets into the decoded text: where its body starts, and where it ends.
+    pub body_start: u32,
+    pub end: u32,
+    pub branches: u32,
+    pub exported: bool,
+    pub excluded: Option<Excluded>,
+    /// A hash of its text, by which measured evidence follows it.
+    #[serde(with = "postcard::fixint::le")]
+    pub digest: u64,
+    pub def: DefId,
+}
+
+impl Function {
+    pub fn name(&self) -> &str {
+        &self.qualified_name[self.name_at as usize..]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Excluded {
+    Ignored,
+    Generated,
+    Stub,
+}
+
+impl Excluded {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ignored => "ignored",
+            Self::Generated => "generated",
+            Self::Stub => "stub",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    /// As written. A relative Python import keeps its leading dots, and a computed part is `*`.
+    pub specifier: CompactString,
+    pub kind: ImportKind,
+    pub line: u32,
+    /// The names after Python's `from … import`, any of which may be a submodule.
+    pub names: Box<[Sym]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ImportKind {
+    /// Loads the module.
+    Plain,
+    /// Only a type checker follows it.
+    Type,
+    /// `jest.mock` or `vi.mock`: also loads the module's twin in `__mocks__`.
+    Mock,
+    /// A name with computed parts, each of which may stand for anything.
+    Computed,
+    /// A glob, as in `import.meta.glob`.
+    Glob,
+    /// A string that may name a module or file. It is no fault if it does not.
+    Named,
+}

@@ -1,0 +1,132 @@
+//! JavaScript and TypeScript, through oxc's parser.
+
+mod classes;
+mod definitions;
+mod expressions;
+mod imports;
+mod walker;
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
+use oxc_ast_visit::Visit;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::{GetSpan, SourceType};
+use regex_automata::meta::Regex;
+
+use super::builder::{Builder, is_name_byte};
+use super::facts::Facts;
+use super::{Language, ParseFailure, Role, patterns};
+pub use imports::rough_imports;
+use walker::Walker;
+
+/// An arena that grew past this for one huge file is not kept for the next.
+const KEPT_ARENA_BYTES: usize = 32 << 20;
+
+pub fn extract(path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
+    with_program(path, text, |program| {
+        let comments: Vec<_> = program.comments.iter().map(|comment| comment.span.start..comment.span.end).collect();
+        let mut walker = Walker::new(Builder::new(text, Language::JavaScript, role, &comments));
+        walker.visit_statements(&program.body);
+        walker.out.finish()
+    })?
+}
+
+/// A component's scripts. Its template may use anything that they import, so all of it counts as run.
+pub fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
+    static SCRIPT: LazyLock<Regex> =
+        LazyLock::new(|| patterns::regex(r#"(?s)<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#));
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| patterns::regex(r#"\ssrc=["']([^"'\n\\]+)["']"#));
+    let (mut scripts, mut copied, mut name) = (String::new(), 0, "component.ts");
+    for found in SCRIPT.captures_iter(text) {
+        let attributes = found.get_group(1).map_or("", |span| &text[span.range()]);
+        if attributes.contains("json") {
+            continue;
+        }
+        if attributes.contains("tsx") || attributes.contains("jsx") {
+            name = "component.tsx";
+        }
+        for source in SOURCE.captures_iter(attributes).filter_map(|source| source.get_group(1)) {
+            scripts.extend(["import * as script from '", &attributes[source.range()], "';"]);
+        }
+        if let Some(code) = found.get_group(2) {
+            // Keeps the line numbers.
+            scripts.extend(text[copied..code.start].matches('\n'));
+            scripts.extend([&text[code.range()], ";"]);
+            copied = code.end;
+        }
+    }
+    extract(name, &scripts, Role::Passage)
+}
+
+/// Parses `text` as its runtime would, and lends the tree to `read`.
+fn with_program<T>(path: &str, text: &str, read: impl FnOnce(&Program) -> T) -> Result<T, ParseFailure> {
+    thread_local!(static ARENA: RefCell<Allocator> = RefCell::default());
+    let source_type = SourceType::from_path(path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase());
+    let source_type = source_type.unwrap_or_default();
+    let source_type = if source_type.is_javascript() { source_type.with_jsx(true) } else { source_type };
+    let options = ParseOptions {
+        allow_return_outside_function: true,
+        allow_v8_intrinsics: true,
+        enable_ident_hashes: false,
+        ..ParseOptions::default()
+    };
+    ARENA.with_borrow_mut(|arena| {
+        if arena.capacity() > KEPT_ARENA_BYTES {
+            *arena = Allocator::default();
+        }
+        arena.reset();
+        let parsed = Parser::new(arena, text, source_type).with_options(options).parse();
+        if !parsed.panicked {
+            return Ok(read(&parsed.program));
+        }
+        // Flow's annotations are, for the most part, TypeScript's.
+        if parsed.is_flow_language {
+            let retried = Parser::new(arena, text, SourceType::tsx()).with_options(options).parse();
+            if !retried.panicked {
+                return Ok(read(&retried.program));
+            }
+        }
+        let error = parsed.diagnostics.iter().next_back();
+        Err(ParseFailure::Syntax {
+            message: error.map(ToString::to_string).unwrap_or_default(),
+            offset: error.and_then(|error| error.labels.iter().next()).map_or(0, |label| label.offset()),
+        })
+    })
+}
+
+/// Most bytes of a large repository are in test files, and one that neither imports, exports nor declares a test
+/// case has no facts. Each of those needs one of these words.
+pub fn test_needs_parsing(text: &str) -> bool {
+    static WORDS: LazyLock<[Finder; 3]> = LazyLock::new(|| ["port", "require", "mock("].map(Finder::new));
+    let bytes = text.as_bytes();
+    let [port, require, mock] = &*WORDS;
+    let is_word = |start: usize, end: usize| {
+        !bytes[..start].last().is_some_and(|&byte| is_name_byte(byte))
+            && !bytes.get(end).is_some_and(|&b| is_name_byte(b))
+    };
+    let is_keyword = |at: usize| {
+        let exports = bytes[..at].ends_with(b"ex");
+        (exports || bytes[..at].ends_with(b"im")) && (is_word(at - 2, at + 4) || (exports && is_word(at - 2, at + 5)))
+    };
+    port.find_iter(bytes).any(is_keyword)
+        || require.find_iter(bytes).any(|at| is_word(at, at + 7) || bytes[at + 7..].starts_with(b"Actual"))
+        || mock.find(bytes).is_some()
+        || patterns::case_calls(text).iter().any(|&(_, rest)| may_declare_case(rest))
+}
+
+/// Whether what follows `it` or `test` is a title, or a modifier as in `test.only(`.
+fn may_declare_case(rest: &str) -> bool {
+    let modifier = |rest: &str| {
+        [expressions::CASE_MODIFIERS, expressions::CASE_TABLES].concat().iter().any(|it| rest.starts_with(it))
+    };
+    patterns::title(rest).is_some() || rest.strip_prefix('.').is_some_and(modifier)
+}
+
+fn span(node: &impl GetSpan) -> Range<u32> {
+    node.span().start..node.span().end
+}

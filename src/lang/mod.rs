@@ -1,0 +1,116 @@
+//! One file's text to plain [`Facts`]. No parser's type leaves this module.
+
+mod builder;
+mod comments;
+pub mod facts;
+pub mod js;
+pub mod lines;
+mod nesting;
+pub mod outline;
+pub mod patterns;
+mod python;
+mod scopes;
+
+use serde::{Deserialize, Serialize};
+
+use facts::{Excluded, Facts};
+pub use nesting::STACK_BYTES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    JavaScript,
+    /// A `.vue` or `.svelte` file. It is no source, but chains of imports run through its scripts.
+    Component,
+}
+
+impl Language {
+    pub fn of(path: &str) -> Option<Self> {
+        let extension = &path[path.rfind('.')? + 1..];
+        let among = |known: &[&str]| known.iter().any(|known| extension.eq_ignore_ascii_case(known));
+        if among(&["py"]) {
+            Some(Self::Python)
+        } else if among(&["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"]) {
+            Some(Self::JavaScript)
+        } else {
+            among(&["vue", "svelte"]).then_some(Self::Component)
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Source,
+    /// A test file that no runner collects: a helper or a fixture.
+    Helper,
+    /// A test file that a runner collects.
+    Runnable,
+    /// Neither a source nor a test, but imports may lead through it: a component, or a file outside `include`.
+    Passage,
+}
+
+impl Role {
+    pub fn is_test(self) -> bool {
+        matches!(self, Self::Helper | Self::Runnable)
+    }
+}
+
+pub enum ParseFailure {
+    Syntax { message: String, offset: u32 },
+    TooDeep,
+}
+
+impl ParseFailure {
+    pub fn describe(&self, text: &str) -> String {
+        match self {
+            Self::Syntax { message, offset } => {
+                let message: String = message.chars().take(120).collect();
+                format!("does not parse (line {}: {message})", lines::Lines::new(text).line_of(*offset))
+            }
+            Self::TooDeep => "is nested too deeply to parse".into(),
+        }
+    }
+}
+
+/// Reads a file with its parser, or failing that with the line patterns.
+pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts {
+    let mut facts = parse(path, text, language, role).unwrap_or_else(|failure| {
+        if text.contains('\0') {
+            let problem =
+                "is binary, or UTF-16 without a byte order mark, and was skipped; save it as UTF-8 or exclude it";
+            return Facts { problem: Some(problem.into()), ..Facts::default() };
+        }
+        let problem = format!("{}, so it was read by line patterns; fix it or exclude it", failure.describe(text));
+        let imports = if language == Language::Python { python::rough_imports(text) } else { js::rough_imports(text) };
+        Facts { problem: Some(problem.into()), imports, ..patterns::extract(text, language, role) }
+    });
+    if path.contains(".min.") {
+        facts.functions.iter_mut().for_each(|function| function.excluded = Some(Excluded::Generated));
+    }
+    facts.digest = lines::digest(text);
+    facts
+}
+
+fn parse(path: &str, text: &str, language: Language, role: Role) -> Result<Facts, ParseFailure> {
+    if language == Language::JavaScript && role.is_test() && !js::test_needs_parsing(text) {
+        return Ok(Facts::default());
+    }
+    guarded(text, || match language {
+        Language::Python => python::extract(text, role),
+        Language::JavaScript => js::extract(path, text, role),
+        Language::Component => js::extract_component(text),
+    })
+}
+
+/// Runs a parser over `text` so that neither its depth nor a bug in the parser ends the program.
+fn guarded<T: Send>(text: &str, parse: impl FnOnce() -> Result<T, ParseFailure> + Send) -> Result<T, ParseFailure> {
+    if nesting::is_too_deep(text) {
+        return Err(ParseFailure::TooDeep);
+    }
+    // The pool's threads are the ones with a stack of `STACK_BYTES`.
+    let outcome = rayon::scope(|_| std::panic::catch_unwind(std::panic::AssertUnwindSafe(parse)));
+    outcome.unwrap_or_else(|_| Err(ParseFailure::Syntax { message: "the parser failed".into(), offset: 0 }))
+}
+
+#[cfg(test)]
+mod tests;

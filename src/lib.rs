@@ -1,0 +1,26 @@
+//! gapscan tells which functions no test checks, which tests a change must run, and whether they would notice a bug.
+//!
+//! Its interface is the command line and the MCP server; see the README. docs/architecture.md explains the modules.
+
+mod cli;
+mod config;
+mod error;
+mod evidence;
+mod index;
+mod lang;
+mod link;
+mod mcp;
+mod model;
+mod paths;
+mod progress;
+mod query;
+mod root;
+mod session;
+#[cfg(test)]
+mod testing;
+mod tools;
+mod walk;
+#[doc(hidden)]
+pub mod workloads;
+
+pub use cli::main;

@@ -1,0 +1,53 @@
+//! Paths as gapscan keeps them: text relative to the root, with `/`. The root itself is the empty string.
+
+use std::path::{Component, Path};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() || name.is_empty() { [folder, name].concat() } else { [folder, "/", name].concat() }
+}
+
+/// `path` relative to `folder`, if it is that folder or lies in it.
+pub fn within<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// `path` relative to `root`, with `.` and `..` worked out, unless it lies outside.
+pub fn relative_to(root: &Path, path: &Path) -> Option<String> {
+    let mut whole = std::path::PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = whole.pop(),
+            other => whole.push(other),
+        }
+    }
+    let segments: Vec<_> = whole.strip_prefix(root).ok()?.iter().map(|segment| segment.to_string_lossy()).collect();
+    Some(segments.join("/"))
+}
+
+/// The way from `folder` to `path`, with `..` as needed.
+pub fn from_folder(folder: &str, path: &str) -> String {
+    let climbs = ancestors(folder).enumerate();
+    climbs.into_iter().find_map(|(up, shared)| Some("../".repeat(up) + within(shared, path)?)).unwrap_or_default()
+}
+
+/// `folder` and each one above it, ending with the root.
+pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| parent(folder)))
+}
+
+/// Percent-encodes a path.
+pub fn as_uri(path: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    percent_encoding::utf8_percent_encode(path, RESERVED).to_string()
+}

@@ -1,0 +1,82 @@
+//! How well a project is tested, in numbers.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{View, percentage};
+use crate::error::Diagnostic;
+use crate::lang::facts::Excluded;
+use crate::model::verdicts::Evidence;
+
+/// The numbers that go by names alone, as gapproof's did.
+#[derive(Default, Serialize)]
+pub struct Links {
+    pub sources: usize,
+    pub test_files: usize,
+    pub functions: usize,
+    /// Test cases.
+    pub tests: usize,
+    pub linked: usize,
+    pub unlinked: usize,
+    pub proven: usize,
+    pub score: f64,
+}
+
+pub fn links(view: View) -> Links {
+    let (index, links) = (&view.model.index, view.model.links());
+    let mut sum = Links { sources: view.sources().count(), ..Links::default() };
+    for (_, file) in index.test_files() {
+        sum.test_files += 1;
+        sum.tests += file.facts.cases.len();
+    }
+    for name in view.functions().map(|id| index.name_of(id)) {
+        sum.functions += 1;
+        sum.linked += usize::from(links.is_linked(name));
+        sum.proven += usize::from(links.is_proven(name));
+    }
+    sum.unlinked = sum.functions - sum.linked;
+    let share = |part: usize| part as f64 / sum.functions.max(1) as f64;
+    sum.score = ((0.6 * share(sum.linked) + 0.4 * share(sum.proven)) * 1000.0 + 0.5).floor() / 10.0;
+    sum
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub root: String,
+    #[serde(flatten)]
+    pub links: Links,
+    pub tested: f64,
+    pub gaps: usize,
+    /// The functions that `tested` is a share of: all but the excluded.
+    #[serde(skip)]
+    pub counted: usize,
+    pub evidence: BTreeMap<Evidence, usize>,
+    pub excluded: BTreeMap<Excluded, usize>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn summary(view: View) -> Summary {
+    let (index, verdicts) = (&view.model.index, view.model.verdicts());
+    let (mut evidence, mut excluded) = ([0; Evidence::ALL.len()], BTreeMap::new());
+    let (mut gaps, mut counted) = (0, 0);
+    for id in view.functions() {
+        let verdict = verdicts.get(id);
+        gaps += usize::from(verdict.gap);
+        evidence[verdict.evidence as usize] += 1;
+        match index.function(id).1.excluded {
+            Some(why) => *excluded.entry(why).or_default() += 1,
+            None => counted += 1,
+        }
+    }
+    Summary {
+        root: index.root.display().to_string(),
+        links: links(view),
+        tested: percentage(counted - gaps, counted),
+        gaps,
+        counted,
+        evidence: Evidence::ALL.into_iter().zip(evidence).collect(),
+        excluded,
+        diagnostics: view.diagnostics(),
+    }
+}

@@ -1,0 +1,90 @@
+//! The server, end to end, with a real MCP client.
+
+use rmcp::ServiceExt;
+use rmcp::model::{CallToolRequestParams, CallToolResult};
+use rmcp::service::{RoleClient, RunningService};
+use rmcp::transport::TokioChildProcess;
+use serde_json::{Value, json};
+
+use crate::project::Project;
+
+pub struct Client(pub RunningService<RoleClient, ()>);
+
+impl Client {
+    pub async fn start(project: &Project, arguments: &[&str]) -> Self {
+        let command = tokio::process::Command::from(project.command(&[&["mcp"], arguments].concat()));
+        Self(().serve(TokioChildProcess::new(command).unwrap()).await.unwrap())
+    }
+
+    pub async fn call(&self, tool: &'static str, arguments: Value) -> CallToolResult {
+        let request = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
+        self.0.call_tool(request).await.unwrap()
+    }
+
+    pub async fn json(&self, tool: &'static str, arguments: Value) -> Value {
+        let result = self.call(tool, arguments).await;
+        assert_ne!(result.is_error, Some(true), "{}", text(&result, 0));
+        serde_json::from_str(text(&result, 0)).unwrap()
+    }
+}
+
+pub fn text(result: &CallToolResult, block: usize) -> &str {
+    &result.content[block].as_text().unwrap().text
+}
+
+#[tokio::test]
+async fn tools_are_listed_with_plain_schemas() {
+    let project = Project::new(&[]);
+    let client = Client::start(&project, &[]).await;
+    let tools = client.0.list_all_tools().await.unwrap();
+    assert_eq!(tools.iter().filter(|tool| tool.name.starts_with("orangepro_")).count(), 12);
+    for tool in &tools {
+        let schema = Value::Object((*tool.input_schema).clone());
+        assert!(schema["type"] == "object" && !schema.to_string().contains("anyOf"), "{}", tool.name);
+    }
+    let reads =
+        |name| tools.iter().find(|tool| tool.name == name).unwrap().annotations.as_ref().unwrap().read_only_hint;
+    assert_eq!([reads("orangepro_stats"), reads("orangepro_start")], [Some(true), Some(false)]);
+}
+
+#[tokio::test]
+async fn answers_follow_the_files_and_match_the_shell() {
+    let project = Project::shop();
+    let (client, root) = (Client::start(&project, &[]).await, json!({"root": "."}));
+    assert_eq!(client.json("orangepro_stats", root.clone()).await["functions"], 8);
+    project.write("more.py", "async def more(): 1");
+    assert_eq!(client.json("orangepro_stats", root.clone()).await, project.tool("orangepro_stats", root.clone()));
+    assert_eq!(client.json("orangepro_stats", root.clone()).await["functions"], 9);
+    assert_eq!(Client::start(&project, &["--compat"]).await.json("orangepro_stats", root).await["functions"], 8);
+}
+
+#[tokio::test]
+async fn a_failure_is_an_error_result_that_names_its_cause() {
+    let project = Project::new(&[]);
+    let client = Client::start(&project, &[]).await;
+    for (tool, root, word) in [("orangepro_stats", json!("nowhere"), "nowhere"), ("orangepro_rtm", json!(1), "`root`")]
+    {
+        let result = client.call(tool, json!({"root": root})).await;
+        assert!(result.is_error == Some(true) && text(&result, 0).contains(word), "{result:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_long_list_comes_in_pages() {
+    let source: String = (0..2000).map(|number| format!("def function_{number}(): 1\n")).collect();
+    let project = Project::new(&[("a.py", &source)]);
+    let client = Client::start(&project, &[]).await;
+    let mut rows = Vec::new();
+    loop {
+        let result = client.call("orangepro_find_test_gaps", json!({"root": ".", "offset": rows.len()})).await;
+        assert!(serde_json::to_string(&result).unwrap().len() < 40_000);
+        let page: Vec<Value> = serde_json::from_str(text(&result, 0)).unwrap();
+        assert_eq!(result.structured_content, Some(json!({"items": page})));
+        rows.extend(page);
+        if result.content.len() == 1 {
+            break;
+        }
+        assert!(text(&result, 1).contains(&format!("\"offset\": {}", rows.len())));
+    }
+    assert_eq!(json!(rows), project.tool("orangepro_find_test_gaps", json!({"root": "."})));
+}
