@@ -1,5 +1,6 @@
 //! `gapscan.toml`. No project needs one.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -17,6 +18,19 @@ pub struct Config {
     pub exclude: Globs,
     /// More test files.
     pub tests: Globs,
+    /// More folders from which Python imports start.
+    pub python_roots: Vec<String>,
+    /// The start of a JavaScript import, and the path that it stands for.
+    pub aliases: BTreeMap<String, String>,
+    pub depends: Vec<Depends>,
+}
+
+/// A dependency that no import shows.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Depends {
+    pub tests: Globs,
+    pub on: Globs,
 }
 
 impl Config {

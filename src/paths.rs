@@ -51,3 +51,29 @@ pub fn as_uri(path: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
     percent_encoding::utf8_percent_encode(path, RESERVED).to_string()
 }
+
+/// Follows `path` from `folder`, or from the root if it starts with a slash. `None` if it climbs out of the project.
+pub fn follow(folder: &str, path: &str) -> Option<String> {
+    let mut whole = String::with_capacity(folder.len() + path.len() + 12);
+    whole.push_str(if path.starts_with('/') { "" } else { folder });
+    for segment in path.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." if whole.is_empty() => return None,
+            ".." => whole.truncate(parent(&whole).len()),
+            _ => whole.extend([if whole.is_empty() { "" } else { "/" }, segment]),
+        }
+    }
+    Some(whole)
+}
+
+/// A path without its last extension, and that extension with its dot.
+pub fn split_extension(path: &str) -> (&str, &str) {
+    let name = file_name(path);
+    path.split_at(name.rfind('.').filter(|&dot| dot > 0).map_or(path.len(), |dot| path.len() - name.len() + dot))
+}
+
+/// The root has no name of its own.
+pub fn shown(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
+}

@@ -12,6 +12,9 @@ use crate::config::Config;
 use crate::error::Diagnostic;
 use crate::lang::facts::{Facts, Function};
 use crate::lang::{Language, Role};
+use crate::layout::Layout;
+use crate::layout::packages::PackageId;
+use crate::layout::suites::{Collected, Runner, Suite};
 use crate::link::Linker;
 use crate::link::names::{NameId, Names};
 use crate::progress::Progress;
@@ -27,6 +30,8 @@ pub struct File {
     pub path: Box<str>,
     pub language: Language,
     pub role: Role,
+    pub package: PackageId,
+    collected: Collected,
     pub facts: Facts,
     /// The function names that a test file has as words, sorted.
     pub links: Box<[NameId]>,
@@ -36,7 +41,11 @@ pub struct Index {
     pub root: PathBuf,
     pub rules: Rules,
     pub config: Config,
+    pub layout: Layout,
+    /// Sorted by path, except under `compat`.
     pub files: Vec<File>,
+    /// The files that are not read as code, sorted.
+    pub others: Vec<Box<str>>,
     pub names: Names,
     pub diagnostics: Vec<Diagnostic>,
     /// By function: its file and its name.
@@ -50,19 +59,24 @@ impl Index {
         let native = rules == Rules::Native;
         let config = if native { Config::load(root)? } else { Config::default() };
         progress.begin("listing files", 0);
-        let listing = walk::list(root, rules, &config);
-        let files = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config)).collect();
+        let mut listing = walk::list(root, rules, &config);
+        let mut diagnostics = std::mem::take(&mut listing.diagnostics);
+        let layout = if native { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };
+        let files = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config, &layout)).collect();
         let mut index = Self {
             root: root.to_owned(),
             rules,
             config,
+            layout,
             files,
+            others: listing.others,
             names: Names::default(),
-            diagnostics: listing.diagnostics,
+            diagnostics,
             functions: Vec::new(),
             first_function: Vec::new(),
         };
         index.read(progress)?;
+        index.files.par_iter_mut().for_each(|file| file.settle(&index.layout));
         let problems =
             index.files.iter().filter_map(|file| Some(Diagnostic::new(&*file.path, file.facts.problem.as_deref()?)));
         index.diagnostics.extend(problems.chain(crate::root::enclosing_workspace(root).filter(|_| native)));
@@ -114,6 +128,37 @@ impl Index {
         self.files_where(Role::is_test)
     }
 
+    /// The files that a runner collects.
+    pub fn runnable(&self) -> impl Iterator<Item = (FileId, &File)> {
+        (0..).zip(&self.files).filter(|(_, file)| file.is_runnable())
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.files.binary_search_by(|file| (*file.path).cmp(path)).ok().map(|id| id as FileId)
+    }
+
+    pub fn suite_of(&self, test: &File) -> Option<&Suite> {
+        match test.collected {
+            Collected::By(suite) => Some(&self.layout.suites[suite as usize]),
+            _ => None,
+        }
+    }
+
+    pub fn runner_of(&self, test: &File) -> Runner {
+        let python = test.language == Language::Python;
+        let imported = Runner::imported_by(&test.facts).filter(|runner| runner.is_python() == python);
+        match self.suite_of(test).map(|suite| suite.runner) {
+            // pytest runs unittest's cases too, and a project that has it runs them so.
+            Some(runner) if python => runner,
+            None if python => {
+                let manifest = self.layout.packages.get(test.package).python.as_ref();
+                let has_pytest = manifest.is_some_and(|manifest| manifest.dependencies.contains("pytest"));
+                imported.filter(|_| !has_pytest && !test.facts.has_test_functions).unwrap_or(Runner::Pytest)
+            }
+            configured => imported.or(configured).unwrap_or(Runner::Unknown),
+        }
+    }
+
     /// The names that a test file links, in the order in which the sources first define them.
     pub fn linked_names<'i>(&'i self, file: &'i File) -> impl Iterator<Item = &'i str> {
         file.links.iter().map(|&name| self.names.text(name))
@@ -142,13 +187,41 @@ impl Index {
 }
 
 impl File {
-    fn unread(Entry { path, language }: Entry, rules: Rules, config: &Config) -> Self {
-        let role = match language {
-            Language::Component => Role::Passage,
-            _ if walk::is_test_path(&path, rules) || config.tests.matches(&path) => Role::Runnable,
+    fn unread(Entry { path, language }: Entry, rules: Rules, config: &Config, layout: &Layout) -> Self {
+        let is_configured = config.tests.matches(&path);
+        let is_test = is_configured || walk::is_test_path(&path, rules);
+        let is_code = rules == Rules::Native && language != Language::Component;
+        let collected = match if is_code { layout.collected(&path, language) } else { Collected::No } {
+            Collected::No | Collected::IfItHasCases if is_configured => Collected::IfItHasCases,
+            Collected::IfItHasCases if !is_test => Collected::No,
+            collected => collected,
+        };
+        let role = match (language, collected) {
+            (Language::Component, _) => Role::Passage,
+            (_, Collected::By(_) | Collected::ByName) => Role::Runnable,
+            _ if is_test => Role::Helper,
             _ if config.include.is_empty() || config.include.matches(&path) => Role::Source,
             _ => Role::Passage,
         };
-        Self { path, language, role, facts: Facts::default(), links: Box::default() }
+        let package = layout.packages.holding(&path);
+        Self { path, language, role, package, collected, facts: Facts::default(), links: Box::default() }
+    }
+
+    /// Settles whether it is run, for the files of which only the text can tell.
+    fn settle(&mut self, layout: &Layout) {
+        let inline = self.facts.has_inline_tests.then(|| layout.runs_inline_tests(&self.path, self.language));
+        let calls_for_runner = self.language == Language::JavaScript && Runner::imported_by(&self.facts) == Some(Runner::Node);
+        let has_cases = !self.facts.cases.is_empty();
+        self.collected = match (self.collected, inline.flatten()) {
+            (_, Some(suite)) => Collected::By(suite),
+            (Collected::IfItHasCases, _) if has_cases => Collected::ByName,
+            (Collected::No, _) if has_cases && calls_for_runner => Collected::ByName,
+            (Collected::IfItHasCases, _) => Collected::No,
+            (collected, _) => collected,
+        };
+    }
+
+    pub fn is_runnable(&self) -> bool {
+        self.collected != Collected::No
     }
 }

@@ -20,12 +20,16 @@ pub struct Facts {
     /// In order of their names' positions. Test files list none.
     pub functions: Vec<Function>,
     pub cases: Vec<CompactString>,
+    /// It has a Python test outside any class, which unittest would not find.
+    pub has_test_functions: bool,
     pub requirements: Vec<CompactString>,
     pub imports: Vec<Import>,
     pub outline: Outline,
     /// The last segments of strings that look like paths, sorted.
     pub named_files: Vec<Sym>,
     pub starts_process: bool,
+    /// It has doctests, or vitest's in-source tests.
+    pub has_inline_tests: bool,
     /// A hash of the text, the same for any line ending.
     pub digest: u64,
     /// Why the file was skipped, or read by line patterns instead of its parser.
@@ -86,6 +90,12 @@ pub struct Import {
     pub line: u32,
     /// The names after Python's `from … import`, any of which may be a submodule.
     pub names: Box<[Sym]>,
+}
+
+impl Import {
+    pub fn plain(specifier: &str, line: u32) -> Self {
+        Self { specifier: specifier.into(), kind: ImportKind::Plain, line, names: Box::default() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

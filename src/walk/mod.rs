@@ -14,7 +14,7 @@ use crate::error::Diagnostic;
 use crate::lang::Language;
 use crate::paths;
 pub use read::{read_bytes, read_text};
-pub use roles::is_test_path;
+pub use roles::{in_test_folder, is_test_path};
 
 /// Whose rules say what is scanned and how.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +59,8 @@ pub struct Entry {
 pub struct Listing {
     /// Sorted by path; under `compat`, as gapproof sorts them.
     pub code: Vec<Entry>,
+    /// The files that are not read as code, sorted. `compat` lists none.
+    pub others: Vec<Box<str>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -85,10 +87,16 @@ fn is_ignored(innermost: Option<&Ignores>, path: &str, is_folder: bool) -> bool 
     verdicts.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
 }
 
-/// A folder's entry that may be of interest: a folder if it has no language.
 struct Child {
     path: String,
-    language: Option<Language>,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Folder,
+    Code(Language),
+    Other,
 }
 
 impl Walk<'_> {
@@ -113,6 +121,7 @@ impl Walk<'_> {
             let Some(child) = self.child(folder, &name.to_string_lossy(), &entry) else { continue };
             match name.to_str() {
                 Some(_) => children.push(child),
+                None if child.kind == Kind::Other => {}
                 None => listing
                     .diagnostics
                     .push(Diagnostic::new(child.path, "was skipped: its name is not UTF-8; rename it")),
@@ -121,31 +130,33 @@ impl Walk<'_> {
         let own = has_ignores.then(|| Ignores { folder, patterns: self.gitignore(folder, &mut listing), outer });
         let ignores = own.as_ref().or(outer);
         children.retain(|child| {
-            !is_ignored(ignores, &child.path, child.language.is_none()) && !self.config.exclude.matches(&child.path)
+            !is_ignored(ignores, &child.path, child.kind == Kind::Folder) && !self.config.exclude.matches(&child.path)
         });
         self.sort(&mut children, folder.len());
 
-        let folders: Vec<&Child> = children.iter().filter(|child| child.language.is_none()).collect();
+        let folders: Vec<&Child> = children.iter().filter(|child| child.kind == Kind::Folder).collect();
         let inner: Vec<Listing> = folders.par_iter().map(|child| self.folder(&child.path, ignores)).collect();
         listing.code.reserve(children.len() + inner.iter().map(|inner| inner.code.len()).sum::<usize>());
         let mut inner = inner.into_iter();
-        for Child { path, language } in children {
-            match language {
-                Some(language) => listing.code.push(Entry { path: path.into(), language }),
-                None => listing.append(inner.next().unwrap_or_default()),
+        for Child { path, kind } in children {
+            match kind {
+                Kind::Code(language) => listing.code.push(Entry { path: path.into(), language }),
+                Kind::Other => listing.others.push(path.into()),
+                Kind::Folder => listing.append(inner.next().unwrap_or_default()),
             }
         }
         listing
     }
 
     fn child(&self, folder: &str, name: &str, entry: &DirEntry) -> Option<Child> {
-        let kind = entry.file_type().ok()?;
-        let language = match kind.is_dir() {
+        let file_type = entry.file_type().ok()?;
+        let kind = match file_type.is_dir() {
             true if name.starts_with('.') || name == "node_modules" || name == "dist" => return None,
-            true => None,
-            false => Some(self.rules.language(name).filter(|_| kind.is_file())?),
+            true => Kind::Folder,
+            false if !file_type.is_file() => return None,
+            false => self.rules.language(name).map(Kind::Code).or((self.rules == Rules::Native).then_some(Kind::Other))?,
         };
-        Some(Child { path: paths::join(folder, name), language })
+        Some(Child { path: paths::join(folder, name), kind })
     }
 
     fn gitignore(&self, folder: &str, listing: &mut Listing) -> Gitignore {
@@ -162,7 +173,7 @@ impl Walk<'_> {
     fn sort(&self, children: &mut [Child], shared: usize) {
         // A folder sorts as if it had its slash, which makes the depth-first order that of whole paths.
         fn bytes(child: &Child, shared: usize) -> impl Iterator<Item = u8> {
-            child.path[shared..].bytes().chain(child.language.is_none().then_some(b'/'))
+            child.path[shared..].bytes().chain((child.kind == Kind::Folder).then_some(b'/'))
         }
         match self.rules {
             Rules::Native => children.sort_unstable_by(|a, b| bytes(a, shared).cmp(bytes(b, shared))),
@@ -176,6 +187,7 @@ impl Walk<'_> {
 impl Listing {
     fn append(&mut self, mut other: Self) {
         self.code.append(&mut other.code);
+        self.others.append(&mut other.others);
         self.diagnostics.append(&mut other.diagnostics);
     }
 }

@@ -3,10 +3,15 @@
 use super::Rules;
 use crate::paths;
 
+pub fn in_test_folder(path: &str, rules: Rules) -> bool {
+    let is_test_folder =
+        |folder| matches!(folder, "test" | "tests" | "__tests__") || (rules == Rules::Native && folder == "__mocks__");
+    paths::parent(path).split('/').any(is_test_folder)
+}
+
 pub fn is_test_path(path: &str, rules: Rules) -> bool {
     let native = rules == Rules::Native;
-    let is_test_folder = |folder| matches!(folder, "test" | "tests" | "__tests__") || (native && folder == "__mocks__");
-    if paths::parent(path).split('/').any(is_test_folder) {
+    if in_test_folder(path, rules) {
         return true;
     }
     let Some((stem, extension)) = paths::file_name(path).rsplit_once('.') else { return false };

@@ -284,11 +284,5 @@ pub fn rough_imports(text: &str) -> Vec<Import> {
     });
     let lines = Lines::new(text);
     let specifiers = IMPORT.captures_iter(text).filter_map(|found| found.get_group(1));
-    let import = |at: regex_automata::Span| Import {
-        specifier: text[at.range()].into(),
-        kind: ImportKind::Plain,
-        line: lines.line_of(at.start as u32),
-        names: Box::default(),
-    };
-    specifiers.map(import).collect()
+    specifiers.map(|at| Import::plain(&text[at.range()], lines.line_of(at.start as u32))).collect()
 }

@@ -4,6 +4,7 @@ mod classes;
 mod definitions;
 mod expressions;
 mod imports;
+pub mod settings;
 mod walker;
 
 use std::cell::RefCell;
@@ -100,23 +101,33 @@ fn with_program<T>(path: &str, text: &str, read: impl FnOnce(&Program) -> T) -> 
 }
 
 /// Most bytes of a large repository are in test files, and one that neither imports, exports nor declares a test
-/// case has no facts. Each of those needs one of these words.
+/// case has no facts. Each of those needs one of these words, followed by what its syntax allows.
 pub fn test_needs_parsing(text: &str) -> bool {
-    static WORDS: LazyLock<[Finder; 3]> = LazyLock::new(|| ["port", "require", "mock("].map(Finder::new));
+    static WORDS: LazyLock<[Finder; 4]> = LazyLock::new(|| ["port", "require", "ock(", "Bun.spawn"].map(Finder::new));
     let bytes = text.as_bytes();
-    let [port, require, mock] = &*WORDS;
-    let is_word = |start: usize, end: usize| {
-        !bytes[..start].last().is_some_and(|&byte| is_name_byte(byte))
-            && !bytes.get(end).is_some_and(|&b| is_name_byte(b))
+    let [port, require, mock, spawn] = &*WORDS;
+    let before = |at: usize| bytes[..at].last().copied().unwrap_or(b' ');
+    let next = |at: usize| bytes[at..].trim_ascii_start().first().copied().unwrap_or(b' ');
+    // `(import "a"` and `(export "a"` are WebAssembly's text format, of which some test suites hold a great deal.
+    let is_keyword = |at: usize, end: usize| {
+        !is_name_byte(before(at))
+            && before(at) != b'.'
+            && !bytes.get(end).is_some_and(|&byte| is_name_byte(byte))
+            && (before(at) != b'(' || matches!(next(end), b'(' | b'.'))
     };
-    let is_keyword = |at: usize| {
-        let exports = bytes[..at].ends_with(b"ex");
-        (exports || bytes[..at].ends_with(b"im")) && (is_word(at - 2, at + 4) || (exports && is_word(at - 2, at + 5)))
+    let is_module_syntax = |at: usize| match &bytes[at.saturating_sub(2)..] {
+        [b'e', b'x', _, _, _, _, b's', ..] if before(at - 2) == b'.' => bytes[..at - 2].ends_with(b"module."),
+        [b'e', b'x', _, _, _, _, b's', ..] => is_keyword(at - 2, at + 5) && matches!(next(at + 5), b'.' | b'['),
+        [b'e', b'x', ..] | [b'i', b'm', ..] => is_keyword(at - 2, at + 4),
+        _ => false,
     };
-    port.find_iter(bytes).any(is_keyword)
-        || require.find_iter(bytes).any(|at| is_word(at, at + 7) || bytes[at + 7..].starts_with(b"Actual"))
-        || mock.find(bytes).is_some()
+    let is_require =
+        |at: usize| !is_name_byte(before(at)) && (matches!(next(at + 7), b'(' | b'.') || bytes[at + 7..].starts_with(b"Actual"));
+    port.find_iter(bytes).any(is_module_syntax)
         || patterns::case_calls(text).iter().any(|&(_, rest)| may_declare_case(rest))
+        || require.find_iter(bytes).any(is_require)
+        || mock.find_iter(bytes).any(|at| matches!(before(at), b'm' | b'M'))
+        || spawn.find(bytes).is_some()
 }
 
 /// Whether what follows `it` or `test` is a title, or a modifier as in `test.only(`.

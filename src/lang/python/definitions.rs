@@ -65,6 +65,7 @@ impl<'s> Walker<'s> {
         }
         if self.out.role.is_test() && self.place != Place::Function && name.starts_with("test") {
             self.out.facts.cases.push(name.into());
+            self.out.facts.has_test_functions |= self.place == Place::Module;
         }
         let registered = is_registered(decorators);
         let trigger = match self.place {

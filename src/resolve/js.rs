@@ -1,0 +1,331 @@
+//! JavaScript's imports: relative paths, aliases, tsconfig's `paths`, and the packages of the workspace.
+
+use std::sync::{Arc, OnceLock};
+
+use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::tree::{Node, Tree};
+use super::workspace::{Mount, Workspace, mounted, split_package};
+use super::{Nodes, Pattern, Resolved, Target, standard};
+use crate::error::Diagnostic;
+use crate::index::{File, Index};
+use crate::lang::Language;
+use crate::lang::facts::{Import, ImportKind};
+use crate::layout::packages::PackageId;
+use crate::layout::suites::{Alias, Suite};
+use crate::paths;
+
+/// Runners and bundlers disagree on the conditions, so an import stands for its file under each of these sets.
+/// The first also has every other condition that the workspace uses, such as `source`.
+const CONDITIONS: [&[&str]; 5] =
+    [&["node", "import"], &["node", "import"], &["node", "require"], &["browser", "import"], &["types", "import"]];
+
+/// What the bare imports of a folder resolved to.
+pub type Memo<'i> = FxHashMap<(&'i str, &'i str), Target>;
+
+#[derive(Default)]
+struct TsConfigs {
+    /// `tsconfig.json` comes first.
+    loaded: Vec<Arc<TsConfig>>,
+    is_broken: bool,
+}
+
+pub struct Resolver<'i> {
+    index: &'i Index,
+    workspace: Arc<Workspace>,
+    by_conditions: Vec<ResolverGeneric<Mount>>,
+    tsconfigs: FxHashMap<String, TsConfigs>,
+    /// In lower case.
+    folder_names: FxHashSet<String>,
+}
+
+fn is_tsconfig(name: &str) -> bool {
+    (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with(".json")
+}
+
+impl<'i> Resolver<'i> {
+    pub fn new(index: &'i Index, tree: &Arc<Tree>, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let packages = &index.layout.packages;
+        let npm = || packages.all.iter().filter_map(|package| Some((package, package.npm.as_ref()?)));
+        let folder_of = |name: &String| Some((name.clone(), packages.get(packages.npm_named(name, 0)?).dir.clone()));
+        let workspace = Arc::new(Workspace {
+            root: index.root.clone(),
+            tree: Arc::clone(tree),
+            package_folders: npm().map(|(package, _)| package.dir.clone()).collect(),
+            by_name: npm().filter_map(|(_, npm)| folder_of(&npm.manifest.name)).collect(),
+            outputs: OnceLock::new(),
+        });
+        let is_custom = |name: &&String| !CONDITIONS.iter().any(|set| set.contains(&name.as_str()));
+        let custom: FxHashSet<_> = npm().flat_map(|(_, npm)| &npm.conditions).filter(is_custom).collect();
+        let options = |(at, set): (usize, &[&str])| ResolveOptions {
+            condition_names: (set.iter().map(|name| name.to_string()))
+                .chain(custom.iter().filter(|_| at == 0).map(|name| name.to_string()))
+                .collect(),
+            extensions: [".js", ".json"].map(String::from).into(),
+            symlinks: false,
+            node_path: false,
+            ..ResolveOptions::default()
+        };
+        let base = ResolverGeneric::new_with_file_system(Mount(Arc::clone(&workspace)), options((1, &[])));
+        let by_conditions = CONDITIONS.into_iter().enumerate().map(|set| base.clone_with_options(options(set))).collect();
+        let folder_names = tree.folders().map(|folder| paths::file_name(folder).to_lowercase()).collect();
+        let mut resolver = Self { index, workspace, by_conditions, tsconfigs: FxHashMap::default(), folder_names };
+        resolver.load_tsconfigs(diagnostics);
+        resolver
+    }
+
+    fn load_tsconfigs(&mut self, diagnostics: &mut Vec<Diagnostic>) {
+        let mut files: Vec<&str> = self.index.others.iter().map(|it| &**it).filter(|it| is_tsconfig(paths::file_name(it))).collect();
+        files.sort_by_key(|path| path.len());
+        let load = |path: &&str| self.by_conditions[0].resolve_tsconfig(mounted(path));
+        let mut outputs = FxHashMap::default();
+        for (path, loaded) in files.iter().zip(files.par_iter().map(load).collect::<Vec<_>>()) {
+            let folder = self.tsconfigs.entry(paths::parent(path).into()).or_default();
+            // A base that is only not installed, such as `@tsconfig/node20`, has no paths into this project.
+            let is_harmful = |error: &&ResolveError| !error.to_string().contains("not found") || error.to_string().contains("project");
+            let inherited = loaded.iter().flat_map(|config| config.diagnostics()).map(|problem| &problem.error);
+            if let Some(error) = loaded.as_ref().err().or(inherited.into_iter().find(is_harmful)) {
+                let why = error.to_string().replace(&*mounted("").to_string_lossy(), "");
+                let message = format!("cannot be read whole ({why}), so more tests are selected than may be needed");
+                diagnostics.push(Diagnostic::new(*path, message));
+                folder.is_broken = true;
+            }
+            let Ok(config) = loaded else { continue };
+            let output = config.compiler_options.out_dir.as_ref().map(|dir| config.directory().join(dir));
+            let output = output.and_then(|dir| self.workspace.unmounted(&dir)).filter(|dir| dir != paths::parent(path));
+            if let Some(output) = output {
+                outputs.entry(output).or_insert(paths::parent(path).to_owned());
+            }
+            folder.loaded.push(config);
+        }
+        self.workspace.outputs.get_or_init(|| outputs);
+    }
+
+    pub fn resolve(&self, file: &'i File, import: &'i Import, memo: &mut Memo<'i>) -> Resolved {
+        let folder = paths::parent(&file.path);
+        let specifier = import.specifier.rsplit('!').next().unwrap_or_default();
+        let specifier = specifier.split('?').next().filter(|_| import.kind != ImportKind::Glob).unwrap_or(specifier);
+        let mut target = match specifier {
+            _ if import.kind == ImportKind::Glob || specifier.contains('*') => self.pattern(file, specifier, import.kind),
+            "." | ".." => self.relative(folder, specifier),
+            _ if specifier.starts_with("./") || specifier.starts_with("../") => self.relative(folder, specifier),
+            _ => memo.entry((folder, specifier)).or_insert_with(|| self.bare(folder, file.package, specifier)).clone(),
+        };
+        if import.kind == ImportKind::Named && matches!(target, Target::Unresolved(_) | Target::Anything) {
+            target = Target::External;
+        }
+        let twins = target.files().iter().flat_map(|&file| self.twins(file, import.kind == ImportKind::Mock));
+        Resolved { also: twins.collect(), target }
+    }
+
+    /// A file's manual mock; and for `a.js` beside `a.ts` or `a.d.ts` that one too, as tools differ on which they take.
+    fn twins(&self, file: Node, is_mocked: bool) -> impl Iterator<Item = Node> {
+        let tree = &self.workspace.tree;
+        let (stem, extension) = paths::split_extension(tree.path(file));
+        let mock = || paths::join(paths::parent(stem), &format!("__mocks__/{}", paths::file_name(stem)));
+        let others: &[&str] = match extension {
+            ".js" => &[".ts", ".d.ts"],
+            ".ts" => &[".js"],
+            _ => &[],
+        };
+        let others = others.iter().filter_map(move |other| tree.find(&[stem, other].concat()));
+        others.chain(is_mocked.then(|| tree.module(&mock())).flatten())
+    }
+
+    fn relative(&self, folder: &str, specifier: &str) -> Target {
+        let Some(path) = paths::follow(folder, specifier) else { return Target::Unresolved(None) };
+        let is_folder = specifier.ends_with(['/', '.']);
+        let index = || is_folder.then(|| self.workspace.tree.module(&paths::join(&path, "index"))).flatten();
+        let other_root = || {
+            let roots = self.tsconfigs_above(folder).flat_map(|it| &it.loaded).find_map(|it| it.compiler_options.root_dirs.as_ref())?;
+            let roots: Vec<_> = roots.iter().filter_map(|root| self.workspace.unmounted(root)).collect();
+            let inner = roots.iter().find_map(|root| paths::within(root, &path))?;
+            roots.iter().find_map(|root| self.workspace.module(&paths::join(root, inner)))
+        };
+        match index().filter(|_| !self.workspace.package_folders.contains(&path)).or_else(|| self.at(&path)).or_else(other_root) {
+            Some(file) => Target::file(file),
+            None if path.split('/').any(|folder| folder == "node_modules") => Target::External,
+            None => Target::Unresolved(Some(self.index.layout.packages.holding(&paths::join(&path, "a.js")))),
+        }
+    }
+
+    /// The module at a path, which may be a package's folder.
+    fn at(&self, path: &str) -> Option<Node> {
+        let package = self.workspace.package_folders.contains(path).then(|| self.index.layout.packages.above(path).next());
+        package.flatten().and_then(|package| self.entries(package).first().copied()).or_else(|| self.workspace.module(path))
+    }
+
+    /// What a package gives under its bare name when it has no `exports`, or none of them leads to a source.
+    fn entries(&self, package: PackageId) -> Nodes {
+        let package = self.index.layout.packages.get(package);
+        let module = |entry: &str| self.workspace.module(&paths::follow(&package.dir, entry.trim_start_matches('/'))?);
+        let declared = package.npm.iter().flat_map(|npm| &npm.entries).filter_map(|entry| module(entry));
+        let mut entries = distinct(declared);
+        if entries.is_empty() {
+            entries.extend(["index", "src/index", "src/main", "lib/index"].into_iter().find_map(module));
+        }
+        entries
+    }
+
+    fn tsconfigs_above(&self, folder: &str) -> impl Iterator<Item = &TsConfigs> {
+        paths::ancestors(folder).filter_map(|folder| self.tsconfigs.get(folder))
+    }
+
+    /// The paths that configs put in place of a specifier, nearest first, and whether one of them surely meant it.
+    fn aliased(&self, folder: &str, specifier: &str) -> (Vec<String>, Vec<String>, bool) {
+        let replace = |prefix: &str, target: &str| {
+            let rest = specifier.strip_prefix(prefix)?;
+            (rest.is_empty() || rest.starts_with('/') || prefix.ends_with('/')).then(|| format!("{target}/{rest}"))
+        };
+        let own = self.index.config.aliases.iter().rev().filter_map(|(prefix, target)| replace(prefix, target));
+        let mut by_runner: Vec<_> = own.filter_map(|path| paths::follow("", &path)).collect();
+        for (_, suite) in self.index.layout.suites_above(folder, Language::JavaScript) {
+            let targets = suite.aliases.iter().filter_map(|alias| match alias {
+                Alias::Prefix(prefix, target) => replace(prefix, target),
+                Alias::Regex(regex, target) => {
+                    let found = regex.captures_iter(specifier).next()?;
+                    let rest = &specifier[found.get_match()?.end()..];
+                    Some(found.interpolate_string(specifier, &target.replace("$1", "${1}")) + rest)
+                }
+            });
+            for target in targets.filter(|target| target.starts_with(['.', '/'])) {
+                // Vite reads a leading slash as its own root.
+                by_runner.extend(paths::follow(&suite.dir, &target).into_iter().chain(paths::follow(&suite.dir, &format!("./{target}"))));
+            }
+        }
+        let (mut by_tsconfig, mut is_meant) = (Vec::new(), !by_runner.is_empty());
+        for config in self.tsconfigs_above(folder).flat_map(|it| &it.loaded) {
+            let matches = |key: &String| key.split_once('*').map_or(key == specifier, |(start, _)| !start.is_empty() && specifier.starts_with(start));
+            is_meant |= config.compiler_options.paths.as_ref().is_some_and(|paths| paths.keys().any(matches));
+            let candidates = config.resolve_path_alias_or_base_url(specifier);
+            by_tsconfig.extend(candidates.iter().filter_map(|path| self.workspace.unmounted(path)));
+        }
+        is_meant &= !by_runner.iter().chain(&by_tsconfig).any(|path| path.contains("node_modules"));
+        (by_runner, by_tsconfig, is_meant)
+    }
+
+    fn through_manifest(&self, folder: &str, specifier: &str) -> Nodes {
+        let folder = mounted(folder);
+        let found = self.by_conditions.iter().filter_map(|resolver| resolver.resolve(&folder, specifier).ok());
+        distinct(found.filter_map(|found| self.workspace.module(&self.workspace.unmounted(found.path())?)))
+    }
+
+    fn in_package(&self, id: PackageId, inner: &str) -> Nodes {
+        let package = self.index.layout.packages.get(id);
+        let exports = package.npm.as_ref().filter(|npm| npm.has_exports);
+        let exported = exports.map(|npm| self.through_manifest(&package.dir, &paths::join(&npm.manifest.name, inner)));
+        match exported.filter(|files| !files.is_empty()) {
+            Some(files) => files,
+            None if inner.is_empty() => self.entries(id),
+            None => self.at(&paths::join(&package.dir, inner)).into_iter().collect(),
+        }
+    }
+
+    fn bare(&self, folder: &str, importer: PackageId, specifier: &str) -> Target {
+        let (layout, (name, inner)) = (&self.index.layout, split_package(specifier));
+        if let Some((scheme, rest)) = specifier.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+            // A URL with a scheme of the project's own, as `resource://`, is mapped to a file by something unknown.
+            let is_custom = rest.starts_with("//") && !scheme.starts_with("http");
+            return if is_custom { Target::Unresolved(None) } else { Target::External };
+        }
+        let (by_runner, by_tsconfig, is_meant) = self.aliased(folder, specifier);
+        let first = |candidates: &[String]| candidates.iter().find_map(|path| self.at(path));
+        let mut files = distinct(first(&by_runner).into_iter().chain(first(&by_tsconfig)));
+        let package = layout.packages.npm_named(name, importer).filter(|_| !name.is_empty());
+        let is_linked = package.is_some_and(|package| layout.packages.is_linked(package, importer));
+        let manifests = || layout.packages.above(folder).filter_map(|id| layout.packages.get(id).npm.as_ref());
+        let is_builtin = standard::is_node_module(name);
+        if let Some(package) = package.filter(|_| by_tsconfig.is_empty() || files.is_empty()).filter(|_| !is_builtin) {
+            files = distinct(files.into_iter().chain(self.in_package(package, inner)));
+        } else if specifier.starts_with('#') && files.is_empty() {
+            files = self.through_manifest(folder, specifier);
+        }
+        let is_local = manifests().any(|npm| npm.local.contains_key(name));
+        let is_declared = is_builtin || (!is_local && manifests().any(|npm| npm.manifest.dependencies.contains(name)));
+        if files.is_empty() && !is_declared {
+            let suites = layout.suites_above(folder, Language::JavaScript);
+            let roots = suites.flat_map(|(_, suite)| &suite.import_roots).map(|root| paths::join(root, specifier));
+            files.extend(first(&roots.chain(self.by_convention(importer, specifier)).collect::<Vec<_>>()));
+        }
+        let is_uncertain = || {
+            self.tsconfigs_above(folder).any(|configs| configs.is_broken)
+                || layout.packages.above(folder).any(|id| layout.packages.get(id).is_broken)
+                || layout.suites_above(folder, Language::JavaScript).any(|(_, suite)| suite.hides_aliases)
+        };
+        let looks_internal = || {
+            let first = specifier.split('/').next().unwrap_or_default().trim_start_matches('@').to_lowercase();
+            specifier.starts_with(['~', '#', '$', '/']) || specifier.starts_with("@/") || (specifier.contains('/') && self.folder_names.contains(&first))
+        };
+        let is_runner = matches!(name, "vitest" | "@jest/globals" | "@playwright/test");
+        match files.is_empty() {
+            false => Target::Files(files),
+            true if is_linked || is_local => Target::Unresolved(package),
+            true if is_declared || is_runner => Target::External,
+            true if is_meant || looks_internal() || is_uncertain() => Target::Unresolved(None),
+            true => Target::External,
+        }
+    }
+
+    /// Where frameworks and bundlers' configs, which we do not read, usually point.
+    fn by_convention(&self, importer: PackageId, specifier: &str) -> Vec<String> {
+        let home = &self.index.layout.packages.get(importer).dir;
+        let candidates = match specifier.split_once('/').unwrap_or((specifier, "")) {
+            ("$lib", inner) => vec![format!("src/lib/{inner}")],
+            ("", inner) => vec![inner.into(), format!("public/{inner}")],
+            ("@" | "~" | "~~" | "@@", _) | (_, "") => Vec::new(),
+            _ => vec![specifier.into(), format!("src/{specifier}")],
+        };
+        candidates.iter().filter_map(|path| paths::follow(home, path)).collect()
+    }
+
+    fn pattern(&self, file: &File, specifier: &str, kind: ImportKind) -> Target {
+        let folder = paths::parent(&file.path);
+        let home = &self.index.layout.packages.get(file.package).dir;
+        let path = match specifier.as_bytes().first() {
+            Some(b'.') => paths::follow(folder, specifier),
+            Some(b'/') => paths::follow(home, &specifier[1..]),
+            Some(b'*') if kind == ImportKind::Glob => Some(paths::join(home, specifier)),
+            Some(b'*') | None => return Target::Anything,
+            _ => {
+                let (by_runner, by_tsconfig, _) = self.aliased(folder, specifier);
+                let exists = |path: &String| self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)));
+                match by_runner.into_iter().chain(by_tsconfig).find(exists) {
+                    None if split_package(specifier).0.contains('*') => return Target::Anything,
+                    None => {
+                        return match self.bare(folder, file.package, specifier) {
+                            Target::Files(_) => Target::Unresolved(None),
+                            other => other,
+                        };
+                    }
+                    path => path,
+                }
+            }
+        };
+        let Some(path) = path else { return Target::Unresolved(None) };
+        let pattern = if kind == ImportKind::Glob { Pattern::glob(&path) } else { Pattern::computed(&path) };
+        let is_empty = kind != ImportKind::Glob && pattern.files(&self.workspace.tree).next().is_none();
+        if is_empty { Target::Unresolved(None) } else { Target::Pattern(pattern.into()) }
+    }
+
+    /// A string in a runner's config, as a path or as the name of a workspace package.
+    pub fn setup(&self, suite: &Suite, name: &str) -> Nodes {
+        let (packages, tree) = (&self.index.layout.packages, &self.workspace.tree);
+        let homes = [suite.dir.as_str(), suite.config.as_deref().map_or(&suite.dir, paths::parent)];
+        let paths = homes.into_iter().filter(|_| name.contains(['/', '.'])).filter_map(|home| paths::follow(home, name));
+        let importer = packages.holding(&paths::join(&suite.dir, "a.js"));
+        let (package, inner) = split_package(name);
+        let package = packages.npm_named(package, importer).filter(|&it| it != importer && packages.is_linked(it, importer));
+        let preset = package.and_then(|it| tree.module(&paths::join(&packages.get(it).dir, "jest-preset")));
+        let installed = package.map(|package| self.in_package(package, inner)).unwrap_or_default();
+        distinct(paths.filter(|path| path != &suite.dir).filter_map(|path| tree.module(&path)).chain(installed).chain(preset))
+    }
+}
+
+fn distinct(files: impl Iterator<Item = Node>) -> Nodes {
+    files.fold(Nodes::new(), |mut all, file| {
+        all.extend((!all.contains(&file)).then_some(file));
+        all
+    })
+}
