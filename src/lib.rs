@@ -2,11 +2,14 @@
 //!
 //! Its interface is the command line and the MCP server; see the README. docs/architecture.md explains the modules.
 
+mod ask;
+mod change;
 mod cli;
 mod config;
 mod error;
 mod evidence;
 mod git;
+mod graph;
 mod index;
 mod lang;
 mod layout;
@@ -16,6 +19,7 @@ mod model;
 mod paths;
 mod progress;
 mod query;
+mod report;
 mod resolve;
 mod root;
 mod select;

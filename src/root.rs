@@ -40,6 +40,14 @@ pub fn locate(root: &Path, base: &Path, path: &Path) -> Result<String> {
     })
 }
 
+/// `path`, if the project has such a file or folder.
+pub fn existing(root: &Path, path: String) -> Result<String> {
+    if !root.join(&path).exists() {
+        bail!("{path} does not exist in {}; give a folder or file of the project", root.display());
+    }
+    Ok(path)
+}
+
 /// Says so if `root` is only part of a repository or workspace.
 pub fn enclosing_workspace(root: &Path) -> Option<Diagnostic> {
     let declares = |file: PathBuf, key: &str| std::fs::read_to_string(file).is_ok_and(|text| text.contains(key));

@@ -82,7 +82,7 @@ impl Repository {
         for function in 0..FUNCTIONS_PER_MODULE {
             let (own, callee) = (name(module, function), name(used, function));
             _ = write!(source, "\n// REQ-{function}\nexport function {own}(items: Item[]): string {{\n");
-            _ = write!(source, "  const big = items.filter((item) => item.size > {function})\n");
+            _ = writeln!(source, "  const big = items.filter((item) => item.size > {function})");
             _ = write!(source, "  return big.length ? other.{callee}(big[0].parts) : 'nothing found'\n}}\n");
             if function % 3 > 0 {
                 _ = write!(
@@ -112,6 +112,6 @@ impl Repository {
 
 /// Common words and a few rare ones, as in real tests.
 fn prose(seed: usize) -> String {
-    let words = (0..40).map(|at| word(1 << 30 | mix(seed * 40 + at) % if at % 8 == 0 { 100_000 } else { 300 }));
+    let words = (0..40).map(|at| word((1 << 30) | (mix(seed * 40 + at) % if at % 8 == 0 { 100_000 } else { 300 })));
     words.collect::<Vec<_>>().join(" ")
 }

@@ -5,6 +5,10 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
+use crate::layout::suites::Runner;
+use crate::select::request::By;
+use crate::select::shard::Shard;
+
 /// Finds the functions that no test checks, in JavaScript, TypeScript and Python.
 #[derive(Parser)]
 #[command(name = "gapscan", version, disable_version_flag = true)]
@@ -55,6 +59,10 @@ pub struct Global {
 pub enum Format {
     Text,
     Json,
+    /// For `graph`
+    Mermaid,
+    /// For `graph`
+    Dot,
 }
 
 #[derive(Subcommand)]
@@ -65,12 +73,30 @@ pub enum Command {
     Gaps {
         #[command(flatten)]
         scope: Scope,
+        /// Keep to the functions that differ from the merge base of REF and HEAD
+        #[arg(long, value_name = "REF")]
+        since: Option<String>,
         /// List at most this many [default: 50 as text, else all]
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
     /// Every function with its evidence
     Functions(Scope),
+    /// Which tests must run? Prints one path a line
+    Affected(AffectedArgs),
+    /// Why? The shortest chain from a test to a function or file, or why there is none
+    Explain {
+        #[arg(value_name = "FILE[:LINE]|NAME")]
+        subject: String,
+        /// Start from this test file
+        #[arg(long, value_name = "FILE")]
+        test: Option<PathBuf>,
+    },
+    /// Imports, importers, cycles and unresolved imports
+    Graph {
+        /// Keep to this file or folder
+        file: Option<PathBuf>,
+    },
     /// What was detected, skipped and left unresolved, and how to fix it
     Doctor {
         /// Keep to this folder or file
@@ -93,4 +119,35 @@ pub struct Scope {
     /// Follow gapproof's rules, for exactly its numbers
     #[arg(long)]
     pub compat: bool,
+}
+
+#[derive(Args)]
+pub struct AffectedArgs {
+    /// The changed files; with a line, the function there [default: the uncommitted changes]
+    #[arg(value_name = "FILE[:LINE]")]
+    pub files: Vec<String>,
+    /// Take all that differs from the merge base of REF and HEAD
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// How closely to follow a diff
+    #[arg(long, value_enum, default_value_t)]
+    pub by: By,
+    /// Keep to part I of N
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Keep to the tests of one runner
+    #[arg(long, value_enum, value_name = "NAME")]
+    pub runner: Option<Runner>,
+    /// Print the folders of the tests' packages instead
+    #[arg(long)]
+    pub packages: bool,
+}
+
+impl Command {
+    pub fn formats(&self) -> &'static [Format] {
+        match self {
+            Self::Graph { .. } => &[Format::Text, Format::Json, Format::Mermaid, Format::Dot],
+            _ => &[Format::Text, Format::Json],
+        }
+    }
 }

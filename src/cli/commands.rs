@@ -1,21 +1,22 @@
 //! Carries out each command: finds the project, asks its query, and hands the answer to the console.
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use anyhow::{Result, bail};
-use clap::CommandFactory;
+use clap::{CommandFactory, ValueEnum};
 
-use super::args::{Cli, Command, Format, Global, Scope};
-use super::console::Console;
+use super::args::{AffectedArgs, Cli, Command, Format, Scope};
+use super::shell::Shell;
 use super::text;
+use super::text::page::PLAIN;
 use crate::error::Usage;
-use crate::model::Model;
-use crate::query::{self, View};
+use crate::query::affected::Filter;
+use crate::query::explain::Subject;
+use crate::report::diagram;
+use crate::select::request::{Request, Spot};
 use crate::session::Session;
 use crate::walk::Rules;
-use crate::{lang, mcp, root, tools};
+use crate::{ask, lang, mcp, query, tools};
 
 const GAPS_AS_TEXT: usize = 50;
 
@@ -35,47 +36,52 @@ pub fn run(cli: Cli) -> Result<()> {
         }
         (None, path) => Command::Scan(Scope { path, compat: false }),
     };
+    if !command.formats().contains(&cli.global.format) {
+        let names =
+            command.formats().iter().filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned()));
+        bail!(Usage(format!("this command's formats are {}", names.collect::<Vec<_>>().join(", "))));
+    }
     Shell::new(cli.global, session).command(command)
 }
 
-struct Shell {
-    global: Global,
-    session: Session,
-    console: Console,
-}
-
-/// A project, and the part of it that the user named.
-struct Opened {
-    model: &'static Model,
-    within: String,
-}
-
-impl Opened {
-    fn view(&self) -> View<'_> {
-        View { model: self.model, within: &self.within }
-    }
-}
-
 impl Shell {
-    fn new(global: Global, session: Session) -> Self {
-        Self { console: Console::new(&global, Arc::clone(&session.progress)), global, session }
-    }
-
     fn command(&self, command: Command) -> Result<()> {
         let console = &self.console;
         match command {
             Command::Scan(scope) => {
                 let opened = self.open(&scope)?;
                 let summary = query::summary::summary(opened.view());
+                let gaps = (self.global.format == Format::Text)
+                    .then(|| ask::gaps(opened.view(), None, Some(10)))
+                    .transpose()?;
                 console.answer(&summary, &summary.diagnostics, |page| {
-                    text::gaps::summary(page, &summary, &query::gaps::gaps(opened.view(), Some(10)));
+                    gaps.iter().for_each(|(gaps, _)| text::gaps::summary(page, &summary, gaps));
                 })
             }
-            Command::Gaps { scope, limit } => {
+            Command::Gaps { scope, since, limit } => {
                 let opened = self.open(&scope)?;
                 let limit = limit.or((self.global.format == Format::Text).then_some(GAPS_AS_TEXT));
-                let gaps = query::gaps::gaps(opened.view(), limit);
+                let (gaps, notice) = ask::gaps(opened.view(), since.as_deref(), limit)?;
+                notice.iter().for_each(|notice| console.note(notice));
                 console.answer(&gaps, &gaps.diagnostics, |page| text::gaps::gaps(page, &gaps))
+            }
+            Command::Affected(arguments) => self.affected(arguments),
+            Command::Explain { subject, test } => {
+                let model = self.project(Some(Path::new(subject.split(':').next().unwrap_or_default())))?;
+                let locate = |path: &Path| self.locate(&model.index.root, path);
+                let test = test.as_deref().map(locate).transpose()?;
+                let subject = Subject::parse(&subject, &model.index, locate)?;
+                let explanation = query::explain::explain(model, &subject, test.as_deref())?;
+                console.answer(&explanation, &[], |page| text::explain::explanation(page, &explanation))
+            }
+            Command::Graph { file } => {
+                let opened = self.open(&Scope { path: file, compat: false })?;
+                let graph = query::graph::graph(opened.view());
+                match self.global.format {
+                    Format::Mermaid => console.print(&diagram::mermaid(&graph)),
+                    Format::Dot => console.print(&diagram::dot(&graph)),
+                    _ => console.answer(&graph, &graph.diagnostics, |page| text::graph::graph(page, &graph)),
+                }
             }
             Command::Functions(scope) => {
                 let opened = self.open(&scope)?;
@@ -83,16 +89,34 @@ impl Shell {
                 console.answer(&functions, &functions.diagnostics, |page| text::gaps::functions(page, &functions))
             }
             Command::Doctor { path } => {
-                let doctor = query::doctor::doctor(self.open(&Scope { path, compat: false })?.view());
+                let opened = self.open(&Scope { path, compat: false })?;
+                let doctor = query::doctor::doctor(opened.view());
                 console.answer(&doctor, &[], |page| text::doctor::doctor(page, &doctor))
             }
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "gapscan", &mut script);
-                Ok(std::io::stdout().write_all(&script)?)
+                console.print(&String::from_utf8_lossy(&script))
             }
             Command::Mcp { .. } => unreachable!("the server starts before a console does"),
         }
+    }
+
+    fn affected(&self, arguments: AffectedArgs) -> Result<()> {
+        let AffectedArgs { files, since, by, shard, runner, packages } = arguments;
+        let model = self.project(files.first().map(Path::new))?;
+        let spots = files.iter().map(|file| Spot::parse(file, |path| self.locate(&model.index.root, path)));
+        let asked =
+            Request { spots: spots.collect::<Result<_>>()?, since, by, or_uncommitted: true }.read(&model.index)?;
+        let has_notice = asked.notice.is_some();
+        let affected = query::affected::affected(model, asked, &Filter { runner, shard });
+        let notes = if self.global.format == Format::Text { affected.reasons.len() } else { has_notice.into() };
+        affected.reasons[..notes].iter().for_each(|reason| self.console.note(reason));
+        let mut folders: Vec<_> = affected.packages.iter().map(|package| package.dir).collect();
+        folders.dedup();
+        self.console.answer(&affected, &affected.diagnostics, |page| {
+            if packages { &folders } else { &affected.tests }.iter().for_each(|path| _ = page.line(PLAIN, path));
+        })
     }
 
     fn tool(&self, name: &str, json: &str) -> Result<()> {
@@ -105,38 +129,5 @@ impl Shell {
         let mut reply = tool.call(arguments, &self.session)?;
         tools::paging::skip(&mut reply.value, reply.offset);
         self.console.json(&reply.value)
-    }
-
-    fn root(&self, around: Option<&Path>) -> Result<PathBuf> {
-        let root = match &self.global.root {
-            Some(root) => root::exact(root),
-            None => root::around(around.unwrap_or(Path::new("."))),
-        }?;
-        self.console.set_root(&root);
-        Ok(root)
-    }
-
-    /// A path from the command line: relative to the working folder, or else to the root.
-    fn locate(&self, root: &Path, path: &Path) -> Result<String> {
-        let here = dunce::canonicalize(".")?;
-        let is_from_here = here.join(path).exists() || (here.starts_with(root) && !root.join(path).exists());
-        let from_root = || root::locate(root, root, path);
-        match is_from_here {
-            true => root::locate(root, &here, path)
-                .or_else(|error| if root.join(path).exists() { from_root() } else { Err(error) }),
-            false => from_root(),
-        }
-    }
-
-    fn open(&self, scope: &Scope) -> Result<Opened> {
-        let root = self.root(scope.path.as_deref())?;
-        let within = scope.path.as_deref().map(|path| self.locate(&root, path)).transpose()?.unwrap_or_default();
-        if !root.join(&within).exists() {
-            bail!("{within} does not exist in {}; give a folder or file of the project", root.display());
-        }
-        let rules = if scope.compat { Rules::Compat } else { self.session.rules };
-        // The process is about to end, and freeing millions of small facts would only delay that.
-        let model = Box::leak(Box::new(self.session.model(&root, rules)?));
-        Ok(Opened { model, within })
     }
 }

@@ -63,8 +63,14 @@ impl Console {
         if diagnostics.len() > WARNINGS_SHOWN {
             self.warn(&format!("and {} more; `gapscan doctor` lists them", diagnostics.len() - WARNINGS_SHOWN));
         }
+        self.print(&page.finish())
+    }
+
+    /// Prints text in which all that comes from the repository is already escaped.
+    pub fn print(&self, text: &str) -> Result<()> {
+        self.bar.finish_and_clear();
         let mut out = anstream::AutoStream::always(std::io::stdout());
-        out.write_all(page.finish().as_bytes())?;
+        out.write_all(text.as_bytes())?;
         Ok(out.flush()?)
     }
 
@@ -74,6 +80,12 @@ impl Console {
         serde_json::to_writer_pretty(&mut out, value).map_err(std::io::Error::from)?;
         writeln!(out)?;
         Ok(out.flush()?)
+    }
+
+    pub fn note(&self, message: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| complain("note", message));
+        }
     }
 
     pub fn warn(&self, message: &str) {

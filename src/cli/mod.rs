@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod console;
+mod shell;
 mod text;
 
 use std::io::ErrorKind;

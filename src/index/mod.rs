@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::config::Config;
 use crate::error::Diagnostic;
 use crate::lang::facts::{Facts, Function};
+use crate::lang::outline::DefId;
 use crate::lang::{Language, Role};
 use crate::layout::Layout;
 use crate::layout::packages::PackageId;
@@ -180,6 +181,19 @@ impl Index {
         self.functions[function as usize].1
     }
 
+    /// The innermost function that has this line.
+    pub fn function_at(&self, file: FileId, line: u32) -> Option<FunctionId> {
+        let has_line = |&id: &FunctionId| (self.function(id).1.line..=self.function(id).1.end_line).contains(&line);
+        self.functions_of(file).rev().find(has_line)
+    }
+
+    pub fn function_defined_by(&self, file: FileId, def: DefId) -> Option<FunctionId> {
+        // Functions are in the order of their definitions, but for rare ones in decorators and default values.
+        let (first, functions) = (self.functions_of(file).start, &self.file(file).facts.functions);
+        let at = functions.binary_search_by_key(&def, |function| function.def).ok();
+        Some(first + at.or_else(|| functions.iter().position(|function| function.def == def))? as FunctionId)
+    }
+
     pub fn function(&self, id: FunctionId) -> (&File, &Function) {
         let file = self.file_of(id);
         (self.file(file), &self.file(file).facts.functions[(id - self.first_function[file as usize]) as usize])
@@ -210,7 +224,8 @@ impl File {
     /// Settles whether it is run, for the files of which only the text can tell.
     fn settle(&mut self, layout: &Layout) {
         let inline = self.facts.has_inline_tests.then(|| layout.runs_inline_tests(&self.path, self.language));
-        let calls_for_runner = self.language == Language::JavaScript && Runner::imported_by(&self.facts) == Some(Runner::Node);
+        let calls_for_runner =
+            self.language == Language::JavaScript && Runner::imported_by(&self.facts) == Some(Runner::Node);
         let has_cases = !self.facts.cases.is_empty();
         self.collected = match (self.collected, inline.flatten()) {
             (_, Some(suite)) => Collected::By(suite),

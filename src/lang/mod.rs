@@ -88,7 +88,8 @@ pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts 
         facts.functions.iter_mut().for_each(|function| function.excluded = Some(Excluded::Generated));
     }
     let inline_test = if language == Language::Python { ">>> " } else { "import.meta.vitest" };
-    facts.has_inline_tests = role == Role::Source && memchr::memmem::find(text.as_bytes(), inline_test.as_bytes()).is_some();
+    facts.has_inline_tests =
+        role == Role::Source && memchr::memmem::find(text.as_bytes(), inline_test.as_bytes()).is_some();
     facts.digest = lines::digest(text);
     facts
 }

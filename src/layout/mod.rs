@@ -1,6 +1,7 @@
 //! What the manifests and the runners' configs say: which packages there are, and which files are run as tests.
 
 mod globs;
+pub mod kinds;
 mod npm;
 pub mod packages;
 mod python;
@@ -71,7 +72,8 @@ impl Layout {
         let patterns = &globs::Compiler::default();
         let read = |(dir, names): (&&str, &Vec<&str>)| {
             let package = Package { dir: dir.to_string(), ..Package::default() };
-            let mut folder = Folder { root, dir, names, patterns, package, suites: Vec::new(), diagnostics: Vec::new() };
+            let mut folder =
+                Folder { root, dir, names, patterns, package, suites: Vec::new(), diagnostics: Vec::new() };
             let manifest = npm::read(&mut folder);
             runner_config::read(&mut folder, &manifest);
             python::read(&mut folder);
@@ -96,7 +98,8 @@ impl Layout {
         let configured: rustc_hash::FxHashSet<_> =
             suites.iter().filter(|it| !it.is_implied && !it.is_bundler).map(|it| (it.dir.clone(), it.runner)).collect();
         suites.retain(|suite| {
-            !suite.is_implied || !paths::ancestors(&suite.dir).any(|dir| configured.contains(&(dir.into(), suite.runner)))
+            !suite.is_implied
+                || !paths::ancestors(&suite.dir).any(|dir| configured.contains(&(dir.into(), suite.runner)))
         });
         let mut suites_by_folder = FxHashMap::<_, Vec<_>>::default();
         (0..).zip(&suites).for_each(|(id, suite)| suites_by_folder.entry(suite.dir.clone()).or_default().push(id));
@@ -104,7 +107,11 @@ impl Layout {
     }
 
     /// The suites of `language` at or above a folder, nearest first.
-    pub fn suites_above<'l>(&'l self, folder: &'l str, language: Language) -> impl Iterator<Item = (SuiteId, &'l Suite)> {
+    pub fn suites_above<'l>(
+        &'l self,
+        folder: &'l str,
+        language: Language,
+    ) -> impl Iterator<Item = (SuiteId, &'l Suite)> {
         let ids = paths::ancestors(folder).filter_map(|folder| self.suites_by_folder.get(folder)).flatten();
         let python = language == Language::Python;
         ids.map(|&id| (id, &self.suites[id as usize])).filter(move |(_, suite)| suite.runner.is_python() == python)

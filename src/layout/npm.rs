@@ -84,7 +84,10 @@ fn pnpm_packages(text: &str) -> Vec<String> {
     let mut lines = text.lines().map(|line| line.split('#').next().unwrap_or_default());
     let first = lines.find_map(|line| line.strip_prefix("packages:"));
     let block = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t', '-', ']']));
-    let items = first.into_iter().chain(block).flat_map(|line| line.split(',').take(if line.contains('{') { 0 } else { usize::MAX }));
+    let items = first
+        .into_iter()
+        .chain(block)
+        .flat_map(|line| line.split(',').take(if line.contains('{') { 0 } else { usize::MAX }));
     let globs = items.map(|item| item.trim_matches([' ', '\t', '-', '[', ']', '"', '\'']));
     globs.filter(|glob| !glob.is_empty()).map(String::from).collect()
 }

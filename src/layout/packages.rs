@@ -33,6 +33,8 @@ pub struct Package {
 pub struct Manifest {
     pub name: String,
     pub dependencies: FxHashSet<String>,
+    /// Python's scripts and plugins, as `module.function`.
+    pub entry_points: Vec<String>,
 }
 
 #[derive(Default)]
@@ -76,7 +78,8 @@ impl Packages {
                 let inner = format!("/{}", paths::within(&outer.dir, dir).unwrap_or_default());
                 outer.workspace.iter().any(|glob| glob.find(&inner).is_some_and(|found| found.end() == inner.len()))
             };
-            packages.all[id].is_member = packages.above(paths::parent(dir)).any(|outer| lists(packages.get(outer)));
+            let is_member = packages.above(paths::parent(dir)).any(|outer| lists(packages.get(outer)));
+            packages.all[id].is_member = is_member;
         }
         packages.by_npm_name = packages.by_name(|package| package.npm.as_ref().map(|npm| &npm.manifest));
         packages.find_needs();

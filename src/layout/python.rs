@@ -21,7 +21,8 @@ pub fn read(folder: &mut Folder) {
             _ => Ok(ini(text)),
         };
         let file: Value = folder.read(name, parse).unwrap_or_default();
-        let sections = [&file["tool"]["pytest"]["ini_options"], &file["tool"]["pytest"], &file["pytest"], &file["tool:pytest"]];
+        let sections =
+            [&file["tool"]["pytest"]["ini_options"], &file["tool"]["pytest"], &file["pytest"], &file["tool:pytest"]];
         let section = sections.into_iter().find(|section| section.is_object());
         if pytest.is_none() && (section.is_some() || name.contains("pytest")) {
             pytest = Some(suite(folder, name, section.unwrap_or(&Value::Null)));
@@ -46,6 +47,9 @@ fn describe(file: &Value, manifest: &mut Manifest) {
     if let Some(name) = [project, poetry, &file["metadata"]].iter().find_map(|table| table["name"].as_str()) {
         manifest.name = project_name(name);
     }
+    let plugins = project["entry-points"].as_object().into_iter().flat_map(Map::values);
+    let scripts = [&project["scripts"], &poetry["scripts"]].into_iter().chain(plugins).filter_map(Value::as_object);
+    manifest.entry_points.extend(scripts.flat_map(Map::values).flat_map(strings).map(|it| it.replace(':', ".")));
     let groups = [&project["optional-dependencies"], &file["dependency-groups"]];
     let lists = groups.into_iter().filter_map(Value::as_object).flat_map(Map::values);
     let listed = lists.chain([&project["dependencies"], &file["options"]["install_requires"]]).flat_map(strings);

@@ -126,7 +126,8 @@ fn add(folder: &mut Folder, runner: Runner, path: &str, config: &Value) {
         all.map(|(value, is_regex)| pattern(value, is_regex)).collect()
     };
     let include = patterns(&["include", "testMatch", "testRegex", "spec"]);
-    let is_partial = [config, own].iter().any(|it| !it[COMPUTED].is_null()) || own["preset"].as_str().is_some_and(|it| it.starts_with('.'));
+    let is_partial = [config, own].iter().any(|it| !it[COMPUTED].is_null())
+        || own["preset"].as_str().is_some_and(|it| it.starts_with('.'));
     if !include.is_empty() {
         suite.collect_only(include.into_iter());
         // Vitest's type tests have patterns of their own.
@@ -196,7 +197,9 @@ fn from_scripts(folder: &mut Folder, manifest: &Value) {
                 "jest" | "jest.js" => Some(Runner::Jest),
                 "mocha" | "_mocha" => Some(Runner::Mocha),
                 "node" | "tsx" if command.iter().any(|word| word == "--test") => Some(Runner::Node),
-                "ava" | "tap" | "tape" | "uvu" | "karma" | "jasmine" | "qunit" | "borp" | "wtr" => Some(Runner::Unknown),
+                "ava" | "tap" | "tape" | "uvu" | "karma" | "jasmine" | "qunit" | "borp" | "wtr" => {
+                    Some(Runner::Unknown)
+                }
                 "bun" | "deno" | "ng" | "react-scripts" if name == "test" => Some(Runner::Unknown),
                 _ => None,
             };
@@ -217,14 +220,19 @@ fn from_command(folder: &mut Folder, runner: Runner, arguments: &[String]) {
             }
             "--config" | "-c" => {
                 let path = words.next().and_then(|path| paths::follow(folder.dir, path)).unwrap_or_default();
-                let text = walk::read_text(&folder.root.join(&path)).ok().filter(|_| runner_of(paths::file_name(&path)).is_none());
+                let text = walk::read_text(&folder.root.join(&path))
+                    .ok()
+                    .filter(|_| runner_of(paths::file_name(&path)).is_none());
                 if let Some(config) = text.and_then(|text| evaluate(folder.root, &path, &text, 0).ok()) {
                     add(folder, runner, &path, &config["default"]);
                 }
             }
             // For jest and vitest a path only filters what the config collects.
             _ if word.starts_with('-') || matches!(runner, Runner::Jest | Runner::Vitest) => {}
-            _ if word.contains('*') || walk::is_test_path(&paths::join(word, "a.js"), walk::Rules::Native) || word.contains("spec") => {
+            _ if word.contains('*')
+                || walk::is_test_path(&paths::join(word, "a.js"), walk::Rules::Native)
+                || word.contains("spec") =>
+            {
                 suite.include.extend(folder.patterns.glob(word));
             }
             _ => {}

@@ -60,7 +60,9 @@ impl Runner {
         let dotted = stem.rsplit_once('.').map(|(_, last)| last);
         let within = |name| paths::parent(path).split('/').any(|folder| folder == name);
         let is_spec = matches!(dotted, Some("test" | "spec"));
-        let is_node_name = stem == "test" || stem.starts_with("test-") || [".test", "-test", "_test"].iter().any(|end| stem.ends_with(end));
+        let is_node_name = stem == "test"
+            || stem.starts_with("test-")
+            || [".test", "-test", "_test"].iter().any(|end| stem.ends_with(end));
         match self {
             _ if dotted == Some("d") => false,
             Self::Pytest => stem.starts_with("test_") || stem.ends_with("_test"),
@@ -155,6 +157,11 @@ impl Suite {
             let own = &whole[if self.dir.is_empty() { 0 } else { self.dir.len() + 1 }..];
             patterns.iter().any(|it| it.is_match(own) || (own.len() < whole.len() && it.is_match(&whole)))
         }
+    }
+
+    /// Whether its set-up may run before a test. That of an outer config does for the projects that extend it.
+    pub fn may_run(&self, path: &str) -> bool {
+        !self.is_bundler && (self.defaults != Defaults::None || self.collects(path))
     }
 
     pub fn collects(&self, path: &str) -> bool {

@@ -9,7 +9,11 @@ use anyhow::{Result, anyhow};
 
 use crate::error::Diagnostic;
 use crate::evidence::snapshot::{self, Run};
+use crate::graph::calls::CallGraph;
+use crate::graph::calls::search::Reach;
+use crate::graph::imports::ImportGraph;
 use crate::index::Index;
+use crate::walk::Rules;
 use links::Links;
 use verdicts::Verdicts;
 
@@ -17,6 +21,9 @@ pub struct Model {
     pub index: Index,
     runs: Result<Vec<Run>, String>,
     links: OnceLock<Links>,
+    imports: OnceLock<ImportGraph>,
+    calls: OnceLock<CallGraph>,
+    reach: OnceLock<Reach>,
     verdicts: OnceLock<Verdicts>,
 }
 
@@ -26,6 +33,9 @@ impl Model {
             index,
             runs: runs.map_err(|error| format!("{error:#}")),
             links: OnceLock::new(),
+            imports: OnceLock::new(),
+            calls: OnceLock::new(),
+            reach: OnceLock::new(),
             verdicts: OnceLock::new(),
         }
     }
@@ -39,12 +49,31 @@ impl Model {
         self.links.get_or_init(|| Links::of(self))
     }
 
+    pub fn imports(&self) -> &ImportGraph {
+        self.imports.get_or_init(|| ImportGraph::new(&self.index, &[]))
+    }
+
+    pub fn calls(&self) -> &CallGraph {
+        self.calls.get_or_init(|| CallGraph::new(&self.index, self.imports()))
+    }
+
+    /// All that some test may run.
+    pub fn reach(&self) -> &Reach {
+        self.reach.get_or_init(|| self.calls().reach_of_all_tests(&self.index))
+    }
+
+    /// gapproof's rules know neither imports nor calls.
+    pub fn has_graphs(&self) -> bool {
+        self.index.rules == Rules::Native
+    }
+
     pub fn verdicts(&self) -> &Verdicts {
         self.verdicts.get_or_init(|| Verdicts::of(self))
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let unreadable = self.runs.as_ref().err().map(|message| Diagnostic::new(snapshot::PATH, message));
-        self.index.diagnostics.iter().cloned().chain(unreadable).collect()
+        let of_imports = self.has_graphs().then(|| &self.imports().diagnostics).into_iter().flatten();
+        of_imports.chain(&self.index.diagnostics).cloned().chain(unreadable).collect()
     }
 }

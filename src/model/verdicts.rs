@@ -3,22 +3,34 @@
 use serde::Serialize;
 
 use super::Model;
-use crate::index::FunctionId;
+use crate::graph::imports::Why;
+use crate::index::{FileId, FunctionId};
+use crate::lang::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Evidence {
     None,
     Mentioned,
+    Reached,
 }
 
 impl Evidence {
-    pub const ALL: [Self; 2] = [Self::None, Self::Mentioned];
+    pub const ALL: [Self; 3] = [Self::None, Self::Mentioned, Self::Reached];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
             Self::Mentioned => "mentioned",
+            Self::Reached => "reached",
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::None => "no test names it or can reach it",
+            Self::Mentioned => "a test has its name, but no calls lead to it",
+            Self::Reached => "imports and calls lead to it from a test",
         }
     }
 }
@@ -38,10 +50,22 @@ pub struct Verdicts {
 impl Verdicts {
     pub fn of(model: &Model) -> Self {
         let (index, links) = (&model.index, model.links());
+        // By name: a test has it whose imports cannot be followed, and which may therefore run any function so named.
+        let mut in_doubt = vec![false; index.names.len()];
+        for (_, test) in index.test_files().filter(|&(id, _)| is_opaque(model, id)) {
+            test.links.iter().for_each(|&name| in_doubt[name as usize] = true);
+        }
         let verdict = |id| {
-            let (linked, proven) = (links.is_linked(index.name_of(id)), links.is_proven(index.name_of(id)));
-            let evidence = if linked { Evidence::Mentioned } else { Evidence::None };
-            Verdict { linked, proven, evidence, gap: !linked && index.function(id).1.excluded.is_none() }
+            let name = index.name_of(id);
+            let (linked, proven) = (links.is_linked(name), links.is_proven(name));
+            let (evidence, gap) = match linked {
+                _ if model.has_graphs() && model.calls().is_reached(index, model.reach(), id) => {
+                    (Evidence::Reached, false)
+                }
+                true => (Evidence::Mentioned, !in_doubt[name as usize]),
+                false => (Evidence::None, true),
+            };
+            Verdict { linked, proven, evidence, gap: gap && index.function(id).1.excluded.is_none() }
         };
         Self { by_function: index.function_ids().map(verdict).collect() }
     }
@@ -49,4 +73,16 @@ impl Verdicts {
     pub fn get(&self, function: FunctionId) -> Verdict {
         self.by_function[function as usize]
     }
+}
+
+/// Whether a test file may run code to which none of its imports leads.
+pub fn is_opaque(model: &Model, test: FileId) -> bool {
+    let file = model.index.file(test);
+    // A script without imports gets its subjects as globals.
+    let uses_globals = file.language == Language::JavaScript && file.facts.imports.is_empty();
+    let is_blind = |why| matches!(why, Why::Unresolved | Why::Spawns);
+    !model.has_graphs()
+        || uses_globals
+        || file.facts.problem.is_some()
+        || model.imports().needs(test).iter().any(|edge| is_blind(edge.why))
 }

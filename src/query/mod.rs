@@ -1,8 +1,11 @@
 //! The questions that commands, tools and reports ask of the model. Each answer serialises to its command's JSON.
 
+pub mod affected;
 pub mod doctor;
+pub mod explain;
 pub mod functions;
 pub mod gaps;
+pub mod graph;
 pub mod requirements;
 pub mod summary;
 

@@ -6,7 +6,10 @@ use serde::Serialize;
 
 use super::{View, percentage};
 use crate::error::Diagnostic;
+use crate::graph::imports::Why;
+use crate::graph::trail::Trail;
 use crate::lang::facts::Excluded;
+use crate::model::Model;
 use crate::model::verdicts::Evidence;
 
 /// The numbers that go by names alone, as gapproof's did.
@@ -53,6 +56,8 @@ pub struct Summary {
     pub counted: usize,
     pub evidence: BTreeMap<Evidence, usize>,
     pub excluded: BTreeMap<Excluded, usize>,
+    /// Why the answer is unreliable, if it is.
+    pub warning: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -77,6 +82,17 @@ pub fn summary(view: View) -> Summary {
         counted,
         evidence: Evidence::ALL.into_iter().zip(evidence).collect(),
         excluded,
+        warning: warning(view.model),
         diagnostics: view.diagnostics(),
     }
+}
+
+/// A scan knows little of a project whose tests mostly get at their subjects by other ways than imports.
+fn warning(model: &Model) -> Option<String> {
+    let index = model.has_graphs().then_some(&model.index)?;
+    let tied = Trail::backward(model.imports(), index.sources().map(|(id, _)| id), Why::is_certain);
+    let (all, tied) = (index.runnable().count(), index.runnable().filter(|&(id, _)| tied.has(id)).count());
+    (tied * 2 < all).then(|| {
+        format!("Only {tied} of {all} test files import any source, so the inferred gaps are unreliable; see `gapscan doctor`.")
+    })
 }

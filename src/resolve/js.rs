@@ -13,6 +13,7 @@ use crate::error::Diagnostic;
 use crate::index::{File, Index};
 use crate::lang::Language;
 use crate::lang::facts::{Import, ImportKind};
+use crate::layout::kinds::is_tsconfig;
 use crate::layout::packages::PackageId;
 use crate::layout::suites::{Alias, Suite};
 use crate::paths;
@@ -41,10 +42,6 @@ pub struct Resolver<'i> {
     folder_names: FxHashSet<String>,
 }
 
-fn is_tsconfig(name: &str) -> bool {
-    (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with(".json")
-}
-
 impl<'i> Resolver<'i> {
     pub fn new(index: &'i Index, tree: &Arc<Tree>, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let packages = &index.layout.packages;
@@ -69,7 +66,8 @@ impl<'i> Resolver<'i> {
             ..ResolveOptions::default()
         };
         let base = ResolverGeneric::new_with_file_system(Mount(Arc::clone(&workspace)), options((1, &[])));
-        let by_conditions = CONDITIONS.into_iter().enumerate().map(|set| base.clone_with_options(options(set))).collect();
+        let by_conditions =
+            CONDITIONS.into_iter().enumerate().map(|set| base.clone_with_options(options(set))).collect();
         let folder_names = tree.folders().map(|folder| paths::file_name(folder).to_lowercase()).collect();
         let mut resolver = Self { index, workspace, by_conditions, tsconfigs: FxHashMap::default(), folder_names };
         resolver.load_tsconfigs(diagnostics);
@@ -77,14 +75,17 @@ impl<'i> Resolver<'i> {
     }
 
     fn load_tsconfigs(&mut self, diagnostics: &mut Vec<Diagnostic>) {
-        let mut files: Vec<&str> = self.index.others.iter().map(|it| &**it).filter(|it| is_tsconfig(paths::file_name(it))).collect();
+        let mut files: Vec<&str> =
+            self.index.others.iter().map(|it| &**it).filter(|it| is_tsconfig(paths::file_name(it))).collect();
         files.sort_by_key(|path| path.len());
         let load = |path: &&str| self.by_conditions[0].resolve_tsconfig(mounted(path));
         let mut outputs = FxHashMap::default();
         for (path, loaded) in files.iter().zip(files.par_iter().map(load).collect::<Vec<_>>()) {
             let folder = self.tsconfigs.entry(paths::parent(path).into()).or_default();
             // A base that is only not installed, such as `@tsconfig/node20`, has no paths into this project.
-            let is_harmful = |error: &&ResolveError| !error.to_string().contains("not found") || error.to_string().contains("project");
+            let is_harmful = |error: &&ResolveError| {
+                !error.to_string().contains("not found") || error.to_string().contains("project")
+            };
             let inherited = loaded.iter().flat_map(|config| config.diagnostics()).map(|problem| &problem.error);
             if let Some(error) = loaded.as_ref().err().or(inherited.into_iter().find(is_harmful)) {
                 let why = error.to_string().replace(&*mounted("").to_string_lossy(), "");
@@ -108,7 +109,9 @@ impl<'i> Resolver<'i> {
         let specifier = import.specifier.rsplit('!').next().unwrap_or_default();
         let specifier = specifier.split('?').next().filter(|_| import.kind != ImportKind::Glob).unwrap_or(specifier);
         let mut target = match specifier {
-            _ if import.kind == ImportKind::Glob || specifier.contains('*') => self.pattern(file, specifier, import.kind),
+            _ if import.kind == ImportKind::Glob || specifier.contains('*') => {
+                self.pattern(file, specifier, import.kind)
+            }
             "." | ".." => self.relative(folder, specifier),
             _ if specifier.starts_with("./") || specifier.starts_with("../") => self.relative(folder, specifier),
             _ => memo.entry((folder, specifier)).or_insert_with(|| self.bare(folder, file.package, specifier)).clone(),
@@ -139,12 +142,19 @@ impl<'i> Resolver<'i> {
         let is_folder = specifier.ends_with(['/', '.']);
         let index = || is_folder.then(|| self.workspace.tree.module(&paths::join(&path, "index"))).flatten();
         let other_root = || {
-            let roots = self.tsconfigs_above(folder).flat_map(|it| &it.loaded).find_map(|it| it.compiler_options.root_dirs.as_ref())?;
+            let roots = self
+                .tsconfigs_above(folder)
+                .flat_map(|it| &it.loaded)
+                .find_map(|it| it.compiler_options.root_dirs.as_ref())?;
             let roots: Vec<_> = roots.iter().filter_map(|root| self.workspace.unmounted(root)).collect();
             let inner = roots.iter().find_map(|root| paths::within(root, &path))?;
             roots.iter().find_map(|root| self.workspace.module(&paths::join(root, inner)))
         };
-        match index().filter(|_| !self.workspace.package_folders.contains(&path)).or_else(|| self.at(&path)).or_else(other_root) {
+        match index()
+            .filter(|_| !self.workspace.package_folders.contains(&path))
+            .or_else(|| self.at(&path))
+            .or_else(other_root)
+        {
             Some(file) => Target::file(file),
             None if path.split('/').any(|folder| folder == "node_modules") => Target::External,
             None => Target::Unresolved(Some(self.index.layout.packages.holding(&paths::join(&path, "a.js")))),
@@ -153,8 +163,12 @@ impl<'i> Resolver<'i> {
 
     /// The module at a path, which may be a package's folder.
     fn at(&self, path: &str) -> Option<Node> {
-        let package = self.workspace.package_folders.contains(path).then(|| self.index.layout.packages.above(path).next());
-        package.flatten().and_then(|package| self.entries(package).first().copied()).or_else(|| self.workspace.module(path))
+        let package =
+            self.workspace.package_folders.contains(path).then(|| self.index.layout.packages.above(path).next());
+        package
+            .flatten()
+            .and_then(|package| self.entries(package).first().copied())
+            .or_else(|| self.workspace.module(path))
     }
 
     /// What a package gives under its bare name when it has no `exports`, or none of them leads to a source.
@@ -192,12 +206,19 @@ impl<'i> Resolver<'i> {
             });
             for target in targets.filter(|target| target.starts_with(['.', '/'])) {
                 // Vite reads a leading slash as its own root.
-                by_runner.extend(paths::follow(&suite.dir, &target).into_iter().chain(paths::follow(&suite.dir, &format!("./{target}"))));
+                by_runner.extend(
+                    paths::follow(&suite.dir, &target)
+                        .into_iter()
+                        .chain(paths::follow(&suite.dir, &format!("./{target}"))),
+                );
             }
         }
         let (mut by_tsconfig, mut is_meant) = (Vec::new(), !by_runner.is_empty());
         for config in self.tsconfigs_above(folder).flat_map(|it| &it.loaded) {
-            let matches = |key: &String| key.split_once('*').map_or(key == specifier, |(start, _)| !start.is_empty() && specifier.starts_with(start));
+            let matches = |key: &String| {
+                key.split_once('*')
+                    .map_or(key == specifier, |(start, _)| !start.is_empty() && specifier.starts_with(start))
+            };
             is_meant |= config.compiler_options.paths.as_ref().is_some_and(|paths| paths.keys().any(matches));
             let candidates = config.resolve_path_alias_or_base_url(specifier);
             by_tsconfig.extend(candidates.iter().filter_map(|path| self.workspace.unmounted(path)));
@@ -256,7 +277,9 @@ impl<'i> Resolver<'i> {
         };
         let looks_internal = || {
             let first = specifier.split('/').next().unwrap_or_default().trim_start_matches('@').to_lowercase();
-            specifier.starts_with(['~', '#', '$', '/']) || specifier.starts_with("@/") || (specifier.contains('/') && self.folder_names.contains(&first))
+            specifier.starts_with(['~', '#', '$', '/'])
+                || specifier.starts_with("@/")
+                || (specifier.contains('/') && self.folder_names.contains(&first))
         };
         let is_runner = matches!(name, "vitest" | "@jest/globals" | "@playwright/test");
         match files.is_empty() {
@@ -290,7 +313,9 @@ impl<'i> Resolver<'i> {
             Some(b'*') | None => return Target::Anything,
             _ => {
                 let (by_runner, by_tsconfig, _) = self.aliased(folder, specifier);
-                let exists = |path: &String| self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)));
+                let exists = |path: &String| {
+                    self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)))
+                };
                 match by_runner.into_iter().chain(by_tsconfig).find(exists) {
                     None if split_package(specifier).0.contains('*') => return Target::Anything,
                     None => {
@@ -313,13 +338,21 @@ impl<'i> Resolver<'i> {
     pub fn setup(&self, suite: &Suite, name: &str) -> Nodes {
         let (packages, tree) = (&self.index.layout.packages, &self.workspace.tree);
         let homes = [suite.dir.as_str(), suite.config.as_deref().map_or(&suite.dir, paths::parent)];
-        let paths = homes.into_iter().filter(|_| name.contains(['/', '.'])).filter_map(|home| paths::follow(home, name));
+        let paths =
+            homes.into_iter().filter(|_| name.contains(['/', '.'])).filter_map(|home| paths::follow(home, name));
         let importer = packages.holding(&paths::join(&suite.dir, "a.js"));
         let (package, inner) = split_package(name);
-        let package = packages.npm_named(package, importer).filter(|&it| it != importer && packages.is_linked(it, importer));
+        let package =
+            packages.npm_named(package, importer).filter(|&it| it != importer && packages.is_linked(it, importer));
         let preset = package.and_then(|it| tree.module(&paths::join(&packages.get(it).dir, "jest-preset")));
         let installed = package.map(|package| self.in_package(package, inner)).unwrap_or_default();
-        distinct(paths.filter(|path| path != &suite.dir).filter_map(|path| tree.module(&path)).chain(installed).chain(preset))
+        distinct(
+            paths
+                .filter(|path| path != &suite.dir)
+                .filter_map(|path| tree.module(&path))
+                .chain(installed)
+                .chain(preset),
+        )
     }
 }
 

@@ -19,8 +19,9 @@ use crate::lang::facts::{Import, Sym};
 use crate::layout::packages::PackageId;
 use crate::layout::suites::Suite;
 pub use patterns::Pattern;
-pub use python::Modules;
+pub use python::{FolderId, Modules};
 use tree::{Node, Tree};
+pub use workspace::split_package;
 
 pub type Nodes = SmallVec<[Node; 2]>;
 
@@ -38,7 +39,7 @@ pub enum Target {
     /// Python's `a.b.Name` in a string.
     Member(Node, Sym),
     /// A Python folder without `__init__.py`.
-    Namespace(python::FolderId),
+    Namespace(FolderId),
     Pattern(Box<Pattern>),
 }
 
@@ -102,7 +103,7 @@ impl<'i> Resolver<'i> {
                 let search = self.modules.search_from(self.index, name, self.index.layout.packages.holding(name));
                 search.resolve(&Import::plain(module, 0)).target.files().into()
             }
-};
+        };
         suite.setup.iter().flat_map(resolve).collect()
     }
 }

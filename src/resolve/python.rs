@@ -118,7 +118,8 @@ impl Modules {
         }
         let inner = ["src", "lib", "python"].iter().find_map(|root| paths::within(root, inner)).unwrap_or(inner);
         let namespace = inner.split_terminator('/').fold(0, |outer, name| dotted(outer, Sym::of(name)));
-        let mut add = |name, is_installed| self.tops.entry(name).or_default().push(Top { place, package, is_installed });
+        let mut add =
+            |name, is_installed| self.tops.entry(name).or_default().push(Top { place, package, is_installed });
         add(dotted(namespace, name), true);
         if !inner.is_empty() {
             add(dotted(0, name), false);
@@ -230,7 +231,8 @@ impl Search<'_> {
                 _ => self.modules.target(place),
             };
             if let (Place::Folder(folder), []) = (place, rest) {
-                let inner: SmallVec<[_; 4]> = import.names.iter().map(|&name| self.modules.submodule(folder, name)).collect();
+                let inner: SmallVec<[_; 4]> =
+                    import.names.iter().map(|&name| self.modules.submodule(folder, name)).collect();
                 resolved.also.extend(inner.iter().flatten().flat_map(Target::files).copied());
                 if let Target::Namespace(_) = target {
                     resolved.also.extend(self.modules.upward(&self.modules.get(folder).path).find_map(|it| it.1.init));
@@ -240,7 +242,9 @@ impl Search<'_> {
                 }
             }
             resolved.target = match (resolved.target, target) {
-                (Target::Files(earlier), Target::Files(more)) => Target::Files(earlier.into_iter().chain(more).collect::<Nodes>()),
+                (Target::Files(earlier), Target::Files(more)) => {
+                    Target::Files(earlier.into_iter().chain(more).collect::<Nodes>())
+                }
                 (earlier, target) => {
                     resolved.also.extend(earlier.files().iter().copied());
                     target
@@ -275,7 +279,10 @@ impl Search<'_> {
                 return [found].into_iter().collect();
             }
             let is_ours = modules.children.get(&(root, names[0])).is_some_and(|&top| modules.is_regular(top));
-            if partial.is_empty() && rest.len() < names.len() && (is_ours || modules.is_regular(place) || is_whole(&found)) {
+            if partial.is_empty()
+                && rest.len() < names.len()
+                && (is_ours || modules.is_regular(place) || is_whole(&found))
+            {
                 partial.push(found);
             }
         }
@@ -288,10 +295,20 @@ impl Search<'_> {
             elsewhere.extend(self.tops(name).map(|top| (top, modules.descend(top.place, &names[at + 1..]))));
         }
         // `from namespace import package`.
-        elsewhere.extend(import.names.iter().flat_map(|&inner| self.tops(dotted(name, inner))).map(|top| (top, (top.place, &[][..]))));
+        elsewhere.extend(
+            import
+                .names
+                .iter()
+                .flat_map(|&inner| self.tops(dotted(name, inner)))
+                .map(|top| (top, (top.place, &[][..]))),
+        );
         let needs = &self.index.layout.packages.get(self.package).needs;
         let rank = |(top, found): &(&Top, (Place, &[Sym]))| {
-            (is_whole(found), top.is_installed && (top.package == self.package || needs.contains(&top.package)), top.is_installed)
+            (
+                is_whole(found),
+                top.is_installed && (top.package == self.package || needs.contains(&top.package)),
+                top.is_installed,
+            )
         };
         let best = elsewhere.iter().map(rank).max().unwrap_or_default();
         let guesses: Found = elsewhere.iter().filter(|it| rank(it) == best).map(|it| it.1).collect();

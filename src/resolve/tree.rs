@@ -37,7 +37,8 @@ impl Tree {
                 paths::ancestors(folder).all(|folder| !folders.contains(folder) && folders.insert(folder.into()));
             }
         }
-        let mut tree = Self { text, ends, nodes: HashTable::new(), folders, parts: [0..code, code..listed, listed..all] };
+        let mut tree =
+            Self { text, ends, nodes: HashTable::new(), folders, parts: [0..code, code..listed, listed..all] };
         let mut nodes = HashTable::with_capacity(all as usize);
         let hash = |&node: &Node| FxBuildHasher.hash_one(tree.path(node));
         (0..all).for_each(|node| _ = nodes.insert_unique(hash(&node), node, hash));
@@ -78,9 +79,8 @@ impl Tree {
 
     /// The file that JavaScript means by a path: with an extension added or swapped, or a folder's index.
     pub fn module(&self, path: &str) -> Option<Node> {
-        const ADDED: &[&str] = &[
-            ".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".d.ts", ".vue", ".svelte",
-        ];
+        const ADDED: &[&str] =
+            &[".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".d.ts", ".vue", ".svelte"];
         let with = |stem: &str, endings: &[&str]| {
             let mut candidate = String::with_capacity(stem.len() + 8);
             endings.iter().find_map(|ending| {

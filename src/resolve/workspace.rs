@@ -53,7 +53,9 @@ impl Workspace {
         let mut inner = paths::within(output, built)?;
         let (stem, extension) = paths::split_extension(inner);
         if matches!(extension, ".js" | ".mjs" | ".cjs" | ".ts" | ".mts" | ".cts" | ".jsx") {
-            inner = [".d", ".esm", ".cjs", ".es", ".umd", ".min", ".module"].iter().fold(stem, |stem, it| stem.trim_end_matches(it));
+            inner = [".d", ".esm", ".cjs", ".es", ".umd", ".min", ".module"]
+                .iter()
+                .fold(stem, |stem, it| stem.trim_end_matches(it));
         }
         let mut is_output = output != package || home != package;
         loop {

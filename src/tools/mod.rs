@@ -1,7 +1,9 @@
 //! The one table of tools, which `gapscan mcp` and `gapscan TOOL 'JSON'` both serve.
 
 mod arguments;
+mod commands;
 mod gapproof;
+mod impact;
 pub mod paging;
 
 use anyhow::Result;
@@ -27,7 +29,7 @@ pub enum Effect {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
-    gapproof::TOOLS.iter()
+    [commands::TOOLS, gapproof::TOOLS, impact::TOOLS].into_iter().flatten()
 }
 
 pub fn find(name: &str) -> Result<&'static Tool> {

@@ -2,6 +2,8 @@
 //!
 //! A result's lists are paged side by side: a page holds the same range of rows of each.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 /// A result is sent twice, as escaped text and as structured content, and must stay under 40,000 characters in all.
@@ -25,24 +27,50 @@ fn size(value: &Value) -> usize {
     value.to_string().len() + 1
 }
 
+/// A selection lists its tests twice, the second time by package. That list keeps to the tests of the page.
+fn trim_packages(value: &mut Value, packages: Option<Value>) {
+    let Some(Value::Array(mut packages)) = packages else { return };
+    let shown: HashSet<&Value> = value["tests"].as_array().into_iter().flatten().collect();
+    packages.retain_mut(|package| {
+        package["tests"].as_array_mut().is_some_and(|tests| {
+            tests.retain(|test| shown.contains(test));
+            !tests.is_empty()
+        })
+    });
+    value["packages"] = packages.into();
+}
+
+fn take_packages(value: &mut Value) -> Option<Value> {
+    value.get("tests").is_some_and(Value::is_array).then(|| value.get_mut("packages").map(Value::take)).flatten()
+}
+
 pub fn skip(value: &mut Value, offset: usize) {
+    let packages = take_packages(value);
+    drop_rows(value, offset);
+    trim_packages(value, packages);
+}
+
+fn drop_rows(value: &mut Value, offset: usize) {
     lists(value).into_iter().for_each(|rows| _ = rows.drain(..offset.min(rows.len())));
 }
 
 pub fn page(mut value: Value, offset: usize) -> Page {
-    skip(&mut value, offset);
+    let packages = take_packages(&mut value);
+    let room = if packages.is_some() { PAGE_CHARACTERS / 4 } else { PAGE_CHARACTERS };
+    drop_rows(&mut value, offset);
     let all: Vec<Vec<Value>> = lists(&mut value).into_iter().map(std::mem::take).collect();
     let total = all.iter().map(Vec::len).max().unwrap_or(0);
     let mut used = size(&value);
     let fits = |&row: &usize| {
         used += all.iter().filter_map(|rows| rows.get(row)).map(size).sum::<usize>();
-        used <= PAGE_CHARACTERS
+        used <= room
     };
     let taken = (0..total).take_while(fits).count().max(1).min(total);
     for (list, mut rows) in lists(&mut value).into_iter().zip(all) {
         rows.truncate(taken);
         *list = rows;
     }
+    trim_packages(&mut value, packages);
     let mut notices = Vec::new();
     if taken < total {
         let (left, next) = (total - taken, offset + taken);

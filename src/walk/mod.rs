@@ -154,7 +154,9 @@ impl Walk<'_> {
             true if name.starts_with('.') || name == "node_modules" || name == "dist" => return None,
             true => Kind::Folder,
             false if !file_type.is_file() => return None,
-            false => self.rules.language(name).map(Kind::Code).or((self.rules == Rules::Native).then_some(Kind::Other))?,
+            false => {
+                self.rules.language(name).map(Kind::Code).or((self.rules == Rules::Native).then_some(Kind::Other))?
+            }
         };
         Some(Child { path: paths::join(folder, name), kind })
     }

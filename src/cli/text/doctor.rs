@@ -9,7 +9,12 @@ pub fn doctor(page: &mut Page, doctor: &Doctor) {
     row("gapscan", format!("{}, {} word split", doctor.version, doctor.simd));
     row("config", if doctor.has_config { crate::config::FILE } else { "none (none is needed)" }.into());
     row("sources", format!("{} Python, {} JavaScript or TypeScript", doctor.python_sources, doctor.javascript_sources));
-    row("tests", count(doctor.test_files, "test file"));
+    let runners: String =
+        doctor.runners.iter().map(|(runner, files)| format!("; {files} run by {}", runner.name())).collect();
+    row("tests", count(doctor.test_files, "test file") + &runners);
+    row("packages", doctor.packages.to_string());
+    let imports = &doctor.resolution;
+    row("imports", format!("{}% of {} resolve", imports.resolved, count(imports.internal_imports, "internal import")));
     if !doctor.diagnostics.is_empty() {
         page.end().line(BOLD, count(doctor.diagnostics.len(), "problem"));
     }

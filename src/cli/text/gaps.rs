@@ -1,8 +1,10 @@
 //! `scan`, `gaps` and `functions` as text.
 
-use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, count};
+use rustc_hash::FxHashMap;
+
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
 use crate::query::functions::Functions;
-use crate::query::gaps::Gaps;
+use crate::query::gaps::{Gap, Gaps};
 use crate::query::summary::Summary;
 
 pub fn summary(page: &mut Page, summary: &Summary, gaps: &Gaps) {
@@ -13,20 +15,30 @@ pub fn summary(page: &mut Page, summary: &Summary, gaps: &Gaps) {
     }
     page.add(BOLD, format!("{:.1}% tested", summary.tested));
     page.line(PLAIN, format!(": {} among {}", count(summary.gaps, "gap"), count(summary.counted, "function")));
-    let files = format!("{}, {}", count(links.sources, "source"), count(links.test_files, "test file"));
-    page.line(DIM, format!("{files}, {}", count(links.tests, "test"))).end();
-    for (evidence, &number) in summary.evidence.iter().filter(|(_, number)| **number > 0) {
-        page.line(PLAIN, format!("  {number:>7}  {}", evidence.name()));
+    page.line(PLAIN, "These gaps are inferred from imports and calls, until the tests have been run.");
+    summary.warning.iter().for_each(|warning| _ = page.line(WARN, warning));
+    page.end();
+    for (evidence, &number) in summary.evidence.iter().rev().filter(|(_, number)| **number > 0) {
+        page.add(PLAIN, format!("  {number:>7}  {:<11}", evidence.name())).line(DIM, evidence.meaning());
     }
-    if !gaps.gaps.is_empty() {
+    let files = format!("{}, {}", count(links.sources, "source"), count(links.test_files, "test file"));
+    page.end().add(DIM, format!("{files}, {}.", count(links.tests, "test")));
+    if !summary.excluded.is_empty() {
+        let excluded: Vec<_> =
+            summary.excluded.iter().map(|(why, number)| format!("{number} {}", why.name())).collect();
+        page.add(DIM, format!(" Excluded functions: {}.", excluded.join(", ")));
+    }
+    page.end();
+    if let Some(first) = gaps.gaps.first() {
         page.end().line(BOLD, "Riskiest gaps");
-        rows(page, gaps);
-        page.end().line(PLAIN, "Next: `gapscan gaps` lists more.");
+        rows(page, &gaps.gaps);
+        let spot = page.spot(first.function.file, first.function.line);
+        page.end().line(PLAIN, format!("Next: `gapscan explain {spot}` says why; `gapscan gaps` lists more."));
     }
 }
 
 pub fn gaps(page: &mut Page, gaps: &Gaps) {
-    rows(page, gaps);
+    rows(page, &gaps.gaps);
     match (gaps.total, gaps.gaps.len()) {
         (0, _) => page.line(GOOD, "No gaps."),
         (total, shown) if shown < total => {
@@ -36,10 +48,28 @@ pub fn gaps(page: &mut Page, gaps: &Gaps) {
     };
 }
 
-fn rows(page: &mut Page, gaps: &Gaps) {
-    for gap in &gaps.gaps {
-        page.add(PLAIN, "  ").place(gap.function.file, gap.function.line);
-        page.add(BOLD, format!("  {}", gap.function.qualified_name)).line(DIM, format!("  {}", gap.reason));
+/// Each gap, and under it the listed helpers that only it calls.
+pub fn rows(page: &mut Page, gaps: &[Gap]) {
+    const MAX_NESTING: usize = 8;
+    let position: FxHashMap<_, _> = gaps.iter().enumerate().map(|(at, gap)| (gap.function.id, at)).collect();
+    let head_of = |at: usize| {
+        let mut callers = std::iter::successors(Some(at), |&at| position.get(&gaps[at].helps?).copied());
+        let head = callers.by_ref().take(MAX_NESTING).last();
+        // Functions that call each other in a circle have no head.
+        head.filter(|_| callers.next().is_none()).unwrap_or(at)
+    };
+    let mut groups = vec![Vec::new(); gaps.len()];
+    (0..gaps.len()).for_each(|at| groups[head_of(at)].push(at));
+    let mut groups: Vec<_> = groups.into_iter().enumerate().filter(|(_, members)| !members.is_empty()).collect();
+    groups.sort_by_key(|(_, members)| members[0]);
+    for (head, members) in groups {
+        for at in [head].into_iter().chain(members.into_iter().filter(|&at| at != head)) {
+            let Gap { function, factors, .. } = &gaps[at];
+            page.add(DIM, if at == head { "  " } else { "    └ " }).place(function.file, function.line);
+            page.add(BOLD, format!("  {}", function.qualified_name));
+            let why = format!("  {}; {}", function.verdict.evidence.name(), factors.words());
+            page.line(DIM, why.trim_end_matches("; "));
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Answers as text for people.
 
 pub mod doctor;
+pub mod explain;
 pub mod gaps;
+pub mod graph;
 pub mod page;

@@ -13,6 +13,7 @@ pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
 const PLACE: Style = AnsiColor::Cyan.on_default();
 
 pub struct Page {
@@ -44,10 +45,15 @@ impl Page {
         self.add(style, text).end()
     }
 
-    /// `file:line` as seen from the working folder, which terminals can open; also as an explicit link.
-    pub fn place(&mut self, file: &str, line: u32) -> &mut Self {
+    /// `file:line` as seen from the working folder, which terminals can open. Line 0 is the whole file.
+    pub fn spot(&self, file: &str, line: u32) -> String {
         let shown = paths::from_folder(&self.here, file);
-        let shown = if line == 0 { shown } else { format!("{shown}:{line}") };
+        if line == 0 { shown } else { format!("{shown}:{line}") }
+    }
+
+    /// A [`Self::spot`] that is also an explicit link.
+    pub fn place(&mut self, file: &str, line: u32) -> &mut Self {
+        let shown = self.spot(file, line);
         if self.color {
             _ = write!(self.text, "\x1b]8;;file://{}\x1b\\", paths::as_uri(&self.root.join(file).to_string_lossy()));
         }

@@ -121,8 +121,9 @@ pub fn test_needs_parsing(text: &str) -> bool {
         [b'e', b'x', ..] | [b'i', b'm', ..] => is_keyword(at - 2, at + 4),
         _ => false,
     };
-    let is_require =
-        |at: usize| !is_name_byte(before(at)) && (matches!(next(at + 7), b'(' | b'.') || bytes[at + 7..].starts_with(b"Actual"));
+    let is_require = |at: usize| {
+        !is_name_byte(before(at)) && (matches!(next(at + 7), b'(' | b'.') || bytes[at + 7..].starts_with(b"Actual"))
+    };
     port.find_iter(bytes).any(is_module_syntax)
         || patterns::case_calls(text).iter().any(|&(_, rest)| may_declare_case(rest))
         || require.find_iter(bytes).any(is_require)

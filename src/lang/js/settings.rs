@@ -168,7 +168,8 @@ impl Evaluator<'_> {
                 joined([self.own_folder().into()].into_iter().chain(path).collect(), "/")
             }
             Expression::AwaitExpression(awaited) => self.value(&awaited.argument),
-            Expression::ArrowFunctionExpression(arrow) => match (arrow.get_function_body(), arrow.body.as_expression()) {
+            Expression::ArrowFunctionExpression(arrow) => match (arrow.get_function_body(), arrow.body.as_expression())
+            {
                 (Some(body), _) => self.statements(&body.statements).unwrap_or_else(|| computed([])),
                 (None, value) => value.map_or(computed([]), |value| self.value(value)),
             },
@@ -220,7 +221,11 @@ impl Evaluator<'_> {
                 Some(module) => module.get("default").cloned().unwrap_or(module),
                 None => computed([]),
             },
-            ("resolve", Some(name)) if call.callee.is_specific_member_access("require", "resolve") && !name.starts_with('.') => name.into(),
+            ("resolve", Some(name))
+                if call.callee.is_specific_member_access("require", "resolve") && !name.starts_with('.') =>
+            {
+                name.into()
+            }
             ("resolve", Some(start)) if !start.starts_with('/') => {
                 arguments.insert(0, self.own_folder().into());
                 joined(arguments, "/")

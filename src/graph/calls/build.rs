@@ -1,0 +1,358 @@
+//! The rules that turn each file's outline into edges.
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::classes::{ClassId, Classes};
+use super::lookup::{Lookup, Meaning};
+use super::members::{Members, family, is_member};
+use super::{ALWAYS, CAUTIOUS, CallGraph, Defs, Edge, Global, Node, all, definition, live};
+use crate::graph::edges::Edges;
+use crate::graph::imports::{ImportGraph, Why};
+use crate::index::{File, FileId, Index};
+use crate::lang::facts::{Import, ImportKind, Sym};
+use crate::lang::outline::{Def, DefId, DefKind, MODULE, Ref, Trigger, Use, UseKind};
+use crate::lang::{Language, Role};
+use crate::layout::packages::PackageId;
+use crate::paths;
+use crate::resolve::{Resolved, Target, tree};
+
+/// Each class has a node for each of these.
+#[derive(Clone, Copy)]
+enum OfClass {
+    /// A subclass is being defined.
+    Derived,
+    /// Its subclasses are looked up.
+    Subclasses,
+    /// A computed name is taken from `self`. Only the first class of a family uses it.
+    AnyOwn,
+}
+
+/// Each package has a node for each of these.
+#[derive(Clone, Copy)]
+enum OfPackage {
+    /// A module is loaded by a name that could be any: those that nothing imports may run.
+    LoosePython,
+    LooseJavaScript,
+    /// A test starts a process: the package's programs may run.
+    Programs,
+}
+
+struct Rules<'g> {
+    index: &'g Index,
+    imports: &'g ImportGraph,
+    defs: &'g Defs,
+    lookup: &'g Lookup<'g>,
+    classes: &'g Classes,
+    members: &'g Members<'g>,
+    /// By file: something imports it by its name.
+    is_imported: Vec<bool>,
+    first_class: Node,
+    first_package: Node,
+    /// The import graph's nodes have twins here. A file's says that a computed name is taken from some object in it.
+    first_twin: Node,
+}
+
+pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
+    let (defs, lookup) = (Defs::new(index), Lookup::new(index, imports));
+    let classes = Classes::new(index, &defs, &lookup);
+    let members = Members::new(index, &defs, &classes, live(defs.count()));
+    let mut is_imported = vec![false; imports.nodes()];
+    let needed = (0..imports.nodes() as Node).flat_map(|node| imports.needs(node));
+    needed
+        .filter(|edge| edge.why.is_certain() && edge.why != Why::Type)
+        .for_each(|edge| is_imported[edge.node as usize] = true);
+    let first_package = members.end + 3 * classes.all.len() as Node;
+    let first_twin = first_package + 3 * index.layout.packages.all.len() as Node;
+    let rules = Rules {
+        index,
+        imports,
+        defs: &defs,
+        lookup: &lookup,
+        classes: &classes,
+        members: &members,
+        is_imported,
+        first_class: members.end,
+        first_package,
+        first_twin,
+    };
+    let of_files = (0..index.files.len() as FileId).into_par_iter().fold(Out::default, |mut out, file| {
+        let before = out.0.len();
+        rules.file(file, &mut out);
+        out.dedup_from(before);
+        out
+    });
+    let mut parts: Vec<_> = of_files.collect();
+    parts.push(rules.shared());
+    let is_loose = |&(id, file): &(FileId, &File)| file.role == Role::Helper && !rules.is_imported[id as usize];
+    CallGraph {
+        edges: Edges::new(first_twin as usize + imports.nodes(), parts.iter().flat_map(|part| &part.0).copied()),
+        causes: OnceLock::new(),
+        names: live(defs.count())..members.names_end,
+        loose_helpers: index.test_files().filter(is_loose).map(|(id, _)| id).collect(),
+        defs,
+    }
+}
+
+#[derive(Default)]
+struct Out(Vec<(Node, Edge)>);
+
+impl Out {
+    fn add(&mut self, from: Node, to: Node) {
+        self.0.push((from, Edge { to, with: ALWAYS, is_mirror: false }));
+    }
+
+    fn add_if(&mut self, from: Node, with: Node, to: Node) {
+        self.0.extend([(from, Edge { to, with, is_mirror: false }), (with, Edge { to, with: from, is_mirror: true })]);
+    }
+
+    /// So that two uses in one function make one caller.
+    fn dedup_from(&mut self, start: usize) {
+        self.0[start..].sort_unstable_by_key(|(from, edge)| u64::from(*from) << 32 | u64::from(edge.to));
+        let mut kept = start;
+        for at in start..self.0.len() {
+            if kept == start || self.0[kept - 1] != self.0[at] {
+                self.0[kept] = self.0[at];
+                kept += 1;
+            }
+        }
+        self.0.truncate(kept);
+    }
+}
+
+impl Rules<'_> {
+    fn of_class(&self, class: ClassId, role: OfClass) -> Node {
+        self.first_class + 3 * class + role as Node
+    }
+
+    fn of_package(&self, package: PackageId, role: OfPackage) -> Node {
+        self.first_package + 3 * package + role as Node
+    }
+
+    fn loose_modules(&self, file: &File) -> Node {
+        let is_python = file.language == Language::Python;
+        self.of_package(file.package, if is_python { OfPackage::LoosePython } else { OfPackage::LooseJavaScript })
+    }
+
+    /// What follows from handing a definition on. A class's methods must still be asked for.
+    fn whole(&self, file: FileId, def: DefId) -> Node {
+        let global = self.defs.global(file, def);
+        match definition(self.index, file, def).map(|def| def.kind) {
+            Some(DefKind::Function | DefKind::Class) => live(global),
+            _ => all(global),
+        }
+    }
+
+    /// What follows from loading a node of the import graph. Runners use test helpers in ways that no code shows.
+    fn loaded(&self, node: tree::Node) -> Option<Node> {
+        match self.index.files.get(node as usize) {
+            Some(file) if file.role.is_test() && !file.path.ends_with("conftest.py") => {
+                Some(all(self.defs.module(node)))
+            }
+            Some(_) => Some(live(self.defs.module(node))),
+            None => (!self.imports.is_file(node)).then_some(self.first_twin + node),
+        }
+    }
+
+    fn file(&self, id: FileId, out: &mut Out) {
+        let (file, module) = (self.index.file(id), self.defs.module(id));
+        let outline = &file.facts.outline;
+        out.add(all(module), live(module));
+        for edge in self.imports.needs(id) {
+            match edge.why {
+                Why::ParentPackage | Why::Setup => {
+                    self.loaded(edge.node).into_iter().for_each(|it| out.add(live(module), it))
+                }
+                Why::Spawns => out.add(live(module), self.of_package(file.package, OfPackage::Programs)),
+                _ => {}
+            }
+        }
+        if !self.is_imported[id as usize] && file.role != Role::Runnable {
+            out.add(self.loose_modules(file), all(module));
+        }
+        if outline.defs.is_empty() {
+            for (import, resolved) in self.imports.imports_of(self.index, id) {
+                self.load(file, import, resolved, live(module), out);
+                self.lookup.target(&resolved.target).into_iter().for_each(|it| self.reach(live(module), it, true, out));
+            }
+            return;
+        }
+        let (main, programs) = (Sym::of("__main__"), self.of_package(file.package, OfPackage::Programs));
+        for &(name, export) in &outline.exports {
+            // What a Python module only imports is not taken to be used by whoever holds the module.
+            let is_borrowed = export.0 & 1 == 1 && file.language == Language::Python && !file.role.is_test();
+            if !is_borrowed || file.path.ends_with("__init__.py") || !self.is_imported[id as usize] {
+                let from = if name == main { programs } else { all(module) };
+                self.lookup.reference(id, export).into_iter().for_each(|it| self.reach(from, it, true, out));
+            }
+            if name == main {
+                out.add(programs, live(module));
+            }
+        }
+        self.lookup.starred(id).for_each(|source| out.add(all(module), all(self.defs.module(source))));
+        if paths::file_name(&file.path) == "__main__.py" {
+            out.add(programs, all(module));
+        }
+        let picks_members = outline.uses.iter().any(|used| used.kind == UseKind::AnyMember);
+        for (def, content) in (0..).zip(&outline.defs) {
+            if def != MODULE {
+                self.definition(id, def, content, picks_members, out);
+            }
+            outline.uses_of(def).iter().for_each(|&used| self.usage(id, def, used, out));
+        }
+    }
+
+    /// What makes a definition run, apart from references to it.
+    fn definition(&self, file: FileId, id: DefId, def: &Def, picks_members: bool, out: &mut Out) {
+        let (own, parent) = (self.defs.global(file, id), self.defs.global(file, def.parent));
+        let (whole, module) = (self.whole(file, id), self.defs.module(file));
+        if def.kind != DefKind::Function {
+            out.add(all(own), live(own));
+        }
+        if self.index.file(file).facts.has_inline_tests && self.index.file(file).is_runnable() {
+            out.add_if(all(module), CAUTIOUS, whole);
+        }
+        match def.trigger {
+            Trigger::Reference => {}
+            Trigger::Parent => out.add(live(parent), whole),
+            Trigger::Subclassing => {
+                self.classes.id(parent).into_iter().for_each(|it| out.add(self.of_class(it, OfClass::Derived), whole));
+            }
+            Trigger::LikelyMember => out.add_if(live(parent), CAUTIOUS, whole),
+            Trigger::Member => {}
+        }
+        if let Some(slot) = is_member(def).then(|| self.members.slot(family(self.classes, parent), def.name)).flatten()
+        {
+            out.add_if(slot, live(parent), whole);
+            out.add(all(parent), whole);
+            if let Some(class) = self.classes.id(parent) {
+                out.add(self.of_class(self.classes.get(class).family, OfClass::AnyOwn), slot);
+            }
+            if picks_members {
+                out.add_if(self.first_twin + file, live(parent), whole);
+            }
+        }
+        if def.kind == DefKind::Class {
+            self.class(file, own, def, out);
+        }
+    }
+
+    fn class(&self, file: FileId, own: Global, def: &Def, out: &mut Out) {
+        let Some(id) = self.classes.id(own) else { return };
+        let (class, definer) = (self.classes.get(id), live(self.defs.global(file, def.parent)));
+        if class.is_driven {
+            out.add(live(own), all(own));
+        }
+        if class.is_registered {
+            out.add(definer, live(own));
+        }
+        for &base in &class.bases {
+            out.add(all(own), all(self.classes.get(base).def));
+            out.add(definer, self.of_class(base, OfClass::Derived));
+            out.add(self.of_class(id, OfClass::Derived), self.of_class(base, OfClass::Derived));
+            out.add(self.of_class(base, OfClass::Subclasses), self.of_class(id, OfClass::Subclasses));
+            out.add_if(self.of_class(base, OfClass::Subclasses), definer, live(own));
+        }
+    }
+
+    fn usage(&self, file: FileId, def: DefId, used: Use, out: &mut Out) {
+        let (content, from) = (self.index.file(file), live(self.defs.global(file, def)));
+        let defs = &content.facts.outline.defs;
+        let own_class = || {
+            let mut around = std::iter::successors(Some(def), |&it| (it != MODULE).then(|| defs[it as usize].parent));
+            around
+                .find(|&it| defs[it as usize].kind == DefKind::Class)
+                .and_then(|it| self.classes.id(self.defs.global(file, it)))
+        };
+        let to = match used.kind {
+            UseKind::Whole | UseKind::Part | UseKind::Base | UseKind::Metaclass => {
+                let meanings = self.lookup.reference(file, Ref(used.id));
+                return meanings.into_iter().for_each(|it| self.reach(from, it, used.kind != UseKind::Part, out));
+            }
+            UseKind::Subclasses => {
+                let (classes, _) = self.classes.meant(self.index, self.defs, self.lookup, file, Ref(used.id));
+                return classes.into_iter().for_each(|it| out.add(from, self.of_class(it, OfClass::Subclasses)));
+            }
+            UseKind::Load => {
+                let import = used.id as usize;
+                return self.load(
+                    content,
+                    &content.facts.imports[import],
+                    &self.imports.resolved[file as usize][import],
+                    from,
+                    out,
+                );
+            }
+            UseKind::LibraryBase => None,
+            UseKind::Member => self.members.name(Sym(used.id)),
+            UseKind::OwnMember => self.members.name(Sym(used.id)).map(|name| {
+                let family = own_class().map(|class| family(self.classes, self.classes.get(class).def));
+                family.and_then(|family| self.members.slot(family, Sym(used.id))).unwrap_or(name)
+            }),
+            UseKind::AnyOwnMember => own_class().map(|it| self.of_class(self.classes.get(it).family, OfClass::AnyOwn)),
+            UseKind::AnyMember => Some(self.first_twin + file),
+            UseKind::Affix => {
+                let (start, end) = &content.facts.outline.affixes[used.id as usize];
+                Some(self.members.affix(start, end))
+            }
+        };
+        to.into_iter().for_each(|to| out.add(from, to));
+    }
+
+    fn load(&self, file: &File, import: &Import, resolved: &Resolved, from: Node, out: &mut Out) {
+        if import.kind == ImportKind::Type {
+            return;
+        }
+        let files = resolved.target.files().iter().chain(&resolved.also);
+        files.filter_map(|&node| self.loaded(node)).for_each(|to| out.add(from, to));
+        match &resolved.target {
+            Target::Anything => out.add(from, self.loose_modules(file)),
+            Target::Pattern(pattern) => out.add(from, self.first_twin + self.imports.pattern_hub(pattern)),
+            _ => {}
+        }
+    }
+
+    fn reach(&self, from: Node, meaning: Meaning, is_whole: bool, out: &mut Out) {
+        let to = match meaning {
+            Meaning::Def(file, def) if is_whole => self.whole(file, def),
+            Meaning::Def(file, def) | Meaning::Within(file, def) => live(self.defs.global(file, def)),
+            Meaning::Module(file) | Meaning::AnyOf(file) => all(self.defs.module(file)),
+            Meaning::Loads(file) => live(self.defs.module(file)),
+            Meaning::Hub(hub) => self.first_twin + hub,
+            Meaning::Member(name) => return self.members.name(name).into_iter().for_each(|to| out.add(from, to)),
+            Meaning::Namespace(_) | Meaning::Library | Meaning::Unknown => return,
+        };
+        out.add(from, to);
+    }
+
+    /// The edges that belong to no one file.
+    fn shared(&self) -> Out {
+        let (mut out, packages) = (Out::default(), &self.index.layout.packages);
+        self.members.edges.iter().for_each(|&(from, to)| out.add(from, to));
+        for hub in self.imports.tree.nodes().end..self.imports.nodes() as tree::Node {
+            let held = self.imports.needs(hub).iter().filter(|edge| edge.why.is_certain());
+            for edge in held.filter(|edge| (edge.node as usize) < self.index.files.len()) {
+                out.add(self.first_twin + hub, all(self.defs.module(edge.node)));
+            }
+        }
+        for (id, package) in (0..).zip(&packages.all) {
+            let programs = self.of_package(id, OfPackage::Programs);
+            package.needs.iter().for_each(|&needed| out.add(programs, self.of_package(needed, OfPackage::Programs)));
+            let scripts =
+                package.npm.iter().flat_map(|npm| &npm.programs).filter_map(|it| self.imports.tree.module(it));
+            scripts.filter_map(|it| self.loaded(it)).for_each(|to| out.add(programs, to));
+            let manifest = paths::join(&package.dir, "setup.py");
+            for name in package.python.iter().flat_map(|manifest| &manifest.entry_points) {
+                let import = Import { kind: ImportKind::Named, ..Import::plain(name, 0) };
+                let target = self.imports.modules.search_from(self.index, &manifest, id).resolve(&import).target;
+                // Plugins are loaded by name within the tests' own process too.
+                for from in [programs, self.of_package(id, OfPackage::LoosePython)] {
+                    target.files().iter().filter_map(|&it| self.loaded(it)).for_each(|to| out.add(from, to));
+                    self.lookup.target(&target).into_iter().for_each(|it| self.reach(from, it, true, &mut out));
+                }
+            }
+        }
+        out
+    }
+}

@@ -1,0 +1,7 @@
+//! Graphs over integer ids: which file depends on which, and which code may run which.
+
+pub mod calls;
+pub mod cycles;
+mod edges;
+pub mod imports;
+pub mod trail;

@@ -1,0 +1,59 @@
+//! What a file that is not imported is for, as far as its name tells.
+
+use super::{python, runner_config};
+use crate::lang::Language;
+use crate::paths;
+use crate::walk::{self, Rules};
+
+#[rustfmt::skip]
+const JAVASCRIPT_SETTINGS: &[&str] = &[
+    "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "pnpm-workspace.yaml",
+    "bun.lock", "bun.lockb", "lerna.json", ".npmrc", ".nvmrc", ".node-version", ".swcrc", ".yarnrc.yml",
+];
+const PYTHON_SETTINGS: &[&str] = &["uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", ".python-version"];
+#[rustfmt::skip]
+const PROSE_NAMES: &[&str] = &[
+    "readme", "license", "licence", "copying", "notice", "authors", "contributors", "contributing", "changelog",
+    "changes", "history", "news", "codeowners", "thanks",
+];
+
+pub fn is_tsconfig(name: &str) -> bool {
+    (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with(".json")
+}
+
+/// The language whose every test may depend on this file: a manifest, a lock file, a compiler's or runner's config.
+pub fn settings_of(path: &str) -> Option<Language> {
+    let name = paths::file_name(path);
+    let is_requirements = name.ends_with(".txt") && ["requirements", "constraints"].iter().any(|it| path.contains(it));
+    let is_babel = name.starts_with(".babelrc") || name.starts_with("babel.config.");
+    if python::FILES.contains(&name) || PYTHON_SETTINGS.contains(&name) || is_requirements {
+        return Some(Language::Python);
+    }
+    let is_config = is_babel || is_tsconfig(name) || runner_config::runner_of(name).is_some();
+    (is_config || JAVASCRIPT_SETTINGS.contains(&name)).then_some(Language::JavaScript)
+}
+
+/// Text for people. In a test folder it is taken for a test's data.
+pub fn is_prose(path: &str) -> bool {
+    let (stem, extension) = paths::split_extension(paths::file_name(path));
+    let is_prose = match extension {
+        ".md" | ".markdown" | ".rst" | ".adoc" => true,
+        ".txt" | "" => {
+            let in_docs = extension == ".txt" && path.split('/').any(|folder| matches!(folder, "doc" | "docs"));
+            (in_docs && settings_of(path).is_none()) || PROSE_NAMES.iter().any(|name| stem.eq_ignore_ascii_case(name))
+        }
+        _ => false,
+    };
+    is_prose && !walk::in_test_folder(path, Rules::Native)
+}
+
+/// The test whose results a snapshot holds: `a/__snapshots__/b.test.js.snap` is of `a/b.test.js`.
+pub fn snapshot_owner(path: &str) -> Option<String> {
+    let folder = paths::parent(path);
+    let name = match paths::split_extension(paths::file_name(path)) {
+        (name, ".snap" | ".snapshot") => name.to_owned(),
+        (stem, ".ambr") => format!("{stem}.py"),
+        _ => return None,
+    };
+    Some(paths::join(if paths::file_name(folder) == "__snapshots__" { paths::parent(folder) } else { folder }, &name))
+}

@@ -1,0 +1,3 @@
+//! Answers in the formats of other programs. Whatever comes from the repository stays text in each of them.
+
+pub mod diagram;
