@@ -178,7 +178,7 @@ impl ImportGraph {
         if file.is_runnable() {
             let runner = index.runner_of(file);
             let suites = index.layout.suites_above(paths::parent(&file.path), file.language);
-            let suites = suites.filter(|(_, suite)| suite.runner == runner && suite.may_run(&file.path));
+            let suites = suites.filter(|(_, suite)| suite.may_run(&file.path, runner));
             suites.for_each(|(suite, _)| add(self.first_suite + suite, Why::Setup));
             let declared = (self.first_declared..).zip(&index.config.depends);
             declared.filter(|(_, it)| it.tests.matches(&file.path)).for_each(|(hub, _)| add(hub, Why::Declared));

@@ -160,8 +160,8 @@ impl Suite {
     }
 
     /// Whether its set-up may run before a test. That of an outer config does for the projects that extend it.
-    pub fn may_run(&self, path: &str) -> bool {
-        !self.is_bundler && (self.defaults != Defaults::None || self.collects(path))
+    pub fn may_run(&self, path: &str, runner: Runner) -> bool {
+        !self.is_bundler && ((self.runner == runner && self.defaults != Defaults::None) || self.collects(path))
     }
 
     pub fn collects(&self, path: &str) -> bool {

@@ -12,7 +12,7 @@ use crate::graph::edges::Edges;
 use crate::graph::imports::{ImportGraph, Why};
 use crate::index::{File, FileId, Index};
 use crate::lang::facts::{Import, ImportKind, Sym};
-use crate::lang::outline::{Def, DefId, DefKind, MODULE, Ref, Trigger, Use, UseKind};
+use crate::lang::outline::{Def, DefId, DefKind, MODULE, Ref, Referent, Trigger, Use, UseKind};
 use crate::lang::{Language, Role};
 use crate::layout::packages::PackageId;
 use crate::paths;
@@ -85,7 +85,7 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     });
     let mut parts: Vec<_> = of_files.collect();
     parts.push(rules.shared());
-    let is_loose = |&(id, file): &(FileId, &File)| file.role == Role::Helper && !rules.is_imported[id as usize];
+    let is_loose = |&(id, file): &(FileId, &File)| file.role == Role::Helper && file.language != Language::Python && !rules.is_imported[id as usize];
     CallGraph {
         edges: Edges::new(first_twin as usize + imports.nodes(), parts.iter().flat_map(|part| &part.0).copied()),
         causes: OnceLock::new(),
@@ -144,12 +144,9 @@ impl Rules<'_> {
         }
     }
 
-    /// What follows from loading a node of the import graph. Runners use test helpers in ways that no code shows.
+    /// What follows from loading a node of the import graph.
     fn loaded(&self, node: tree::Node) -> Option<Node> {
         match self.index.files.get(node as usize) {
-            Some(file) if file.role.is_test() && !file.path.ends_with("conftest.py") => {
-                Some(all(self.defs.module(node)))
-            }
             Some(_) => Some(live(self.defs.module(node))),
             None => (!self.imports.is_file(node)).then_some(self.first_twin + node),
         }
@@ -180,12 +177,10 @@ impl Rules<'_> {
         }
         let (main, programs) = (Sym::of("__main__"), self.of_package(file.package, OfPackage::Programs));
         for &(name, export) in &outline.exports {
-            // What a Python module only imports is not taken to be used by whoever holds the module.
-            let is_borrowed = export.0 & 1 == 1 && file.language == Language::Python && !file.role.is_test();
-            if !is_borrowed || file.path.ends_with("__init__.py") || !self.is_imported[id as usize] {
-                let from = if name == main { programs } else { all(module) };
-                self.lookup.reference(id, export).into_iter().for_each(|it| self.reach(from, it, true, out));
-            }
+            let (from, meanings) = (if name == main { programs } else { all(module) }, self.lookup.reference(id, export));
+            let is_own = matches!(export.referent(), Referent::Def(_)) || file.language != Language::Python;
+            let offered = meanings.into_iter().filter(|&meaning| is_own || self.passes_on(id, meaning));
+            offered.for_each(|meaning| self.reach(from, meaning, true, out));
             if name == main {
                 out.add(programs, live(module));
             }
@@ -194,12 +189,25 @@ impl Rules<'_> {
         if paths::file_name(&file.path) == "__main__.py" {
             out.add(programs, all(module));
         }
-        let picks_members = outline.uses.iter().any(|used| used.kind == UseKind::AnyMember);
+        // The names of a helper's methods are not kept, so a computed one may be any of them.
+        let is_open = |kind| kind == UseKind::AnyMember || (kind == UseKind::Affix && file.role.is_test());
+        let pickers = (0..outline.defs.len() as DefId).filter(|&def| outline.uses_of(def).iter().any(|it| is_open(it.kind)));
+        let picks_members = pickers.map(|def| out.add(live(self.defs.global(id, def)), self.first_twin + id)).count() > 0;
         for (def, content) in (0..).zip(&outline.defs) {
             if def != MODULE {
                 self.definition(id, def, content, picks_members, out);
             }
             outline.uses_of(def).iter().for_each(|&used| self.usage(id, def, used, out));
+        }
+    }
+
+    /// Whether a Python module imports something for the sake of others: as a package's front, as a module that is
+    /// loaded by its name, or as a test that borrows a class of cases.
+    fn passes_on(&self, id: FileId, imported: Meaning) -> bool {
+        let (file, Meaning::Def(home, def)) = (self.index.file(id), imported) else { return false };
+        match file.role.is_test() {
+            true => definition(self.index, home, def).is_some_and(|def| def.kind == DefKind::Class),
+            false => file.path.ends_with("__init__.py") || !self.is_imported[id as usize],
         }
     }
 
@@ -284,14 +292,13 @@ impl Rules<'_> {
                     out,
                 );
             }
-            UseKind::LibraryBase => None,
+            UseKind::LibraryBase | UseKind::AnyMember => None,
             UseKind::Member => self.members.name(Sym(used.id)),
             UseKind::OwnMember => self.members.name(Sym(used.id)).map(|name| {
                 let family = own_class().map(|class| family(self.classes, self.classes.get(class).def));
                 family.and_then(|family| self.members.slot(family, Sym(used.id))).unwrap_or(name)
             }),
             UseKind::AnyOwnMember => own_class().map(|it| self.of_class(self.classes.get(it).family, OfClass::AnyOwn)),
-            UseKind::AnyMember => Some(self.first_twin + file),
             UseKind::Affix => {
                 let (start, end) = &content.facts.outline.affixes[used.id as usize];
                 Some(self.members.affix(start, end))
@@ -317,7 +324,8 @@ impl Rules<'_> {
         let to = match meaning {
             Meaning::Def(file, def) if is_whole => self.whole(file, def),
             Meaning::Def(file, def) | Meaning::Within(file, def) => live(self.defs.global(file, def)),
-            Meaning::Module(file) | Meaning::AnyOf(file) => all(self.defs.module(file)),
+            Meaning::Module(file) if !is_whole => live(self.defs.module(file)),
+ Meaning::Module(file) | Meaning::AnyOf(file) => all(self.defs.module(file)),
             Meaning::Loads(file) => live(self.defs.module(file)),
             Meaning::Hub(hub) => self.first_twin + hub,
             Meaning::Member(name) => return self.members.name(name).into_iter().for_each(|to| out.add(from, to)),

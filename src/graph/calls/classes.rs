@@ -50,10 +50,8 @@ impl Classes {
     }
 
     fn read(&self, index: &Index, defs: &Defs, lookup: &Lookup, file: FileId, def: DefId) -> Class {
-        // A runner calls the methods of test classes, and of the helpers that they extend.
-        let is_driven = index.file(file).role.is_test();
-        let mut class = Class { def: defs.global(file, def), is_driven, ..Class::default() };
-        for used in index.file(file).facts.outline.uses_of(def) {
+        let mut class = Class { def: defs.global(file, def), ..Class::default() };
+for used in index.file(file).facts.outline.uses_of(def) {
             match used.kind {
                 UseKind::LibraryBase => class.is_driven = true,
                 UseKind::Metaclass => {

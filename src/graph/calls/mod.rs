@@ -91,7 +91,7 @@ pub struct CallGraph {
     causes: OnceLock<Edges<Node>>,
     /// The nodes that stand for the names of members.
     names: std::ops::Range<Node>,
-    /// Test helpers that nothing imports, and that a runner presumably loads somehow.
+    /// JavaScript test helpers that nothing imports, and that a runner presumably loads somehow.
     loose_helpers: Vec<FileId>,
 }
 

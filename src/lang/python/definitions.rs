@@ -29,6 +29,10 @@ fn is_public(name: &str) -> bool {
     !name.starts_with('_') || (name.starts_with("__") && name.ends_with("__"))
 }
 
+fn is_called_by_runner(name: &str) -> bool {
+    ["test", "setup", "setUp", "teardown", "tearDown"].iter().any(|start| name.starts_with(start))
+}
+
 fn is_registered(decorators: &[ast::Decorator]) -> bool {
     decorators.iter().any(|decorator| !PLAIN_DECORATORS.contains(&last_name(&decorator.expression)))
 }
@@ -72,9 +76,9 @@ impl<'s> Walker<'s> {
             _ if is_fixture_on_demand(decorators) => Trigger::Member,
             _ if registered => Trigger::Parent,
             Place::Class if name == "__init_subclass__" => Trigger::Subclassing,
-            Place::Class if is_called_implicitly(name) => Trigger::Parent,
+            Place::Class if is_called_implicitly(name) || (self.out.role.is_test() && is_called_by_runner(name)) => Trigger::Parent,
             Place::Class => Trigger::Member,
-            Place::Module if name.starts_with("pytest_") => Trigger::Parent,
+            Place::Module if name.starts_with("pytest_") || is_called_implicitly(name) && name.starts_with("__") => Trigger::Parent,
             Place::Module | Place::Function => Trigger::Reference,
         };
         let defaults = || function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default());
@@ -129,6 +133,10 @@ impl<'s> Walker<'s> {
                 self.out.add_use(UseKind::LibraryBase, 0);
                 self.execute(base);
             }
+        }
+        if self.out.role.is_test() && class.name.contains("Test") && !class.bases().is_empty() {
+            // A runner collects the cases that it inherits, too.
+            self.out.computed_string("test*");
         }
         for keyword in class.keywords() {
             let is_metaclass = keyword.arg.as_deref() == Some("metaclass");

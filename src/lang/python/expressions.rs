@@ -160,6 +160,18 @@ impl<'s> Walker<'s> {
                     self.out.add_use(if self.is_self(object) { UseKind::AnyOwnMember } else { UseKind::AnyMember }, 0);
                 }
             }
+            ("getattr" | "setattr" | "hasattr" | "delattr" | "object", [object, Expr::StringLiteral(name), rest @ ..]) => {
+                // Only the named attribute is used, not all of the module or object.
+                if let (head @ Expr::Name(variable), mut path) = split_attributes(object)
+                    && !self.is_self(head)
+                {
+                    path.push(Sym::of(name.value.to_str()));
+                    self.out.scopes.refer(self.out.owner, &variable.id, &path, Purpose::Use(UseKind::Whole));
+                    self.visit_expr(&call.func);
+                    let keywords = call.arguments.keywords.iter().map(|keyword| &keyword.value);
+                    return rest.iter().chain(keywords).for_each(|argument| self.visit_expr(argument));
+                }
+            }
             ("globals", []) => self.out.add_use(UseKind::Whole, Ref::def(MODULE).0),
             ("format", _) => self.computed_string(expr),
             (name, _) => self.loading_call(name, call),
