@@ -69,7 +69,7 @@ fn advice_on(unresolved: &[Unresolved]) -> Vec<String> {
     for import in unresolved {
         let (specifier, is_python) = (import.specifier, Language::of(import.file) == Some(Language::Python));
         let start = match specifier.find("://") {
-            _ if specifier.starts_with('.') => ".",
+            _ if specifier.starts_with(['.', '/']) => ".",
             Some(at) => &specifier[..at + 3],
             None if is_python => specifier.split('.').next().unwrap_or(specifier),
             None if specifier.starts_with("@/") => "@",

@@ -285,7 +285,7 @@ impl<'i> Resolver<'i> {
         match files.is_empty() {
             false => Target::Files(files),
             true if is_linked || is_local => Target::Unresolved(package),
-            true if is_declared || is_runner => Target::External,
+            true if is_declared || is_runner || specifier.contains("node_modules/") => Target::External,
             true if is_meant || looks_internal() || is_uncertain() => Target::Unresolved(None),
             true => Target::External,
         }

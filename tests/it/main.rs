@@ -2,6 +2,9 @@
 
 mod bad_input;
 mod gapproof;
+mod impact;
 mod mcp;
 mod project;
+mod reach;
 mod scan;
+mod select;

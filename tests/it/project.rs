@@ -52,6 +52,35 @@ impl Project {
         std::fs::read_to_string(self.root.join(path)).unwrap()
     }
 
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]);
+        let output = git.args(arguments).current_dir(&self.root).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn commit(&self) {
+        if !self.root.join(".git").exists() {
+            self.git(&["init", "-q", "-b", "main"]);
+        }
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-qm", "change"]);
+    }
+
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        assert!(self.read(path).contains(old), "{path} lacks {old}");
+        self.write(path, self.read(path).replacen(old, new, 1));
+    }
+
+    /// What `gapscan affected` prints.
+    #[track_caller]
+    pub fn affected(&self, arguments: &[&str]) -> Vec<String> {
+        self.text(&[&["affected"], arguments].concat()).lines().map(String::from).collect()
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(GAPSCAN);
         command.args(arguments).current_dir(&self.root).env("GAPSCAN_CACHE_DIR", self.scratch.path().join("cache"));

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::classes::{ClassId, Classes};
 use super::lookup::{Lookup, Meaning};
@@ -48,6 +49,8 @@ struct Rules<'g> {
     members: &'g Members<'g>,
     /// By file: something imports it by its name.
     is_imported: Vec<bool>,
+    /// The folders with tests in or below them, each with the node that says that one of those runs.
+    test_folders: FxHashMap<&'g str, Node>,
     first_class: Node,
     first_package: Node,
     /// The import graph's nodes have twins here. A file's says that a computed name is taken from some object in it.
@@ -65,7 +68,11 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
         .for_each(|edge| is_imported[edge.node as usize] = true);
     let first_package = members.end + 3 * classes.all.len() as Node;
     let first_twin = first_package + 3 * index.layout.packages.all.len() as Node;
-    let rules = Rules {
+    let (mut test_folders, mut nodes) = (FxHashMap::default(), first_twin + imports.nodes() as Node);
+    for folder in index.runnable().flat_map(|(_, test)| paths::ancestors(paths::parent(&test.path))) {
+        test_folders.entry(folder).or_insert_with(|| (nodes, nodes += 1).0);
+    }
+    let rules = Rules { test_folders,
         index,
         imports,
         defs: &defs,
@@ -87,7 +94,7 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     parts.push(rules.shared());
     let is_loose = |&(id, file): &(FileId, &File)| file.role == Role::Helper && file.language != Language::Python && !rules.is_imported[id as usize];
     CallGraph {
-        edges: Edges::new(first_twin as usize + imports.nodes(), parts.iter().flat_map(|part| &part.0).copied()),
+        edges: Edges::new(nodes as usize, parts.iter().flat_map(|part| &part.0).copied()),
         causes: OnceLock::new(),
         names: live(defs.count())..members.names_end,
         loose_helpers: index.test_files().filter(is_loose).map(|(id, _)| id).collect(),
@@ -104,7 +111,8 @@ impl Out {
     }
 
     fn add_if(&mut self, from: Node, with: Node, to: Node) {
-        self.0.extend([(from, Edge { to, with, is_mirror: false }), (with, Edge { to, with: from, is_mirror: true })]);
+        self.0.push((from, Edge { to, with, is_mirror: false }));
+        self.0.extend((with != ALWAYS).then_some((with, Edge { to, with: from, is_mirror: true })));
     }
 
     /// So that two uses in one function make one caller.
@@ -165,8 +173,14 @@ impl Rules<'_> {
                 _ => {}
             }
         }
+        let folders = || paths::ancestors(paths::parent(&file.path)).filter_map(|it| self.test_folders.get(it).copied());
         if !self.is_imported[id as usize] && file.role != Role::Runnable {
-            out.add(self.loose_modules(file), all(module));
+            // A helper that is loaded by its name serves the tests around it.
+            let around = folders().next().filter(|_| file.role == Role::Helper);
+            out.add_if(self.loose_modules(file), around.unwrap_or(ALWAYS), all(module));
+        }
+        if file.is_runnable() {
+            folders().for_each(|folder| out.add(live(module), folder));
         }
         if outline.defs.is_empty() {
             for (import, resolved) in self.imports.imports_of(self.index, id) {

@@ -181,7 +181,7 @@ impl<'s> Walker<'s> {
     pub fn variable(&mut self, declarator: &VariableDeclarator) {
         declarator.type_annotation.iter().for_each(|annotation| self.visit_ts_type_annotation(annotation));
         let Some(value) = &declarator.init else { return self.visit_binding_pattern(&declarator.id) };
-        if self.bind_required(&declarator.id, value) {
+        if self.bind_required(&declarator.id, value) || self.take_apart(&declarator.id, value) {
             return;
         }
         let is_top_level = self.out.scopes.depth() == 1 || self.context.namespace.is_some();

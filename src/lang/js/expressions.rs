@@ -135,6 +135,24 @@ impl Walker<'_> {
         true
     }
 
+    /// `const { a, b } = x.y` uses those two members, and not all of `x.y`. Says whether it had that form.
+    pub fn take_apart(&mut self, pattern: &BindingPattern, value: &Expression) -> bool {
+        let BindingPattern::ObjectPattern(object) = pattern else { return false };
+        let names: Option<Path> = object.properties.iter().map(|it| Some(Sym::of(&it.key.static_name()?))).collect();
+        let is_plain = object.rest.is_none() && names.is_some_and(|names| self.only_members(value, &names));
+        if is_plain {
+            self.visit_binding_pattern(pattern);
+        }
+        is_plain
+    }
+
+    /// Notes a use of some members of `a.b.c`. Says whether the object has that form.
+    fn only_members(&mut self, object: &Expression, names: &[Sym]) -> bool {
+        let (head @ Expression::Identifier(_), path) = split_members(object) else { return false };
+        names.iter().for_each(|&name| self.members_of(head, &[&path[..], &[name]].concat()));
+        true
+    }
+
     pub fn destructured(&mut self, key: &PropertyKey) {
         if let PropertyKey::StaticIdentifier(name) = key {
             self.out.use_members(&[Sym::of(&name.name)]);
@@ -145,6 +163,12 @@ impl Walker<'_> {
         self.context.called = true;
         if self.loading_call(call) {
             return;
+        }
+        if let [object, Argument::StringLiteral(name), rest @ ..] = &call.arguments[..]
+            && call.callee_name() == Some("spyOn")
+            && object.as_expression().is_some_and(|object| self.only_members(object, &[Sym::of(&name.value)]))
+        {
+            return rest.iter().for_each(|argument| self.visit_argument(argument));
         }
         if self.out.role.is_test() && declares_case(&call.callee) {
             match call.arguments.first().and_then(Argument::as_expression) {

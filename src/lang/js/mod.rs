@@ -85,8 +85,8 @@ fn with_program<T>(path: &str, text: &str, read: impl FnOnce(&Program) -> T) -> 
         if !parsed.panicked {
             return Ok(read(&parsed.program));
         }
-        // Flow's annotations are, for the most part, TypeScript's.
-        if parsed.is_flow_language {
+        // Babel accepts Flow's annotations, which are for the most part TypeScript's.
+        if source_type.is_javascript() {
             let retried = Parser::new(arena, text, SourceType::tsx()).with_options(options).parse();
             if !retried.panicked {
                 return Ok(read(&retried.program));

@@ -56,6 +56,8 @@ impl<'a> Visit<'a> for Walker<'_> {
             Statement::ExportDeclaration(export) => self.export_declaration(&export.declaration),
             Statement::FunctionDeclaration(function) => _ = self.function_declaration(function, function.span.start),
             Statement::ClassDeclaration(class) => _ = self.class_declaration(class),
+            // A name that stands alone only keeps its import from looking unused.
+            Statement::ExpressionStatement(alone) if alone.expression.is_identifier_reference() => {}
             Statement::IfStatement(_) | Statement::WhileStatement(_) | Statement::DoWhileStatement(_) => {
                 self.out.count_branch();
                 walk::walk_statement(self, statement);
