@@ -23,6 +23,8 @@ pub struct Config {
     /// The start of a JavaScript import, and the path that it stands for.
     pub aliases: BTreeMap<String, String>,
     pub depends: Vec<Depends>,
+    /// A line for the shell that runs the tests, in place of the detected runners.
+    pub test_command: Option<String>,
 }
 
 /// A dependency that no import shows.

@@ -1,4 +1,4 @@
-//! Problems that do not stop a run, and the one kind of error that has its own exit status.
+//! Problems that do not stop a run, and the errors that have an exit status of their own.
 
 use std::fmt;
 
@@ -27,3 +27,15 @@ impl fmt::Display for Usage {
 }
 
 impl std::error::Error for Usage {}
+
+/// A check or a test failed. The result that says which has been printed.
+#[derive(Debug)]
+pub struct Failed;
+
+impl fmt::Display for Failed {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("failed")
+    }
+}
+
+impl std::error::Error for Failed {}

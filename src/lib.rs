@@ -15,6 +15,7 @@ mod lang;
 mod layout;
 mod link;
 mod mcp;
+mod measure;
 mod model;
 mod paths;
 mod progress;
@@ -22,6 +23,7 @@ mod query;
 mod report;
 mod resolve;
 mod root;
+mod runner;
 mod select;
 mod session;
 #[cfg(test)]

@@ -17,7 +17,11 @@ use crate::tools::{self, Effect, Reply};
 const INSTRUCTIONS: &str = "gapscan finds the functions that no test checks in JavaScript, TypeScript and Python. \
     Every answer reflects the files as they are now. A long list comes in pages: pass the `offset` that it names.";
 
-pub fn serve(session: Session) -> Result<()> {
+/// Clients give up after about a minute.
+const TIME_BUDGET: Duration = Duration::from_secs(45);
+
+pub fn serve(mut session: Session) -> Result<()> {
+    session.time_budget = Some(TIME_BUDGET);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
         Server { session }.serve(rmcp::transport::stdio()).await?.waiting().await?;
@@ -45,7 +49,9 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let describe = |tool: &tools::Tool| {
-            let annotations = ToolAnnotations::new().read_only(tool.effect == Effect::Reads).destructive(false);
+            let annotations = ToolAnnotations::new()
+                .read_only(tool.effect == Effect::Reads)
+                .destructive(tool.effect == Effect::Executes);
             Tool::new(tool.name, tool.description, tool.schema()).with_annotations(annotations.open_world(false))
         };
         Ok(ListToolsResult::with_all_items(tools::all().map(describe).collect()))

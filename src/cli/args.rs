@@ -1,13 +1,15 @@
 //! The command line's grammar.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use crate::layout::suites::Runner;
+use crate::query::affected::Filter;
 use crate::select::request::By;
-use crate::select::shard::Shard;
+use crate::select::shard::{Durations, Shard};
 
 /// Finds the functions that no test checks, in JavaScript, TypeScript and Python.
 #[derive(Parser)]
@@ -97,6 +99,29 @@ pub enum Command {
         /// Keep to this file or folder
         file: Option<PathBuf>,
     },
+    /// Run the tests, and store which of them ran which functions
+    Run {
+        /// Keep to the tests in these files and folders
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        sharding: Sharding,
+        /// Your own test command, in place of the detected runners
+        #[arg(last = true, conflicts_with_all = ["paths", "shard"])]
+        command: Vec<OsString>,
+    },
+    /// Store JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or another evidence.db
+    Ingest {
+        /// The reports of one whole run
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+        /// Only some tests ran: add what ran, and conclude nothing from the rest
+        #[arg(long)]
+        partial: bool,
+        /// The commit that was measured, if it is not the code at hand
+        #[arg(long, value_name = "REF")]
+        commit: Option<String>,
+    },
     /// What was detected, skipped and left unresolved, and how to fix it
     Doctor {
         /// Keep to this folder or file
@@ -132,15 +157,33 @@ pub struct AffectedArgs {
     /// How closely to follow a diff
     #[arg(long, value_enum, default_value_t)]
     pub by: By,
-    /// Keep to part I of N
-    #[arg(long, value_name = "I/N")]
-    pub shard: Option<Shard>,
+    /// Run the tests, and store what they ran
+    #[arg(long, conflicts_with = "packages")]
+    pub run: bool,
+    #[command(flatten)]
+    pub sharding: Sharding,
     /// Keep to the tests of one runner
     #[arg(long, value_enum, value_name = "NAME")]
     pub runner: Option<Runner>,
     /// Print the folders of the tests' packages instead
     #[arg(long)]
     pub packages: bool,
+}
+
+#[derive(Args)]
+pub struct Sharding {
+    /// Keep to part I of N
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Balance the parts by the times in this evidence.db or JSON file; give every part the same one
+    #[arg(long, value_name = "FILE", requires = "shard")]
+    pub durations: Option<PathBuf>,
+}
+
+impl Sharding {
+    pub fn filter(&self, runner: Option<Runner>) -> anyhow::Result<Filter> {
+        Ok(Filter { runner, shard: self.shard, durations: self.durations.as_deref().map(Durations::read).transpose()? })
+    }
 }
 
 impl Command {

@@ -1,6 +1,6 @@
 //! Carries out each command: finds the project, asks its query, and hands the answer to the console.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, ValueEnum};
@@ -9,10 +9,13 @@ use super::args::{AffectedArgs, Cli, Command, Format, Scope};
 use super::shell::Shell;
 use super::text;
 use super::text::page::PLAIN;
-use crate::error::Usage;
-use crate::query::affected::Filter;
+use crate::error::{Failed, Usage};
+use crate::index::FileId;
+use crate::measure::{ingest, run};
+use crate::model::Model;
 use crate::query::explain::Subject;
 use crate::report::diagram;
+use crate::runner::Launcher;
 use crate::select::request::{Request, Spot};
 use crate::session::Session;
 use crate::walk::Rules;
@@ -88,6 +91,21 @@ impl Shell {
                 let functions = query::functions::functions(opened.view());
                 console.answer(&functions, &functions.diagnostics, |page| text::gaps::functions(page, &functions))
             }
+            Command::Run { paths, sharding, command } => {
+                let model = self.project(paths.first().map(PathBuf::as_path))?;
+                let paths: Vec<_> =
+                    paths.iter().map(|path| self.locate(&model.index.root, path)).collect::<Result<_>>()?;
+                let command = (!command.is_empty()).then_some(Launcher::Words(command));
+                self.run(
+                    model,
+                    &run::tests_in(&model.index, &paths, &sharding.filter(None)?, command.is_some())?,
+                    command,
+                )
+            }
+            Command::Ingest { files, partial, commit } => {
+                let ingested = ingest::ingest(self.project(None)?, &files, &ingest::Options { partial, commit })?;
+                console.answer(&ingested, &ingested.diagnostics, |page| text::measure::ingested(page, &ingested))
+            }
             Command::Doctor { path } => {
                 let opened = self.open(&Scope { path, compat: false })?;
                 let doctor = query::doctor::doctor(opened.view());
@@ -103,20 +121,38 @@ impl Shell {
     }
 
     fn affected(&self, arguments: AffectedArgs) -> Result<()> {
-        let AffectedArgs { files, since, by, shard, runner, packages } = arguments;
+        let AffectedArgs { files, since, by, run, sharding, runner, packages } = arguments;
         let model = self.project(files.first().map(Path::new))?;
         let spots = files.iter().map(|file| Spot::parse(file, |path| self.locate(&model.index.root, path)));
         let asked =
             Request { spots: spots.collect::<Result<_>>()?, since, by, or_uncommitted: true }.read(&model.index)?;
         let has_notice = asked.notice.is_some();
-        let affected = query::affected::affected(model, asked, &Filter { runner, shard });
+        let affected = query::affected::affected(model, asked, &sharding.filter(runner)?);
         let notes = if self.global.format == Format::Text { affected.reasons.len() } else { has_notice.into() };
         affected.reasons[..notes].iter().for_each(|reason| self.console.note(reason));
+        if run {
+            return self.run(model, &affected.ids, None);
+        }
         let mut folders: Vec<_> = affected.packages.iter().map(|package| package.dir).collect();
         folders.dedup();
         self.console.answer(&affected, &affected.diagnostics, |page| {
             if packages { &folders } else { &affected.tests }.iter().for_each(|path| _ = page.line(PLAIN, path));
         })
+    }
+
+    fn run(&self, model: &Model, tests: &[FileId], command: Option<Launcher>) -> Result<()> {
+        if tests.is_empty() && command.is_none() {
+            self.console.note("No test is selected, so none was run.");
+        }
+        let options = run::Options { command, shows_output: true, deadline: None };
+        let ran = run::run(model, tests, &options, &self.session.progress)?;
+        self.console.answer(&ran, &ran.diagnostics, |page| text::measure::ran(page, &ran))?;
+        let errors: Vec<_> = ran.packages.iter().filter_map(|job| job.error.as_deref()).collect();
+        match ran.packages.iter().any(|job| !job.passed && job.error.is_none()) {
+            _ if !errors.is_empty() => bail!(errors.join("\n")),
+            true => bail!(Failed),
+            false => Ok(()),
+        }
     }
 
     fn tool(&self, name: &str, json: &str) -> Result<()> {

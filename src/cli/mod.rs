@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::error::Usage;
+use crate::error::{Failed, Usage};
 use args::Cli;
 
 /// Runs the `gapscan` command with this process's arguments.
@@ -19,6 +19,9 @@ pub fn main() -> ExitCode {
     let Err(error) = commands::run(Cli::parse()) else { return ExitCode::SUCCESS };
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
+    }
+    if error.is::<Failed>() {
+        return ExitCode::from(3);
     }
     console::complain("error", &format!("{error:#}"));
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })

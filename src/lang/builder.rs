@@ -161,6 +161,7 @@ impl<'s> Builder<'s> {
             end: body.range.end,
             branches: 0,
             exported: false,
+            memoizes: false,
             excluded: excluded.into_iter().find_map(|(holds, why)| holds.then_some(why)),
             digest: digest(&self.text[definition.start as usize..body.range.end as usize]),
             def,
@@ -184,6 +185,12 @@ impl<'s> Builder<'s> {
     pub fn count_branch(&mut self) {
         if let Some(function) = self.function {
             self.facts.functions[function].branches += 1;
+        }
+    }
+
+    pub fn note_memoizing(&mut self) {
+        if let Some(function) = self.function {
+            self.facts.functions[function].memoizes = true;
         }
     }
 
@@ -273,6 +280,10 @@ impl<'s> Builder<'s> {
         let mut facts = self.facts;
         facts.functions.iter_mut().for_each(|function| function.exported = exported[function.def as usize]);
         facts.functions.sort_by_key(|function| function.line);
+        if self.role == Role::Source {
+            facts.outer_digest =
+                self.lines.digest_without(self.text, facts.functions.iter().map(|it| (it.line, it.end_line)));
+        }
         facts.functions.shrink_to_fit();
         facts.imports.shrink_to_fit();
         facts.named_files.sort_unstable();

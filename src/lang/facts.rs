@@ -32,6 +32,8 @@ pub struct Facts {
     pub has_inline_tests: bool,
     /// A hash of the text, the same for any line ending.
     pub digest: u64,
+    /// A hash of the lines that are in no function.
+    pub outer_digest: u64,
     /// Why the file was skipped, or read by line patterns instead of its parser.
     pub problem: Option<Box<str>>,
 }
@@ -51,6 +53,8 @@ pub struct Function {
     pub end: u32,
     pub branches: u32,
     pub exported: bool,
+    /// It may keep its result, so that only its first caller runs what it calls.
+    pub memoizes: bool,
     pub excluded: Option<Excluded>,
     /// A hash of its text, by which measured evidence follows it.
     #[serde(with = "postcard::fixint::le")]

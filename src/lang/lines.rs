@@ -25,6 +25,19 @@ impl Lines {
         self.starts.get(line.checked_sub(1)? as usize).copied()
     }
 
+    /// A hash of the text outside some sorted spans of lines. Adding or moving such a span makes no difference.
+    pub fn digest_without(&self, text: &str, spans: impl Iterator<Item = (u32, u32)>) -> u64 {
+        let start_of = |line| self.start_of(line).map_or(text.len(), |at| at as usize);
+        let (mut hash, mut done) = (0u64, 0);
+        for (first, last) in spans.chain([(u32::MAX, 0)]) {
+            for line in text.get(done..start_of(first)).unwrap_or_default().lines().filter(|line| !line.is_empty()) {
+                hash = xxhash_rust::xxh3::xxh3_64_with_seed(line.as_bytes(), hash);
+            }
+            done = done.max(start_of(last + 1));
+        }
+        hash
+    }
+
     pub fn count(&self) -> u32 {
         self.starts.len() as u32
     }

@@ -15,9 +15,9 @@ impl Links {
         let proof = Proof::of(model.runs().unwrap_or_default());
         let (mut linked, mut proven) = (vec![false; index.names.len()], vec![false; index.names.len()]);
         proof.names().filter_map(|name| index.names.find(name)).for_each(|name| proven[name as usize] = true);
-        for (_, file) in index.test_files() {
+        for (id, file) in index.test_files() {
             file.links.iter().for_each(|&name| linked[name as usize] = true);
-            if proof.covers(&file.path, &file.facts.cases) {
+            if model.fresh().passed.contains(&id) || proof.covers(&file.path, &file.facts.cases) {
                 file.links.iter().for_each(|&name| proven[name as usize] = true);
             }
         }

@@ -1,48 +1,79 @@
 //! Everything that is known about a project. It does no I/O, and works each part out when it is first asked for.
 
+pub mod fresh;
 mod links;
 pub mod verdicts;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
 
 use crate::error::Diagnostic;
+use crate::evidence::measured::{Key, Measured};
 use crate::evidence::snapshot::{self, Run};
+use crate::evidence::store;
 use crate::graph::calls::CallGraph;
 use crate::graph::calls::search::Reach;
 use crate::graph::imports::ImportGraph;
 use crate::index::Index;
 use crate::walk::Rules;
+use fresh::Fresh;
 use links::Links;
 use verdicts::Verdicts;
 
 pub struct Model {
-    pub index: Index,
-    runs: Result<Vec<Run>, String>,
+    pub index: Arc<Index>,
+    stored: Stored,
+    /// What follows from the code alone. It is shared with the models of the same code and other evidence.
+    inferred: Arc<Inferred>,
     links: OnceLock<Links>,
-    imports: OnceLock<ImportGraph>,
-    calls: OnceLock<CallGraph>,
-    reach: OnceLock<Reach>,
+    fresh: OnceLock<Fresh>,
     verdicts: OnceLock<Verdicts>,
 }
 
+/// What the project's two stores hold.
+pub struct Stored {
+    pub runs: Result<Vec<Run>, String>,
+    pub measured: Measured,
+    /// Why the evidence store cannot be read.
+    pub problem: Option<String>,
+}
+
+#[derive(Default)]
+struct Inferred {
+    imports: OnceLock<ImportGraph>,
+    calls: OnceLock<CallGraph>,
+    reach: OnceLock<Reach>,
+    keys: OnceLock<Vec<Key>>,
+}
+
 impl Model {
-    pub fn new(index: Index, runs: Result<Vec<Run>>) -> Self {
-        Self {
-            index,
-            runs: runs.map_err(|error| format!("{error:#}")),
-            links: OnceLock::new(),
-            imports: OnceLock::new(),
-            calls: OnceLock::new(),
-            reach: OnceLock::new(),
-            verdicts: OnceLock::new(),
-        }
+    pub fn new(index: Arc<Index>, stored: Stored) -> Self {
+        let (links, fresh, verdicts) = Default::default();
+        Self { index, stored, inferred: Arc::default(), links, fresh, verdicts }
+    }
+
+    /// The same code, with other evidence.
+    pub fn with(&self, stored: Stored) -> Self {
+        Self { inferred: Arc::clone(&self.inferred), ..Self::new(Arc::clone(&self.index), stored) }
+    }
+
+    pub fn measured(&self) -> &Measured {
+        &self.stored.measured
+    }
+
+    pub fn fresh(&self) -> &Fresh {
+        self.fresh.get_or_init(|| Fresh::of(self))
+    }
+
+    /// By function, what its measured evidence is kept under.
+    pub fn keys(&self) -> &[Key] {
+        self.inferred.keys.get_or_init(|| fresh::keys(&self.index))
     }
 
     /// The runs recorded in gapproof's snapshot.
     pub fn runs(&self) -> Result<&[Run]> {
-        self.runs.as_deref().map_err(|message| anyhow!("{message}"))
+        self.stored.runs.as_deref().map_err(|message| anyhow!("{message}"))
     }
 
     pub fn links(&self) -> &Links {
@@ -50,16 +81,16 @@ impl Model {
     }
 
     pub fn imports(&self) -> &ImportGraph {
-        self.imports.get_or_init(|| ImportGraph::new(&self.index, &[]))
+        self.inferred.imports.get_or_init(|| ImportGraph::new(&self.index, &[]))
     }
 
     pub fn calls(&self) -> &CallGraph {
-        self.calls.get_or_init(|| CallGraph::new(&self.index, self.imports()))
+        self.inferred.calls.get_or_init(|| CallGraph::new(&self.index, self.imports()))
     }
 
     /// All that some test may run.
     pub fn reach(&self) -> &Reach {
-        self.reach.get_or_init(|| self.calls().reach_of_all_tests(&self.index))
+        self.inferred.reach.get_or_init(|| self.calls().reach_of_all_tests(&self.index))
     }
 
     /// gapproof's rules know neither imports nor calls.
@@ -72,8 +103,9 @@ impl Model {
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let unreadable = self.runs.as_ref().err().map(|message| Diagnostic::new(snapshot::PATH, message));
+        let unreadable = self.stored.runs.as_ref().err().map(|message| Diagnostic::new(snapshot::PATH, message));
+        let damaged = self.stored.problem.as_ref().map(|message| Diagnostic::new(store::PATH, message));
         let of_imports = self.has_graphs().then(|| &self.imports().diagnostics).into_iter().flatten();
-        of_imports.chain(&self.index.diagnostics).cloned().chain(unreadable).collect()
+        of_imports.chain(&self.index.diagnostics).cloned().chain(unreadable).chain(damaged).collect()
     }
 }

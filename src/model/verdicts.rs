@@ -13,16 +13,29 @@ pub enum Evidence {
     None,
     Mentioned,
     Reached,
+    NeverRan,
+    Ran,
+    Unchecked,
+    Checked,
 }
 
 impl Evidence {
-    pub const ALL: [Self; 3] = [Self::None, Self::Mentioned, Self::Reached];
+    pub const ALL: [Self; 7] =
+        [Self::None, Self::Mentioned, Self::Reached, Self::NeverRan, Self::Ran, Self::Unchecked, Self::Checked];
+
+    pub fn is_measured(self) -> bool {
+        self >= Self::NeverRan
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
             Self::Mentioned => "mentioned",
             Self::Reached => "reached",
+            Self::NeverRan => "never_ran",
+            Self::Ran => "ran",
+            Self::Unchecked => "unchecked",
+            Self::Checked => "checked",
         }
     }
 
@@ -31,6 +44,10 @@ impl Evidence {
             Self::None => "no test names it or can reach it",
             Self::Mentioned => "a test has its name, but no calls lead to it",
             Self::Reached => "imports and calls lead to it from a test",
+            Self::NeverRan => "its body did not run",
+            Self::Ran => "its body ran",
+            Self::Unchecked => "it ran, and a mutant in it survived",
+            Self::Checked => "it ran, and the tests caught every mutant in it",
         }
     }
 }
@@ -58,12 +75,12 @@ impl Verdicts {
         let verdict = |id| {
             let name = index.name_of(id);
             let (linked, proven) = (links.is_linked(name), links.is_proven(name));
-            let (evidence, gap) = match linked {
-                _ if model.has_graphs() && model.calls().is_reached(index, model.reach(), id) => {
-                    (Evidence::Reached, false)
-                }
-                true => (Evidence::Mentioned, !in_doubt[name as usize]),
-                false => (Evidence::None, true),
+            let is_reached = || model.has_graphs() && model.calls().is_reached(index, model.reach(), id);
+            let (evidence, gap) = match model.fresh().evidence(id) {
+                Some(measured) => (measured, matches!(measured, Evidence::NeverRan | Evidence::Unchecked)),
+                None if is_reached() => (Evidence::Reached, false),
+                None if linked => (Evidence::Mentioned, !in_doubt[name as usize]),
+                None => (Evidence::None, true),
             };
             Verdict { linked, proven, evidence, gap: gap && index.function(id).1.excluded.is_none() }
         };

@@ -11,7 +11,7 @@ use crate::model::Model;
 use crate::paths;
 use crate::select::Selection;
 use crate::select::request::Asked;
-use crate::select::shard::Shard;
+use crate::select::shard::{Durations, Shard};
 
 #[derive(Serialize)]
 pub struct Affected<'m> {
@@ -39,13 +39,22 @@ pub struct PackageTests<'m> {
 pub struct Filter {
     pub runner: Option<Runner>,
     pub shard: Option<Shard>,
+    pub durations: Option<Durations>,
+}
+
+impl Filter {
+    pub fn apply(&self, index: &Index, tests: &mut Vec<FileId>) {
+        tests.retain(|&test| self.runner.is_none_or(|runner| index.runner_of(index.file(test)) == runner));
+        if let Some(own) = self.shard.map(|shard| shard.tests(index, self.durations.as_ref())) {
+            tests.retain(|test| own.binary_search(test).is_ok());
+        }
+    }
 }
 
 pub fn affected<'m>(model: &'m Model, asked: Asked, filter: &Filter) -> Affected<'m> {
     let index = &model.index;
     let Selection { tests: mut ids, reasons, .. } = Selection::new(model, &asked.changed);
-    ids.retain(|&test| filter.runner.is_none_or(|runner| index.runner_of(index.file(test)) == runner));
-    ids.retain(|&test| filter.shard.is_none_or(|shard| shard.holds(&index.file(test).path)));
+    filter.apply(index, &mut ids);
     let total_tests = index.runnable().count();
     Affected {
         changed: asked.changed.into_keys().collect(),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::functions::FunctionRow;
 use crate::error::Diagnostic;
+use crate::evidence::measured::Traced;
 use crate::graph::calls::Place;
 use crate::graph::calls::search::Reach;
 use crate::graph::imports::Why;
@@ -14,7 +15,8 @@ use crate::graph::trail::Trail;
 use crate::index::{FileId, FunctionId, Index};
 use crate::lang::Language;
 use crate::model::Model;
-use crate::model::verdicts::is_opaque;
+use crate::model::fresh::is_current;
+use crate::model::verdicts::{Evidence, is_opaque};
 use crate::paths;
 use crate::select::Selection;
 use crate::select::request::{Request, Spot};
@@ -60,6 +62,8 @@ pub struct OfFunction<'m> {
     pub callers: Vec<Link<'m>>,
     /// Some of the test files that have its name.
     pub named_by: Vec<&'m str>,
+    /// Some of the test files under which it was measured to run.
+    pub run_by: Vec<&'m str>,
     pub suggested_test_file: String,
 }
 
@@ -159,6 +163,12 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
     let is_test = |node: &u32| index.files.get(*node as usize).is_some_and(|file| file.is_runnable());
     let importing: Vec<_> = importers.found.iter().copied().filter(is_test).collect();
     let why = match test.map(|test| &index.file(test).path) {
+        None if function.verdict.evidence == Evidence::NeverRan && !chain.is_empty() => {
+            "Its body did not run, though imports and calls lead to it from a test.".into()
+        }
+        None if function.verdict.evidence > Evidence::NeverRan => {
+            format!("As measured, {}.", function.verdict.evidence.meaning())
+        }
         _ if !chain.is_empty() => "Imports and calls lead to it from a test.".into(),
         Some(test) => format!("No imports and calls lead to it from {test}."),
         None if !opaque.is_empty() => {
@@ -168,11 +178,23 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
         None if callers.is_empty() => "Tests import its file, but nothing that they reach uses it.".into(),
         None => "Tests import its file, but reach none of its callers in a way that could run it.".into(),
     };
+    let has_run_it = |(path, test): &(&String, &Traced)| {
+        test.functions.binary_search(&model.keys()[id as usize]).is_ok()
+            && is_current(index, path, test.digest).is_some()
+    };
     OfFunction {
         why,
         chain: chain.into_iter().map(|place| link(index, place)).collect(),
         callers: callers.into_iter().take(MAX_LISTED).map(|place| link(index, place)).collect(),
         named_by: opaque.iter().chain(&plain).take(MAX_LISTED).map(|&test| &*index.file(test).path).collect(),
+        run_by: model
+            .measured()
+            .tests
+            .iter()
+            .filter(has_run_it)
+            .map(|(path, _)| path.as_str())
+            .take(MAX_LISTED)
+            .collect(),
         suggested_test_file: fitting_test(model, index.file_of(id), &importing),
         function,
     }

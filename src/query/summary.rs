@@ -56,6 +56,10 @@ pub struct Summary {
     pub counted: usize,
     pub evidence: BTreeMap<Evidence, usize>,
     pub excluded: BTreeMap<Excluded, usize>,
+    /// When the latest evidence was measured; `None` if all of it is inferred.
+    pub measured_at: Option<String>,
+    /// The tests that both passed and failed on the same code.
+    pub flaky: Vec<String>,
     /// Why the answer is unreliable, if it is.
     pub warning: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
@@ -82,6 +86,8 @@ pub fn summary(view: View) -> Summary {
         counted,
         evidence: Evidence::ALL.into_iter().zip(evidence).collect(),
         excluded,
+        measured_at: view.model.fresh().at.clone(),
+        flaky: view.model.fresh().flaky.clone(),
         warning: warning(view.model),
         diagnostics: view.diagnostics(),
     }
@@ -89,10 +95,24 @@ pub fn summary(view: View) -> Summary {
 
 /// A scan knows little of a project whose tests mostly get at their subjects by other ways than imports.
 fn warning(model: &Model) -> Option<String> {
-    let index = model.has_graphs().then_some(&model.index)?;
+    let index = (model.has_graphs() && model.fresh().at.is_none()).then_some(&model.index)?;
     let tied = Trail::backward(model.imports(), index.sources().map(|(id, _)| id), Why::is_certain);
     let (all, tied) = (index.runnable().count(), index.runnable().filter(|&(id, _)| tied.has(id)).count());
     (tied * 2 < all).then(|| {
         format!("Only {tied} of {all} test files import any source, so the inferred gaps are unreliable; see `gapscan doctor`.")
     })
+}
+
+impl Summary {
+    /// Whether `tested` is inferred or measured, and when.
+    pub fn basis(&self) -> String {
+        let Some(at) = &self.measured_at else {
+            return "These gaps are inferred from imports and calls; `gapscan run` measures them.".into();
+        };
+        let when = format!("Measured at {} UTC", at.get(..16).unwrap_or(at).replace('T', " "));
+        match self.evidence.iter().filter(|(evidence, _)| !evidence.is_measured()).map(|(_, number)| number).sum() {
+            0usize => format!("{when}."),
+            inferred => format!("{when}; still inferred for {inferred} of {} functions.", self.links.functions),
+        }
+    }
 }

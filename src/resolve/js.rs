@@ -83,8 +83,11 @@ impl<'i> Resolver<'i> {
         for (path, loaded) in files.iter().zip(files.par_iter().map(load).collect::<Vec<_>>()) {
             let folder = self.tsconfigs.entry(paths::parent(path).into()).or_default();
             // A base that is only not installed, such as `@tsconfig/node20`, has no paths into this project.
-            let is_harmful = |error: &&ResolveError| {
-                !error.to_string().contains("not found") || error.to_string().contains("project")
+            let is_harmful = |error: &&ResolveError| match error {
+                ResolveError::TsconfigNotFound(base) => {
+                    self.workspace.unmounted(base).is_some_and(|base| !base.contains("node_modules"))
+                }
+                _ => true,
             };
             let inherited = loaded.iter().flat_map(|config| config.diagnostics()).map(|problem| &problem.error);
             if let Some(error) = loaded.as_ref().err().or(inherited.into_iter().find(is_harmful)) {

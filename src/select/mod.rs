@@ -1,5 +1,6 @@
 //! Which tests a change must run. What cannot be known widens the answer, and a reason says so.
 
+pub mod measured;
 mod reasons;
 pub mod request;
 pub mod shard;
@@ -57,6 +58,18 @@ impl<'m> Selection<'m> {
         let is_test = |node: &Node| index.files.get(*node as usize).is_some_and(|file| file.is_runnable());
         let mut tests: Vec<_> = trail.found.iter().copied().filter(is_test).collect();
         tests.extend(by_function(model, changed, &starts, &mut reasons).into_iter().filter(is_test));
+        let whole = changed
+            .iter()
+            .filter(|(_, extent)| matches!(extent, Extent::Whole))
+            .filter_map(|(path, _)| index.find(path));
+        let ran = measured::tests_that_ran(model, whole.flat_map(|file| index.functions_of(file)));
+        if let Some(&test) = ran.iter().find(|&&test| is_test(&test) && !trail.has(test)) {
+            reasons.push(format!(
+                "{} was measured to run the changed code, though no import leads there.",
+                index.file(test).path
+            ));
+        }
+        tests.extend(ran.into_iter().filter(is_test));
         tests.sort_unstable();
         tests.dedup();
         Self { model, own_graph, starts, trail, tests, reasons: reasons::capped(reasons) }
@@ -97,7 +110,7 @@ fn by_function(model: &Model, changed: &Changed, starts: &Starts, reasons: &mut 
         return Vec::new();
     }
     let (index, graph) = (&model.index, model.imports());
-    let mut tests = model.calls().tests_reaching(index, &functions);
+    let mut tests = measured::tests_of(model, &functions);
     // Calls cannot be followed into a process, through an import that did not resolve, or to a file that is read.
     let files = functions.iter().map(|&function| index.file_of(function));
     let known = Trail::backward(graph, files, |why| !why.is_assumed());

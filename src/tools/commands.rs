@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -11,12 +12,14 @@ use super::arguments::{Arguments, Kind, OFFSET, Parameter, optional, required};
 use super::{Effect, Tool};
 use crate::error::Usage;
 use crate::layout::suites::Runner;
+use crate::measure::{ingest, run};
 use crate::model::Model;
 use crate::query::affected::Filter;
 use crate::query::explain::Subject;
 use crate::query::{self, View};
+use crate::runner::Launcher;
 use crate::select::request::{By, Request, Spot};
-use crate::select::shard::Shard;
+use crate::select::shard::Durations;
 use crate::session::Session;
 use crate::walk::Rules;
 use crate::{ask, root};
@@ -26,6 +29,16 @@ const PATH: Parameter = optional("path", Kind::Text, "Keep to this folder or fil
 const SINCE: Parameter =
     optional("since", Kind::Text, "A git ref: take all that differs from its merge base with HEAD, committed or not");
 const SHARD: Parameter = optional("shard", Kind::Text, "I/N: keep to part I of N");
+
+const DURATIONS: Parameter =
+    optional("durations", Kind::Text, "An evidence.db or JSON file by whose times to balance shards");
+const FILES: Parameter =
+    optional("files", Kind::Texts, "Each FILE or FILE:LINE that changed; by default, the uncommitted changes");
+const BY: Parameter =
+    optional("by", Kind::OneOf(&["file", "function"]), "`function` is narrower, and a little less safe");
+
+pub const TIME_BUDGET: Parameter =
+    optional("time_budget", Kind::Number, "Return after this many seconds; over MCP, 45 by default");
 
 pub const TOOLS: &[Tool] = &[
     Tool {
@@ -52,15 +65,49 @@ pub const TOOLS: &[Tool] = &[
         description: "Lists the test files that a change must run, by package and runner. Runs nothing.",
         parameters: &[
             ROOT,
-            optional("files", Kind::Texts, "Each FILE or FILE:LINE that changed; by default, the uncommitted changes"),
+            FILES,
             SINCE,
-            optional("by", Kind::OneOf(&["file", "function"]), "`function` is narrower, and a little less safe"),
+            BY,
             optional("runner", Kind::Text, "Keep to the tests of this runner, such as pytest or vitest"),
             SHARD,
+            DURATIONS,
             OFFSET,
         ],
         effect: Effect::Reads,
         run: select_tests,
+    },
+    Tool {
+        name: "run_tests",
+        description: "Runs the project's tests and stores what they ran, so that gaps are measured and not inferred. \
+            If `remaining` is not 0, the time ran out: call again to go on.",
+        parameters: &[
+            ROOT,
+            optional("paths", Kind::Texts, "Keep to the tests in these files and folders"),
+            optional("affected", Kind::Flag, "Keep to the tests that select_tests gives for `files`, `since` and `by`"),
+            FILES,
+            SINCE,
+            BY,
+            SHARD,
+            DURATIONS,
+            optional("command", Kind::Texts, "Your own test command and its arguments"),
+            TIME_BUDGET,
+            OFFSET,
+        ],
+        effect: Effect::Executes,
+        run: run_tests,
+    },
+    Tool {
+        name: "ingest_results",
+        description: "Stores JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or another evidence.db.",
+        parameters: &[
+            ROOT,
+            required("files", Kind::Texts, "The reports of one whole run"),
+            optional("partial", Kind::Flag, "Only some tests ran: conclude nothing from what did not"),
+            optional("commit", Kind::Text, "The commit that was measured"),
+            OFFSET,
+        ],
+        effect: Effect::Stores,
+        run: ingest_results,
     },
 ];
 
@@ -74,10 +121,6 @@ pub fn locate(model: &Model, path: impl AsRef<Path>) -> Result<String> {
 
 fn within(model: &Model, arguments: &Arguments) -> Result<String> {
     root::existing(&model.index.root, locate(model, arguments.text("path").unwrap_or_default())?)
-}
-
-fn shard(arguments: &Arguments) -> Result<Option<Shard>> {
-    Ok(arguments.text("shard").map(str::parse).transpose().map_err(Usage)?)
 }
 
 fn list_gaps(arguments: &Arguments, session: &Session) -> Result<Value> {
@@ -103,11 +146,48 @@ fn request(model: &Model, arguments: &Arguments) -> Result<Request> {
     })
 }
 
-fn select_tests(arguments: &Arguments, session: &Session) -> Result<Value> {
-    let model = &model(arguments, session)?;
+fn filter(model: &Model, arguments: &Arguments) -> Result<Filter> {
     let known = || Runner::value_variants().iter().map(|runner| runner.name()).collect::<Vec<_>>().join(", ");
     let runner = arguments.text("runner").map(|name| Runner::from_str(name, true)).transpose();
-    let runner = runner.map_err(|_| Usage(format!("`runner` must be one of {}", known())))?;
+    Ok(Filter {
+        runner: runner.map_err(|_| Usage(format!("`runner` must be one of {}", known())))?,
+        shard: arguments.text("shard").map(str::parse).transpose().map_err(Usage)?,
+        durations: arguments.text("durations").map(|path| Durations::read(&model.index.root.join(path))).transpose()?,
+    })
+}
+
+fn select_tests(arguments: &Arguments, session: &Session) -> Result<Value> {
+    let model = &model(arguments, session)?;
     let asked = request(model, arguments)?.read(&model.index)?;
-    Ok(json!(query::affected::affected(model, asked, &Filter { runner, shard: shard(arguments)? })))
+    Ok(json!(query::affected::affected(model, asked, &filter(model, arguments)?)))
+}
+
+pub fn deadline(arguments: &Arguments, session: &Session) -> Option<Instant> {
+    let budget = arguments.number("time_budget").map(|seconds| Duration::from_secs_f64(seconds.min(1e7)));
+    budget.or(session.time_budget).map(|budget| Instant::now() + budget)
+}
+
+fn run_tests(arguments: &Arguments, session: &Session) -> Result<Value> {
+    let (deadline, model) = (deadline(arguments, session), &model(arguments, session)?);
+    let command = arguments.texts("command").map(|words| Launcher::Words(words.into_iter().map(Into::into).collect()));
+    let (filter, request) = (filter(model, arguments)?, request(model, arguments)?);
+    let tests = if arguments.flag("affected").unwrap_or(request.since.is_some() || !request.spots.is_empty()) {
+        query::affected::affected(model, request.read(&model.index)?, &filter).ids
+    } else {
+        let paths = arguments.texts("paths").unwrap_or_default();
+        let paths: Vec<_> = paths.iter().map(|path| locate(model, path)).collect::<Result<_>>()?;
+        run::tests_in(&model.index, &paths, &filter, command.is_some())?
+    };
+    Ok(json!(run::run(model, &tests, &run::Options { command, shows_output: false, deadline }, &session.progress)?))
+}
+
+fn ingest_results(arguments: &Arguments, session: &Session) -> Result<Value> {
+    let model = &model(arguments, session)?;
+    let files: Vec<_> =
+        arguments.texts("files").into_iter().flatten().map(|file| model.index.root.join(file)).collect();
+    let options = ingest::Options {
+        partial: arguments.flag("partial") == Some(true),
+        commit: arguments.text("commit").map(String::from),
+    };
+    Ok(json!(ingest::ingest(model, &files, &options)?))
 }

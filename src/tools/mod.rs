@@ -26,6 +26,8 @@ pub enum Effect {
     Reads,
     /// Adds to gapscan's own files.
     Stores,
+    /// Runs the project's code.
+    Executes,
 }
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {

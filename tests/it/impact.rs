@@ -17,7 +17,8 @@ fn the_six_tools_answer_for_every_language() {
         arguments["project_root"] = json!(project.root);
         project.tool(name, arguments)
     };
-    let [deep, near, lone, test] = ["src/deep é.ts", "src/near.ts", "lone.py", "near.test.ts"].map(|it| project.root.join(it));
+    let [deep, near, lone, test] =
+        ["src/deep é.ts", "src/near.ts", "lone.py", "near.test.ts"].map(|it| project.root.join(it));
     project.commit();
     project.write("src/deep é.ts", "-- a/not-a-file\n");
     for arguments in [
@@ -33,7 +34,10 @@ fn the_six_tools_answer_for_every_language() {
         call("get_dependency_graph", json!({"file_path": "src/near.ts"})),
         json!({"file": near, "imports": [deep], "imported_by": [test]})
     );
-    assert_eq!(call("explain_impact", json!({"changed_file": deep, "test_file": test}))["import_chain"], json!([test, near, deep]));
+    assert_eq!(
+        call("explain_impact", json!({"changed_file": deep, "test_file": test}))["import_chain"],
+        json!([test, near, deep])
+    );
     assert_eq!(call("explain_impact", json!({"changed_file": lone, "test_file": test}))["found"], false);
     assert_eq!(
         call("get_coverage_gaps", json!({})),

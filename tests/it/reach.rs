@@ -34,7 +34,9 @@ fn javascript_names_are_followed_through_aliases_and_barrels() {
 fn a_name_is_found_behind_many_stars_and_in_a_circle_of_them() {
     let project = Project::new(&[("a.test.js", "import { f7, missing } from './index'\nf7(missing)")]);
     project.write("index.js", (0..20).map(|at| format!("export * from './m{at}'\n")).collect::<String>());
-    (0..20).for_each(|at| project.write(&format!("m{at}.js"), format!("export * from './index'\nexport const f{at} = () => 1")));
+    (0..20).for_each(|at| {
+        project.write(&format!("m{at}.js"), format!("export * from './index'\nexport const f{at} = () => 1"))
+    });
     assert_eq!(project.functions(|it| it["gap"] == false), ["f7"]);
 }
 
@@ -59,7 +61,8 @@ def view(): return 1
 def dead_caller(): return dead_helper()
 def dead_helper(): return 1
 ";
-    let test = "import m\ndef test_it(monkeypatch):\n    monkeypatch.setattr(m, 'x', 1)\n    m.Child().start(m.Worker)\n";
+    let test =
+        "import m\ndef test_it(monkeypatch):\n    monkeypatch.setattr(m, 'x', 1)\n    m.Child().start(m.Worker)\n";
     only_dead_are_gaps(&[("m.py", source), ("test_m.py", test)]);
 }
 
@@ -70,7 +73,10 @@ fn fixtures_programs_and_modules_loaded_by_name_are_reached() {
         ("cli.py", "def main(): return 1\ndef dead(): return 1"),
         ("db.py", "def connect(): return 1\ndef dead_too(): return 1"),
         ("plugins/a.py", "def hook(): return 1"),
-        ("conftest.py", "import db\n@fixture\ndef conn(): db.connect()\n@fixture\ndef unasked(): getattr(db, 'dead' '_too')"),
+        (
+            "conftest.py",
+            "import db\n@fixture\ndef conn(): db.connect()\n@fixture\ndef unasked(): getattr(db, 'dead' '_too')",
+        ),
         ("test_a.py", "import subprocess\ndef test_a(conn): import_module(f'plugins.{name}')"),
     ]);
 }
@@ -92,7 +98,10 @@ fn gaps_are_ranked_grouped_and_kept_to_a_change() {
     project.edit("a.py", "return 1", "return 3");
     project.commit();
     let text = project.text(&["gaps"]);
-    assert!(text.starts_with("  a.py:3  busy  none; exported, 1 branch, 1 recent commit\n    └ a.py:2  _part"), "{text}");
+    assert!(
+        text.starts_with("  a.py:3  busy  none; exported, 1 branch, 1 recent commit\n    └ a.py:2  _part"),
+        "{text}"
+    );
     project.git(&["mv", "a.py", "b.py"]);
     assert_eq!(column(&project.json(&["gaps", "--since", "HEAD~1"])["gaps"], "name"), ["plain"]);
     assert_eq!(project.tool("list_gaps", json!({"root": ".", "limit": 1})), project.json(&["gaps", "--limit", "1"]));
@@ -110,6 +119,9 @@ fn explain_gives_the_chain_or_says_why_there_is_none() {
     assert_eq!(explained("text.py:3")["suggested_test_file"], "tests/test_text.py");
     assert_eq!(explained("cents")["why"], "No test imports its file, however indirectly.");
     assert_eq!(explained("cents")["suggested_test_file"], "tests/test_money.py");
-    assert_eq!(project.tool("explain_function", json!({"root": ".", "target": "cents"}))["functions"][0], explained("cents"));
+    assert_eq!(
+        project.tool("explain_function", json!({"root": ".", "target": "cents"}))["functions"][0],
+        explained("cents")
+    );
     project.fails(&["explain", "nothing"], 1, &["nothing", "gapscan functions"]);
 }

@@ -55,7 +55,11 @@ fn aliases_and_packages_resolve_with_nothing_installed() {
         ("~/a", "lib/a.ts", ("tsconfig.json", paths)),
         ("lib/a", "lib/a.ts", ("jsconfig.json", paths)),
         ("~/a", "lib/a.ts", ("vitest.config.ts", vite)),
-        ("~/a", "lib/a.ts", ("jest.config.js", "module.exports = {moduleNameMapper: {'^~/(.*)$': '<rootDir>/lib/$1'}}")),
+        (
+            "~/a",
+            "lib/a.ts",
+            ("jest.config.js", "module.exports = {moduleNameMapper: {'^~/(.*)$': '<rootDir>/lib/$1'}}"),
+        ),
         ("~/a", "lib/a.ts", ("gapscan.toml", "aliases = { '~' = 'lib' }")),
         ("#a", "lib/a.ts", ("package.json", r##"{"imports": {"#*": "./lib/*.js"}}"##)),
         ("me/a", "src/a.ts", ("package.json", exports)),
@@ -78,7 +82,10 @@ fn every_form_of_python_import_is_followed() {
         "from shop.tax import vat\ndef broken(:",
     ] {
         let manifest = ("lib/pyproject.toml", "[project]\nname = 'shop'");
-        selects_hit("lib/src/shop/tax/vat.py", &[manifest, ("lib/src/shop/__init__.py", ""), ("app/test_hit.py", import)]);
+        selects_hit(
+            "lib/src/shop/tax/vat.py",
+            &[manifest, ("lib/src/shop/__init__.py", ""), ("app/test_hit.py", import)],
+        );
     }
     selects_hit("p/__init__.py", &[("p/a.py", ""), ("test_hit.py", "import p.a")]);
     selects_hit("db.py", &[("t/conftest.py", "import db"), ("t/u/conftest.py", ""), ("t/u/test_hit.py", "")]);
@@ -90,7 +97,10 @@ fn changes_that_are_no_imports_count() {
     selects_hit("a/__snapshots__/hit.test.js.snap", &[("a/hit.test.js", ""), ("a/miss.test.js", "")]);
     selects_hit("q/all.sql", &[("db.py", "open('q/all.sql')"), ("test_hit.py", "import db")]);
     selects_hit("GUIDE.md", &[("test_hit.py", "open('GUIDE.md')")]);
-    selects_hit("schema/a.proto", &[("gapscan.toml", "[[depends]]\ntests = 'test_hit.py'\non = 'schema'"), ("test_hit.py", "")]);
+    selects_hit(
+        "schema/a.proto",
+        &[("gapscan.toml", "[[depends]]\ntests = 'test_hit.py'\non = 'schema'"), ("test_hit.py", "")],
+    );
     selects_hit("cli.js", &[("hit.test.js", "import 'node:child_process'")]);
     let workspace = [
         ("package.json", r#"{"workspaces": ["p/*"]}"#),
@@ -146,7 +156,8 @@ fn git_gives_commits_edits_moves_and_untracked_files() {
     project.git(&["add", "-A"]);
     std::fs::remove_file(project.root.join("-c.js")).unwrap();
     project.write("new.test.js", "");
-    assert_eq!(project.affected(&[]), ["b.test.js", "c.test.js", "new.test.js"]);
+    assert_eq!(project.json(&["affected"])["changed"], json!(["-b.js", "-c.js", "new.test.js"]));
+    assert_eq!(project.json(&["affected", "--since", "main"])["reasons"], json!([]), "the moved file still resolves");
     assert_eq!(project.affected(&["--since", "main"]), ["a.test.js", "b.test.js", "c.test.js", "new.test.js"]);
 
     project.fails(&["affected", "--since=--output=written"], 1, &["--output=written", "fetch"]);
@@ -154,7 +165,11 @@ fn git_gives_commits_edits_moves_and_untracked_files() {
     project.fails(&["affected", "../elsewhere.js"], 1, &["outside the project"]);
     let origin = format!("file://{}", project.root.display());
     project.git(&["clone", "-q", "--depth=1", "--no-single-branch", &origin, "../shallow"]);
-    project.fails(&["affected", "--root", "../shallow", "--since", "origin/main"], 1, &["shallow", "git fetch --unshallow"]);
+    project.fails(
+        &["affected", "--root", "../shallow", "--since", "origin/main"],
+        1,
+        &["shallow", "git fetch --unshallow"],
+    );
 }
 
 #[test]

@@ -33,6 +33,7 @@ fn of_function(page: &mut Page, explained: &OfFunction) {
         explained.callers.iter().for_each(|caller| link(page.add(DIM, "  used by   "), caller));
         explained.named_by.iter().for_each(|test| _ = page.add(DIM, "  named in  ").place(test, 0).end());
     }
+    explained.run_by.iter().for_each(|test| _ = page.add(DIM, "  run by    ").place(test, 0).end());
     page.add(PLAIN, "A new test would fit in ").place(&explained.suggested_test_file, 0).end();
 }
 

@@ -15,7 +15,7 @@ pub fn summary(page: &mut Page, summary: &Summary, gaps: &Gaps) {
     }
     page.add(BOLD, format!("{:.1}% tested", summary.tested));
     page.line(PLAIN, format!(": {} among {}", count(summary.gaps, "gap"), count(summary.counted, "function")));
-    page.line(PLAIN, "These gaps are inferred from imports and calls, until the tests have been run.");
+    page.line(PLAIN, summary.basis());
     summary.warning.iter().for_each(|warning| _ = page.line(WARN, warning));
     page.end();
     for (evidence, &number) in summary.evidence.iter().rev().filter(|(_, number)| **number > 0) {
@@ -29,6 +29,7 @@ pub fn summary(page: &mut Page, summary: &Summary, gaps: &Gaps) {
         page.add(DIM, format!(" Excluded functions: {}.", excluded.join(", ")));
     }
     page.end();
+    super::measure::flaky(page, &summary.flaky);
     if let Some(first) = gaps.gaps.first() {
         page.end().line(BOLD, "Riskiest gaps");
         rows(page, &gaps.gaps);

@@ -4,4 +4,5 @@ pub mod doctor;
 pub mod explain;
 pub mod gaps;
 pub mod graph;
+pub mod measure;
 pub mod page;

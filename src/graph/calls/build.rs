@@ -72,7 +72,8 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     for folder in index.runnable().flat_map(|(_, test)| paths::ancestors(paths::parent(&test.path))) {
         test_folders.entry(folder).or_insert_with(|| (nodes, nodes += 1).0);
     }
-    let rules = Rules { test_folders,
+    let rules = Rules {
+        test_folders,
         index,
         imports,
         defs: &defs,
@@ -92,7 +93,9 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     });
     let mut parts: Vec<_> = of_files.collect();
     parts.push(rules.shared());
-    let is_loose = |&(id, file): &(FileId, &File)| file.role == Role::Helper && file.language != Language::Python && !rules.is_imported[id as usize];
+    let is_loose = |&(id, file): &(FileId, &File)| {
+        file.role == Role::Helper && file.language != Language::Python && !rules.is_imported[id as usize]
+    };
     CallGraph {
         edges: Edges::new(nodes as usize, parts.iter().flat_map(|part| &part.0).copied()),
         causes: OnceLock::new(),
@@ -173,7 +176,8 @@ impl Rules<'_> {
                 _ => {}
             }
         }
-        let folders = || paths::ancestors(paths::parent(&file.path)).filter_map(|it| self.test_folders.get(it).copied());
+        let folders =
+            || paths::ancestors(paths::parent(&file.path)).filter_map(|it| self.test_folders.get(it).copied());
         if !self.is_imported[id as usize] && file.role != Role::Runnable {
             // A helper that is loaded by its name serves the tests around it.
             let around = folders().next().filter(|_| file.role == Role::Helper);
@@ -191,7 +195,8 @@ impl Rules<'_> {
         }
         let (main, programs) = (Sym::of("__main__"), self.of_package(file.package, OfPackage::Programs));
         for &(name, export) in &outline.exports {
-            let (from, meanings) = (if name == main { programs } else { all(module) }, self.lookup.reference(id, export));
+            let (from, meanings) =
+                (if name == main { programs } else { all(module) }, self.lookup.reference(id, export));
             let is_own = matches!(export.referent(), Referent::Def(_)) || file.language != Language::Python;
             let offered = meanings.into_iter().filter(|&meaning| is_own || self.passes_on(id, meaning));
             offered.for_each(|meaning| self.reach(from, meaning, true, out));
@@ -205,8 +210,10 @@ impl Rules<'_> {
         }
         // The names of a helper's methods are not kept, so a computed one may be any of them.
         let is_open = |kind| kind == UseKind::AnyMember || (kind == UseKind::Affix && file.role.is_test());
-        let pickers = (0..outline.defs.len() as DefId).filter(|&def| outline.uses_of(def).iter().any(|it| is_open(it.kind)));
-        let picks_members = pickers.map(|def| out.add(live(self.defs.global(id, def)), self.first_twin + id)).count() > 0;
+        let pickers =
+            (0..outline.defs.len() as DefId).filter(|&def| outline.uses_of(def).iter().any(|it| is_open(it.kind)));
+        let picks_members =
+            pickers.map(|def| out.add(live(self.defs.global(id, def)), self.first_twin + id)).count() > 0;
         for (def, content) in (0..).zip(&outline.defs) {
             if def != MODULE {
                 self.definition(id, def, content, picks_members, out);
@@ -339,7 +346,7 @@ impl Rules<'_> {
             Meaning::Def(file, def) if is_whole => self.whole(file, def),
             Meaning::Def(file, def) | Meaning::Within(file, def) => live(self.defs.global(file, def)),
             Meaning::Module(file) if !is_whole => live(self.defs.module(file)),
- Meaning::Module(file) | Meaning::AnyOf(file) => all(self.defs.module(file)),
+            Meaning::Module(file) | Meaning::AnyOf(file) => all(self.defs.module(file)),
             Meaning::Loads(file) => live(self.defs.module(file)),
             Meaning::Hub(hub) => self.first_twin + hub,
             Meaning::Member(name) => return self.members.name(name).into_iter().for_each(|to| out.add(from, to)),

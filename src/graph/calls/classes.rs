@@ -51,7 +51,7 @@ impl Classes {
 
     fn read(&self, index: &Index, defs: &Defs, lookup: &Lookup, file: FileId, def: DefId) -> Class {
         let mut class = Class { def: defs.global(file, def), ..Class::default() };
-for used in index.file(file).facts.outline.uses_of(def) {
+        for used in index.file(file).facts.outline.uses_of(def) {
             match used.kind {
                 UseKind::LibraryBase => class.is_driven = true,
                 UseKind::Metaclass => {

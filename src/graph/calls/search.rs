@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::{ALWAYS, CAUTIOUS, CallGraph, Node, Place, all};
+use super::{ALWAYS, CAUTIOUS, CallGraph, Edge, Node, Place, all, definition, live};
 use crate::index::{FileId, FunctionId, Index};
+use crate::lang::outline::{DefKind, MODULE};
 
 const UNREACHED: Node = Node::MAX;
 
@@ -34,15 +35,44 @@ impl CallGraph {
         reach
     }
 
-    /// All that may run once these functions do, given what `known` reaches.
-    pub fn reach_from(&self, index: &Index, functions: impl Iterator<Item = FunctionId>, known: &Reach) -> Reach {
+    /// All that may run through these functions, or the rest of these files, given what `known` reaches.
+    pub fn reach_from(&self, index: &Index, files: &[FileId], functions: &[FunctionId], known: &Reach) -> Reach {
         let mut reach = Reach { users: vec![UNREACHED; self.edges.nodes()] };
-        let mut waiting: Vec<_> = functions.map(|function| (self.node_of(index, function), ALWAYS)).collect();
+        let outside_functions = |&file: &FileId| {
+            let is_function = move |def| definition(index, file, def).is_some_and(|def| def.kind == DefKind::Function);
+            let defs = 0..self.defs.module(file + 1) - self.defs.module(file);
+            defs.filter(move |&def| !is_function(def))
+                .map(move |def| self.defs.global(file, def))
+                .flat_map(|def| [live(def), all(def)])
+        };
+        let starts =
+            files.iter().flat_map(outside_functions).chain(functions.iter().map(|&it| self.node_of(index, it)));
+        let mut waiting: Vec<_> =
+            starts.filter(|&node| known.users[node as usize] != UNREACHED).map(|node| (node, node)).collect();
         while let Some((node, user)) = waiting.pop() {
             if reach.users[node as usize] == UNREACHED {
                 reach.users[node as usize] = user;
                 let open = self.edges.of(node).iter().filter(|edge| known.users[edge.with as usize] != UNREACHED);
                 waiting.extend(open.map(|edge| (edge.to, node)));
+            }
+        }
+        reach
+    }
+
+    /// These functions and the ones that they call, or that those call in turn, by name and not as a method of
+    /// any object. Following every possible method would soon take in a whole library.
+    pub fn reach_within(&self, index: &Index, functions: &[FunctionId], known: &Reach) -> Reach {
+        let mut reach = Reach { users: vec![UNREACHED; self.edges.nodes()] };
+        let mut waiting: Vec<_> = functions.iter().map(|&function| self.node_of(index, function)).collect();
+        while let Some(node) = waiting.pop() {
+            if std::mem::replace(&mut reach.users[node as usize], node) == UNREACHED {
+                let is_call = |edge: &&Edge| !edge.is_mirror && known.users[edge.with as usize] != UNREACHED;
+                let is_one_name =
+                    |to: &Node| !self.names.contains(to) || self.edges.of(*to).iter().filter(is_call).count() == 1;
+                let is_code = |to: &Node| self.defs.of(*to).is_none_or(|def| self.defs.locate(def).1 != MODULE);
+                waiting.extend(
+                    self.edges.of(node).iter().filter(is_call).map(|edge| edge.to).filter(is_one_name).filter(is_code),
+                );
             }
         }
         reach

@@ -239,7 +239,9 @@ impl Walker<'_> {
             "require.resolve" | "import.meta.resolve" => self.load_whole_as(first, ImportKind::Named),
             "requireMock" | "importMock" | "createMockFromModule" => self.load_whole_as(first, ImportKind::Mock),
             // With `{ virtual: true }`, the module need not exist.
-            "mock" | "doMock" | "unstable_mockModule" if call.arguments.len() == 3 => _ = self.load(first, ImportKind::Named),
+            "mock" | "doMock" | "unstable_mockModule" if call.arguments.len() == 3 => {
+                _ = self.load(first, ImportKind::Named)
+            }
             "mock" | "doMock" | "unstable_mockModule" => match first {
                 Expression::ImportExpression(import) => _ = self.load(&import.source, ImportKind::Mock),
                 _ => _ = self.load(first, ImportKind::Mock),

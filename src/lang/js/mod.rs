@@ -4,6 +4,7 @@ mod classes;
 mod definitions;
 mod expressions;
 mod imports;
+pub mod probes;
 pub mod settings;
 mod walker;
 
@@ -86,7 +87,7 @@ fn with_program<T>(path: &str, text: &str, read: impl FnOnce(&Program) -> T) -> 
             return Ok(read(&parsed.program));
         }
         // Babel accepts Flow's annotations, which are for the most part TypeScript's.
-        if source_type.is_javascript() {
+        if source_type.is_javascript() && !text.contains('\0') {
             let retried = Parser::new(arena, text, SourceType::tsx()).with_options(options).parse();
             if !retried.panicked {
                 return Ok(read(&retried.program));

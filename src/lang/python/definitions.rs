@@ -76,9 +76,13 @@ impl<'s> Walker<'s> {
             _ if is_fixture_on_demand(decorators) => Trigger::Member,
             _ if registered => Trigger::Parent,
             Place::Class if name == "__init_subclass__" => Trigger::Subclassing,
-            Place::Class if is_called_implicitly(name) || (self.out.role.is_test() && is_called_by_runner(name)) => Trigger::Parent,
+            Place::Class if is_called_implicitly(name) || (self.out.role.is_test() && is_called_by_runner(name)) => {
+                Trigger::Parent
+            }
             Place::Class => Trigger::Member,
-            Place::Module if name.starts_with("pytest_") || is_called_implicitly(name) && name.starts_with("__") => Trigger::Parent,
+            Place::Module if name.starts_with("pytest_") || is_called_implicitly(name) && name.starts_with("__") => {
+                Trigger::Parent
+            }
             Place::Module | Place::Function => Trigger::Reference,
         };
         let defaults = || function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default());
@@ -97,6 +101,10 @@ impl<'s> Walker<'s> {
         let definition = self.definition(&function.name, DefKind::Function, trigger, span(function).start);
         let (def, outer) = self.out.enter(&definition, Some(body));
         self.out.declare_def(name, def);
+        let keeps_result = |name: &str| name.contains("memo") || (name.contains("cache") && name != "cached_property");
+        if decorators.iter().any(|decorator| keeps_result(last_name(&decorator.expression))) {
+            self.out.note_memoizing();
+        }
         defaults().filter(|default| !has_call(default)).for_each(|default| self.visit_expr(default));
         if registered {
             // Frameworks build a handler's arguments from its annotations.

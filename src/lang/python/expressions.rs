@@ -160,7 +160,10 @@ impl<'s> Walker<'s> {
                     self.out.add_use(if self.is_self(object) { UseKind::AnyOwnMember } else { UseKind::AnyMember }, 0);
                 }
             }
-            ("getattr" | "setattr" | "hasattr" | "delattr" | "object", [object, Expr::StringLiteral(name), rest @ ..]) => {
+            (
+                "getattr" | "setattr" | "hasattr" | "delattr" | "object",
+                [object, Expr::StringLiteral(name), rest @ ..],
+            ) => {
                 // Only the named attribute is used, not all of the module or object.
                 if let (head @ Expr::Name(variable), mut path) = split_attributes(object)
                     && !self.is_self(head)

@@ -98,6 +98,9 @@ impl<'s> Visitor<'s> for Walker<'s> {
                 self.assign(std::slice::from_ref(&assign.target), Some(&assign.annotation), assign.value.as_deref());
             }
             Stmt::Global(ast::StmtGlobal { names, .. }) | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
+                if stmt.is_global_stmt() {
+                    self.out.note_memoizing();
+                }
                 self.not_local.extend(names.iter().map(|name| name.as_str()));
             }
             Stmt::If(branch) => self.condition(branch),

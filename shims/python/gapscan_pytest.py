@@ -1,0 +1,98 @@
+"""A pytest plugin: tells the tracer which test is running, reports outcomes, and keeps to the cases asked for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from typing import Any
+
+import gapscan_trace as trace
+import pytest
+
+IS_MUTATING = trace.MODE in ("lines", "mutant")
+
+
+def file_of(node: Any) -> str:
+    return trace.project_path(str(getattr(node, "path", None) or node.fspath))
+
+
+def name_of(item: pytest.Item) -> str:
+    return item.nodeid.partition("::")[2]
+
+
+def id_of(item: pytest.Item) -> str:
+    """It does not depend on pytest's rootdir."""
+    return f"{file_of(item)}::{name_of(item)}"
+
+
+def choose(items: list[pytest.Item]) -> None:
+    """Keeps the cases that gapscan lists, in its order; all, if their ids differ from one process to the next."""
+    wanted, by_id = trace.listed("cases"), {id_of(item): item for item in items}
+    if wanted and len(by_id) == len(items) and all(case in by_id for case in wanted):
+        items[:] = [by_id[case] for case in wanted]
+
+
+class Plugin:
+    def __init__(self) -> None:
+        self.outcome, self.seconds = "passed", 0.0
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        is_file = isinstance(collector, pytest.File)
+        if is_file:
+            trace.enter(file_of(collector), True)
+        report = (yield).get_result()
+        if report.failed:
+            trace.emit("case", file=file_of(collector), name="", outcome="failed", seconds=0)
+
+    def pytest_deselected(self) -> None:
+        trace.emit("partial")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+        if any("::" in argument for argument in config.args):
+            trace.emit("partial")
+        if trace.MODE == "mutant":
+            choose(items)
+            for item in items:
+                # Nobody reads the traceback, and it takes longer to make than most tests take to run.
+                item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign]
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        # A pytest that this test starts need not find the plugin.
+        os.environ["PYTEST_PLUGINS"] = os.environ.get("PYTEST_PLUGINS", "").replace(__name__, "").strip(",")
+        self.outcome, self.seconds = "passed", 0.0
+        trace.enter(id_of(item) if IS_MUTATING else file_of(item), False)
+        yield
+        trace.emit("case", file=file_of(item), name=name_of(item), outcome=self.outcome, seconds=self.seconds)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        around = trace.test, trace.shared
+        outlives_test = fixturedef.scope != "function" if IS_MUTATING else fixturedef.scope in ("session", "package")
+        trace.enter(trace.test, trace.shared or outlives_test)
+        yield
+        trace.enter(*around)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.seconds += report.duration
+        if report.outcome in ("failed", "skipped") and self.outcome != "failed":
+            self.outcome = report.outcome
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
+    known = early_config.known_args_namespace
+    # pytest-cov would take the tracer's place, and write its data into the project.
+    if hasattr(known, "no_cov") and trace.MODE != "calls-beside":
+        known.no_cov = True
+        args.append("--no-cov")
+    if hasattr(known, "numprocesses") and IS_MUTATING:
+        args.extend(["-n", "0"])
+    yield
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if not trace.IS_CHILD:
+        config.pluginmanager.register(Plugin())

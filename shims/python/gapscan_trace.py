@@ -1,0 +1,175 @@
+"""Notes which functions or lines each test runs, and loads mutants in place of their files. See src/runner/events.rs.
+
+It is loaded into the user's interpreter, so it needs nothing but the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from _json import encode_basestring as quoted  # json itself would be in the way of a project's own module
+from _thread import _local
+from importlib.machinery import SourceFileLoader
+from os import O_APPEND, O_CREAT, O_WRONLY, close, write
+from os import open as open_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+    from typing import Any
+
+ROOT = os.environ["GAPSCAN_ROOT"] + os.sep
+WORK = os.environ["GAPSCAN_WORK"]
+# "calls", "calls-beside" when the command may have a tracer of its own, "lines", or "mutant".
+MODE = os.environ["GAPSCAN_MODE"]
+# A test started this process, so all that runs in it is that test's doing.
+IS_CHILD = "GAPSCAN_TEST" in os.environ
+EVENTS = os.path.join(WORK, "events")
+IS_FUNCTION = 1
+MONITOR = 3
+
+test = os.environ.get("GAPSCAN_TEST", "")
+shared = not test
+# The code objects are kept so that their ids stay theirs.
+seen: dict[object, CodeType] = {}
+paths: dict[str, str] = {}
+busy = _local()
+monitoring: Any = getattr(sys, "monitoring", None) if MODE.startswith("calls") else None
+
+
+def emit(kind: str, **fields: str | float) -> None:
+    text = ",".join(f'"{key}":{quoted(it) if isinstance(it, str) else str(it).lower()}' for key, it in fields.items())
+    events = open_file(EVENTS, O_WRONLY | O_APPEND | O_CREAT)
+    write(events, f'{{"{kind}":{{{text}}}}}\n'.encode("utf-8", "replace"))
+    close(events)
+
+
+def project_path(filename: str) -> str:
+    """The path within the project, or nothing."""
+    if filename not in paths:
+        paths[filename] = ""
+        # Tests patch what realpath calls, and their doubles are traced too.
+        if not getattr(busy, "resolving", False) and not filename.startswith("<"):
+            busy.resolving = True
+            try:
+                real = os.path.realpath(filename)
+            except Exception:
+                real = filename
+            busy.resolving = False
+            if real.startswith(ROOT) and "site-packages" not in real[len(ROOT) :]:
+                paths[filename] = real[len(ROOT) :].replace(os.sep, "/")
+    return paths[filename]
+
+
+def note_call(code: CodeType, _offset: int = 0) -> object:
+    seen[id(code)] = code
+    path = project_path(code.co_filename)
+    if path:
+        emit("call", file=path, line=code.co_firstlineno, name=code.co_name, test=test, shared=shared)
+    return monitoring and monitoring.DISABLE
+
+
+def on_call(frame: FrameType, _event: str, _argument: object) -> None:
+    if id(frame.f_code) not in seen:
+        note_call(frame.f_code)
+
+
+def on_call_for_lines(frame: FrameType, _event: str, _argument: object) -> Any:
+    name = frame.f_code.co_filename
+    return on_line if (paths[name] if name in paths else project_path(name)) in TARGETS else None
+
+
+def on_line(frame: FrameType, event: str, _argument: object) -> Any:
+    code, line = frame.f_code, frame.f_lineno
+    if event == "line" and (id(code), line) not in seen:
+        seen[id(code), line] = code
+        inside = bool(code.co_flags & IS_FUNCTION)
+        emit("line", file=paths[code.co_filename], line=line, in_function=inside, test=test, shared=shared)
+    return on_line
+
+
+def enter(new_test: str, is_shared: bool) -> None:
+    """What runs from now on is `new_test`'s doing. If it is shared, other tests may rely on its result."""
+    global test, shared
+    if IS_CHILD:
+        return
+    if (new_test, is_shared) != (test, shared):
+        test, shared = new_test, is_shared
+        seen.clear()
+        os.environ["GAPSCAN_TEST"] = "" if shared else test
+        if monitoring:
+            monitoring.restart_events()
+    arm()
+
+
+def arm() -> None:
+    """Debuggers and doctests take the tracer away, so it is set again for each test."""
+    if monitoring or MODE == "mutant":
+        return
+    import threading
+
+    if MODE == "calls-beside":
+        threading.setprofile(on_call)
+        sys.setprofile(on_call)
+    else:
+        tracer = on_call_for_lines if MODE == "lines" else on_call
+        threading.settrace(tracer)
+        sys.settrace(tracer)
+
+
+def swapped(filename: str) -> CodeType | None:
+    """The mutant that stands in for a file. It is compiled afresh, so no bytecode is read or written."""
+    path = project_path(filename)
+    if path not in TARGETS or not os.path.exists(os.path.join(WORK, "swap", path)):
+        return None
+    with open(os.path.join(WORK, "swap", path), "rb") as source:
+        code = compile(source.read(), filename, "exec", dont_inherit=True)
+    emit("loaded")
+    return code
+
+
+def swap_on_load() -> None:
+    original = SourceFileLoader.get_code
+
+    def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        return swapped(self.path) or original(self, fullname)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
+    script = getattr(sys, "argv", [""])[0]
+    if script.endswith(".py") and project_path(script) in TARGETS:
+        # Python reads a script without any loader.
+        os.execv(sys.executable, [sys.executable, "-c", "import gapscan_trace as t; t.run_script()", *sys.argv])
+
+
+def run_script() -> None:
+    del sys.argv[0]
+    script = os.path.abspath(sys.argv[0])
+    sys.path[0] = os.path.dirname(os.path.realpath(script))
+    scope = vars(sys.modules["__main__"])
+    scope["__file__"] = script
+    exec(SourceFileLoader("__main__", script).get_code("__main__") or "", scope)
+
+
+def listed(name: str) -> list[str]:
+    """A list that gapscan left in the work folder."""
+    if not os.path.exists(os.path.join(WORK, name)):
+        return []
+    with open(os.path.join(WORK, name), encoding="utf-8", newline="") as file:
+        return file.read().split("\0")[:-1]
+
+
+TARGETS = frozenset(listed("targets"))
+
+
+def start() -> None:
+    if MODE == "mutant":
+        swap_on_load()
+    elif monitoring:
+        monitoring.use_tool_id(MONITOR, "gapscan")
+        monitoring.register_callback(MONITOR, monitoring.events.PY_START, note_call)
+        monitoring.set_events(MONITOR, monitoring.events.PY_START)
+    if "GAPSCAN_UNITTEST" in os.environ and not IS_CHILD:
+        import gapscan_unittest
+
+        gapscan_unittest.watch()
+    arm()

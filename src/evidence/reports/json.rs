@@ -1,0 +1,105 @@
+//! The JSON of coverage.py and of Istanbul, one file's record at a time.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::BufRead;
+
+use anyhow::{Result, anyhow};
+use compact_str::CompactString;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::error::Category;
+
+use super::{Covered, Report, cut_short, unknown_kind};
+
+#[derive(Deserialize)]
+struct Python {
+    executed_lines: Vec<u32>,
+    missing_lines: Vec<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Istanbul {
+    statement_map: BTreeMap<CompactString, Span>,
+    s: BTreeMap<CompactString, Option<f64>>,
+    fn_map: BTreeMap<CompactString, Function>,
+    f: BTreeMap<CompactString, Option<f64>>,
+}
+
+#[derive(Deserialize)]
+struct Function {
+    name: CompactString,
+    decl: Span,
+}
+
+#[derive(Deserialize)]
+struct Span {
+    start: Position,
+}
+
+#[derive(Deserialize)]
+struct Position {
+    line: u32,
+}
+
+impl From<Python> for Covered {
+    fn from(file: Python) -> Self {
+        let mut covered = Self::default();
+        file.executed_lines.into_iter().for_each(|line| covered.add_line(line, true));
+        file.missing_lines.into_iter().for_each(|line| covered.add_line(line, false));
+        covered
+    }
+}
+
+impl From<Istanbul> for Covered {
+    fn from(file: Istanbul) -> Self {
+        let has_run = |count: Option<&Option<f64>>| count.is_some_and(|count| *count != Some(0.0));
+        let mut covered = Self::default();
+        file.statement_map.iter().for_each(|(id, span)| covered.add_line(span.start.line, has_run(file.s.get(id))));
+        let functions = file.fn_map.into_iter().map(|(id, it)| (it.decl.start.line, it.name, has_run(file.f.get(&id))));
+        covered.functions.extend(functions);
+        covered
+    }
+}
+
+struct Top;
+
+impl<'de> Visitor<'de> for Top {
+    type Value = Report;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a coverage report")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Report, M::Error> {
+        let mut report = Report::default();
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "meta" | "totals" => _ = map.next_value::<IgnoredAny>()?,
+                "files" => {
+                    map.next_value::<BTreeMap<_, Python>>()?
+                        .into_iter()
+                        .for_each(|(path, file)| report.add(path, file.into()));
+                }
+                _ => report.add(key, map.next_value::<Istanbul>()?.into()),
+            }
+        }
+        Ok(report)
+    }
+}
+
+pub fn read(text: impl BufRead) -> Result<Report> {
+    let mut parser = serde_json::Deserializer::from_reader(text);
+    match parser.deserialize_map(Top).and_then(|report| parser.end().map(|()| report)) {
+        Ok(report) if report.files.is_empty() => {
+            Err(anyhow!("it lists no file; check what the coverage tool includes"))
+        }
+        Ok(report) => Ok(report),
+        Err(error) => Err(match error.classify() {
+            Category::Eof => cut_short(),
+            Category::Data => unknown_kind(),
+            _ => anyhow!("it is not valid JSON ({error}); write it again"),
+        }),
+    }
+}

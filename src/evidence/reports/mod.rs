@@ -1,0 +1,143 @@
+//! Reads what test runners and coverage tools write. A report's kind is told by its content.
+
+mod json;
+mod lcov;
+pub mod lines;
+pub mod paths;
+mod xml;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use compact_str::CompactString;
+
+use super::measured::{Measured, Outcome};
+use super::store;
+
+#[derive(Default)]
+pub struct Report {
+    /// The folders that it says its paths start from.
+    pub source_roots: Vec<String>,
+    /// By path as written.
+    pub files: BTreeMap<String, Covered>,
+    pub cases: Vec<Case>,
+    pub store: Option<Measured>,
+}
+
+#[derive(Default)]
+pub struct Covered {
+    /// Each is a line's number times two, plus one if it ran. A large report has tens of millions.
+    lines: Vec<u32>,
+    /// Each function's line and name, and whether it ran.
+    functions: Vec<(u32, CompactString, bool)>,
+}
+
+pub struct Case {
+    /// Whatever may be the path of its file, or its dotted module and class, likeliest first.
+    pub hints: Vec<String>,
+    pub group: String,
+    pub name: String,
+    pub outcome: Outcome,
+    pub seconds: f64,
+}
+
+impl Covered {
+    fn add_line(&mut self, line: u32, ran: bool) {
+        self.lines.push(line.min(u32::MAX >> 1) << 1 | u32::from(ran));
+    }
+
+    /// Adds another record of the same file. A line that ran in either has run.
+    pub fn merge(&mut self, mut other: Self) {
+        self.lines.append(&mut other.lines);
+        self.lines.sort_unstable_by_key(|entry| entry ^ 1);
+        self.lines.dedup_by_key(|entry| *entry >> 1);
+        self.lines.shrink_to_fit();
+        self.functions.append(&mut other.functions);
+        self.functions.sort_unstable_by(|a, b| (a.0, &a.1, b.2).cmp(&(b.0, &b.1, a.2)));
+        self.functions.dedup_by(|a, b| (a.0, &a.1) == (b.0, &b.1));
+        self.functions.shrink_to_fit();
+    }
+}
+
+impl Report {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(path).with_context(|| format!("cannot ingest {}", path.display()))
+    }
+
+    fn parse(path: &Path) -> Result<Self> {
+        let mut start = Vec::new();
+        File::open(path)?.take(store::MAGIC.len() as u64).read_to_end(&mut start)?;
+        if start == store::MAGIC {
+            return Ok(Self { store: Some(store::read(path)?), ..Self::default() });
+        }
+        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+        Self::parse_text(BufReader::with_capacity(
+            1 << 16,
+            decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(File::open(path)?),
+        ))
+    }
+
+    fn parse_text(mut text: impl BufRead) -> Result<Self> {
+        while text.fill_buf()?.first().is_some_and(u8::is_ascii_whitespace) {
+            text.consume(1);
+        }
+        match text.fill_buf()?.first() {
+            None => bail!("it is empty; run the tests again to write it"),
+            Some(b'<') => xml::read(text),
+            Some(b'{') => json::read(text),
+            Some(b'T' | b'S' | b'#') => lcov::read(text),
+            Some(_) => Err(unknown_kind()),
+        }
+    }
+
+    fn add(&mut self, path: String, covered: Covered) {
+        self.files.entry(path).or_default().merge(covered);
+    }
+}
+
+fn unknown_kind() -> anyhow::Error {
+    anyhow::anyhow!("it is not JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or a gapscan store")
+}
+
+fn cut_short() -> anyhow::Error {
+    anyhow::anyhow!("it is cut short; run the tests again to write it whole")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const WHOLE: [&str; 4] = [
+        "TN:\nSF:a.py\nFN:1,2,f\nFNDA:1,f\nDA:2,1\nend_of_record",
+        r#"<coverage><class filename="a.py"><line number="2" hits="1"/></class></coverage>"#,
+        r#"{"meta": {}, "files": {"a.py": {"executed_lines": [2], "missing_lines": []}}}"#,
+        r#"{"a.py": {"statementMap": {"0": {"start": {"line": 2}}}, "s": {"0": 1}, "fnMap": {}, "f": {}}}"#,
+    ];
+
+    #[test]
+    fn a_report_is_read_whole_or_not_at_all() {
+        for text in WHOLE {
+            assert_eq!(Report::parse_text(text.as_bytes()).unwrap().files["a.py"].lines, [5]);
+            (0..text.len())
+                .for_each(|end| assert!(Report::parse_text(&text.as_bytes()[..end]).is_err(), "{}", &text[..end]));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn a_damaged_report_gives_an_error_or_sorted_lines(kind in 0..4usize, at in 0..100usize, junk in "[-0-9,:\n<>\"é]{0,12}") {
+            let mut text = WHOLE[kind].to_owned();
+            text.insert_str(at % text.len(), &junk);
+            for covered in Report::parse_text(text.as_bytes()).iter().flat_map(|report| report.files.values()) {
+                prop_assert!(covered.lines.is_sorted_by(|a, b| a >> 1 < b >> 1));
+            }
+        }
+    }
+}

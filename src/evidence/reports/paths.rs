@@ -1,0 +1,86 @@
+//! Which file of the project a path in a report means, whatever machine or system wrote it. It never guesses.
+
+use rustc_hash::FxHashMap;
+
+use crate::index::{FileId, Index};
+use crate::paths;
+
+pub struct Matcher<'i> {
+    index: &'i Index,
+    /// Each end of each path, from a slash on, with its file; `None` if several end so.
+    by_suffix: FxHashMap<&'i str, Option<FileId>>,
+}
+
+fn suffixes(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |rest| Some(rest.split_once('/')?.1))
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || path.get(1..3) == Some(":/")
+}
+
+impl<'i> Matcher<'i> {
+    pub fn new(index: &'i Index) -> Self {
+        let mut by_suffix = FxHashMap::default();
+        for (id, file) in (0..).zip(&index.files) {
+            suffixes(&file.path)
+                .for_each(|suffix| _ = by_suffix.entry(suffix).and_modify(|it| *it = None).or_insert(Some(id)));
+        }
+        Self { index, by_suffix }
+    }
+
+    /// `home` is the report's folder, if that is in the project.
+    pub fn find(&self, written: &str, source_roots: &[String], home: Option<&str>) -> Option<FileId> {
+        let tidy = |path: &str| path.trim().trim_start_matches("file://").replace('\\', "/");
+        let path = tidy(written);
+        if is_absolute(&path) {
+            return self.here(&path).unwrap_or_else(|| self.elsewhere(&path));
+        }
+        let rooted: Vec<_> = source_roots.iter().map(|root| paths::join(&tidy(root), &path)).collect();
+        let from_root = |path: &String| match is_absolute(path) {
+            true => self.here(path).unwrap_or_else(|| {
+                self.longest_tail(path).filter(|&it| self.index.file(it).path.len() > written.len())
+            }),
+            false => self.index.find(&paths::follow("", path)?),
+        };
+        let mut found: Vec<_> = rooted.iter().filter_map(from_root).collect();
+        found.dedup();
+        if !found.is_empty() {
+            return (found.len() == 1).then_some(found[0]);
+        }
+        let packages = &self.index.layout.packages;
+        let homes = home
+            .into_iter()
+            .flat_map(|home| packages.above(home).map(|it| packages.get(it).dir.as_str()).chain([home]));
+        let in_home = homes.chain([""]).find_map(|home| self.index.find(&paths::follow(home, &path)?));
+        in_home.or_else(|| self.elsewhere(path.trim_start_matches("./").trim_start_matches("../")))
+    }
+
+    /// `None` if the path does not lie in the project on this machine.
+    fn here(&self, path: &str) -> Option<Option<FileId>> {
+        let inner = paths::relative_to(&self.index.root, path.as_ref())?;
+        Some(self.index.find(&inner).or_else(|| self.elsewhere(path)))
+    }
+
+    /// The longest path of the project with which `path` ends.
+    fn longest_tail(&self, path: &str) -> Option<FileId> {
+        suffixes(path).find_map(|suffix| self.index.find(suffix))
+    }
+
+    /// The one file that shares the longest end with `path`. A name alone counts only if it is all of either path.
+    fn elsewhere(&self, path: &str) -> Option<FileId> {
+        let (suffix, file) = suffixes(path).find_map(|suffix| self.by_suffix.get_key_value(suffix))?;
+        let is_installed = path.contains("site-packages/");
+        let whole = self.index.find(suffix).filter(|_| suffix.len() < path.len() && !is_installed);
+        let is_telling = suffix.contains('/') || *suffix == path;
+        whole.or(file.filter(|_| is_telling)).filter(|_| !path.contains("node_modules/"))
+    }
+
+    /// A test file by its path, or by a dotted name that starts with its module.
+    pub fn test(&self, hint: &str, home: Option<&str>) -> Option<FileId> {
+        let modules = std::iter::successors(Some(hint), |name| Some(name.rsplit_once('.')?.0)).take(8);
+        let mut paths = [hint.to_owned()].into_iter().chain(modules.map(|module| module.replace('.', "/") + ".py"));
+        let is_test = |&file: &FileId| self.index.file(file).role.is_test() || self.index.file(file).is_runnable();
+        paths.find_map(|path| self.find(&path, &[], home).filter(is_test))
+    }
+}

@@ -1,0 +1,27 @@
+//! Gets evidence into the store: by running the tests, or from reports.
+
+pub mod ingest;
+pub mod record;
+pub mod run;
+mod trace;
+
+use serde::Serialize;
+
+use crate::evidence::measured::Outcome;
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
+impl Tally {
+    fn count(&mut self, outcome: Outcome) {
+        *match outcome {
+            Outcome::Passed => &mut self.passed,
+            Outcome::Failed => &mut self.failed,
+            Outcome::Skipped => &mut self.skipped,
+        } += 1;
+    }
+}
