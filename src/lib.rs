@@ -17,6 +17,7 @@ mod link;
 mod mcp;
 mod measure;
 mod model;
+mod mutate;
 mod paths;
 mod progress;
 mod query;

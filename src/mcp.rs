@@ -65,8 +65,10 @@ impl ServerHandler for Server {
         let session = self.session.for_one_call();
         let progress = Arc::clone(&session.progress);
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let work =
-            tokio::task::spawn_blocking(move || tools::find(&request.name)?.call(arguments, &session).map(present));
+        let work = tokio::task::spawn_blocking(move || {
+            let tool = tools::find(&request.name)?;
+            tool.call(arguments, &session).map(|reply| present(tool, reply))
+        });
         let outcome = tokio::select! {
             outcome = work => outcome,
             never = watch(&progress, &context) => match never {},
@@ -104,10 +106,15 @@ async fn watch(progress: &Progress, context: &RequestContext<RoleServer>) -> std
     std::future::pending().await
 }
 
-fn present(reply: Reply) -> CallToolResult {
+fn present(tool: &tools::Tool, reply: Reply) -> CallToolResult {
     let Page { value, notice } = paging::page(reply.value, reply.offset);
-    let mut result =
-        CallToolResult::success([value.to_string()].into_iter().chain(notice).map(ContentBlock::text).collect());
+    let mut result = CallToolResult::success(
+        [tool.text(&value).unwrap_or_else(|| value.to_string())]
+            .into_iter()
+            .chain(notice)
+            .map(ContentBlock::text)
+            .collect(),
+    );
     result.structured_content = Some(if value.is_array() { json!({"items": value}) } else { value });
     result
 }

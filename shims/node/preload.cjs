@@ -67,6 +67,6 @@ redirect(fs, "readFileSync");
 redirect(fs.promises, "readFile");
 nodeModule.syncBuiltinESMExports();
 // Node's own loader of ES modules needs a hook, which costs a thread. Vitest and Jest do not use that loader.
-if (require("node:worker_threads").isMainThread && !/node_modules.(\.bin.)?(vitest|jest|tinypool)/.test(process.argv[1] ?? "")) {
+if (require("node:worker_threads").isMainThread && !/node_modules.(\.bin.)?(vitest|jest|tinypool)|serve\.cjs$/.test(process.argv[1] ?? "")) {
   nodeModule.register?.(pathToFileURL(path.join(__dirname, "hooks.mjs")));
 }

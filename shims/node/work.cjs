@@ -1,7 +1,7 @@
 // The folder through which gapscan and a test run talk.
 "use strict";
 
-const { appendFileSync, existsSync } = require("node:fs");
+const { appendFileSync, existsSync, readFileSync } = require("node:fs");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
@@ -30,4 +30,12 @@ function swapOf(file) {
   return existsSync(swap) ? swap : undefined;
 }
 
-module.exports = { emit, swapOf };
+/**
+ * A list that gapscan left in the folder.
+ * @param {string} name
+ */
+function listed(name) {
+  return readFileSync(path.join(WORK, name), "utf8").split("\0").slice(0, -1);
+}
+
+module.exports = { emit, listed, swapOf };

@@ -40,7 +40,8 @@ class Plugin:
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
         is_file = isinstance(collector, pytest.File)
         if is_file:
-            trace.enter(file_of(collector), True)
+            # A mutant that is put in after collection would come too late for this.
+            trace.enter(file_of(collector), IS_MUTATING)
         report = (yield).get_result()
         if report.failed:
             trace.emit("case", file=file_of(collector), name="", outcome="failed", seconds=0)

@@ -61,11 +61,29 @@ def project_path(filename: str) -> str:
     return paths[filename]
 
 
+def is_shared() -> bool:
+    """A module runs only for the first test that imports it, and every later one relies on what it did."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and not shared:
+        if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") != "__main__":
+            return project_path(frame.f_code.co_filename) != test
+        frame = frame.f_back
+    return shared
+
+
+def forget() -> None:
+    seen.clear()
+    if monitoring:
+        monitoring.restart_events()
+
+
 def note_call(code: CodeType, _offset: int = 0) -> object:
     seen[id(code)] = code
     path = project_path(code.co_filename)
     if path:
-        emit("call", file=path, line=code.co_firstlineno, name=code.co_name, test=test, shared=shared)
+        if code.co_name == "<module>":
+            forget()
+        emit("call", file=path, line=code.co_firstlineno, name=code.co_name, test=test, shared=is_shared())
     return monitoring and monitoring.DISABLE
 
 
@@ -76,6 +94,8 @@ def on_call(frame: FrameType, _event: str, _argument: object) -> None:
 
 def on_call_for_lines(frame: FrameType, _event: str, _argument: object) -> Any:
     name = frame.f_code.co_filename
+    if frame.f_code.co_name == "<module>":
+        forget()
     return on_line if (paths[name] if name in paths else project_path(name)) in TARGETS else None
 
 
@@ -84,21 +104,19 @@ def on_line(frame: FrameType, event: str, _argument: object) -> Any:
     if event == "line" and (id(code), line) not in seen:
         seen[id(code), line] = code
         inside = bool(code.co_flags & IS_FUNCTION)
-        emit("line", file=paths[code.co_filename], line=line, in_function=inside, test=test, shared=shared)
+        emit("line", file=paths[code.co_filename], line=line, in_function=inside, test=test, shared=is_shared())
     return on_line
 
 
-def enter(new_test: str, is_shared: bool) -> None:
+def enter(new_test: str, will_share: bool) -> None:
     """What runs from now on is `new_test`'s doing. If it is shared, other tests may rely on its result."""
     global test, shared
     if IS_CHILD:
         return
-    if (new_test, is_shared) != (test, shared):
-        test, shared = new_test, is_shared
-        seen.clear()
+    if (new_test, will_share) != (test, shared):
+        test, shared = new_test, will_share
         os.environ["GAPSCAN_TEST"] = "" if shared else test
-        if monitoring:
-            monitoring.restart_events()
+        forget()
     arm()
 
 

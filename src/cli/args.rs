@@ -122,6 +122,8 @@ pub enum Command {
         #[arg(long, value_name = "REF")]
         commit: Option<String>,
     },
+    /// Would the tests notice a bug here? No file of the project is written
+    Mutate(MutateArgs),
     /// What was detected, skipped and left unresolved, and how to fix it
     Doctor {
         /// Keep to this folder or file
@@ -168,6 +170,31 @@ pub struct AffectedArgs {
     /// Print the folders of the tests' packages instead
     #[arg(long)]
     pub packages: bool,
+}
+
+#[derive(Args)]
+pub struct MutateArgs {
+    /// Mutate all of these files and folders [default: the uncommitted lines]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Mutate the lines that differ from the merge base of REF and HEAD
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// Your own test command, for the shell; {files} in it stands for the test files
+    #[arg(long, value_name = "COMMAND")]
+    pub cmd: Option<String>,
+    /// List the mutants, and run no test
+    #[arg(long)]
+    pub list: bool,
+    /// Run at most this many, spread over the functions
+    #[arg(long, value_name = "N")]
+    pub max_mutants: Option<usize>,
+    /// Keep to part I of N of the mutants
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Give every mutant a new process, and reuse no stored verdict
+    #[arg(long)]
+    pub plain: bool,
 }
 
 #[derive(Args)]

@@ -5,21 +5,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::{CommandFactory, ValueEnum};
 
-use super::args::{AffectedArgs, Cli, Command, Format, Scope};
+use super::args::{AffectedArgs, Cli, Command, Format, MutateArgs, Scope};
 use super::shell::Shell;
-use super::text;
-use super::text::page::PLAIN;
 use crate::error::{Failed, Usage};
 use crate::index::FileId;
 use crate::measure::{ingest, run};
 use crate::model::Model;
 use crate::query::explain::Subject;
 use crate::report::diagram;
+use crate::report::text;
+use crate::report::text::page::PLAIN;
 use crate::runner::Launcher;
 use crate::select::request::{Request, Spot};
 use crate::session::Session;
 use crate::walk::Rules;
-use crate::{ask, lang, mcp, query, tools};
+use crate::{ask, lang, mcp, mutate, query, tools};
 
 const GAPS_AS_TEXT: usize = 50;
 
@@ -106,6 +106,7 @@ impl Shell {
                 let ingested = ingest::ingest(self.project(None)?, &files, &ingest::Options { partial, commit })?;
                 console.answer(&ingested, &ingested.diagnostics, |page| text::measure::ingested(page, &ingested))
             }
+            Command::Mutate(arguments) => self.mutate(arguments),
             Command::Doctor { path } => {
                 let opened = self.open(&Scope { path, compat: false })?;
                 let doctor = query::doctor::doctor(opened.view());
@@ -155,6 +156,17 @@ impl Shell {
         }
     }
 
+    fn mutate(&self, arguments: MutateArgs) -> Result<()> {
+        let MutateArgs { files, since, cmd, list, max_mutants, shard, plain } = arguments;
+        let model = self.project(files.first().map(PathBuf::as_path))?;
+        let within = files.iter().map(|path| self.locate(&model.index.root, path)).collect::<Result<_>>()?;
+        let options = mutate::Options { within, since, command: cmd, list, max_mutants, shard, plain, deadline: None };
+        let mutated = mutate::mutate(model, &options, &self.session.progress)?;
+        mutated.notice.iter().for_each(|notice| self.console.note(notice));
+        let write = if list { text::mutants::list } else { text::mutants::verdicts };
+        self.console.answer(&mutated, &mutated.diagnostics, |page| write(page, &mutated))
+    }
+
     fn tool(&self, name: &str, json: &str) -> Result<()> {
         let tool = tools::find(name)?;
         let arguments = serde_json::from_str(json).map_err(|error| {
@@ -164,6 +176,9 @@ impl Shell {
         })?;
         let mut reply = tool.call(arguments, &self.session)?;
         tools::paging::skip(&mut reply.value, reply.offset);
-        self.console.json(&reply.value)
+        match tool.text(&reply.value).filter(|_| self.global.format != Format::Json) {
+            Some(text) => self.console.print(&text),
+            None => self.console.json(&reply.value),
+        }
     }
 }

@@ -10,9 +10,9 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
 use super::args::{Format, Global};
-use super::text::page::{Page, printable};
 use crate::error::Diagnostic;
 use crate::progress::Progress;
+use crate::report::text::page::{Page, printable};
 
 /// Quicker work shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);

@@ -4,7 +4,6 @@ mod args;
 mod commands;
 mod console;
 mod shell;
-mod text;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

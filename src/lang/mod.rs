@@ -5,6 +5,7 @@ mod comments;
 pub mod facts;
 pub mod js;
 pub mod lines;
+pub mod mutants;
 mod nesting;
 pub mod outline;
 pub mod patterns;

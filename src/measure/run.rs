@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use anyhow::{Result, bail};
-use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Tally;

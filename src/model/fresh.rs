@@ -100,7 +100,8 @@ impl Fresh {
                 mutant.tests.is_empty()
                     || mutant.tests.iter().any(|(test, digest)| is_current(index, test, *digest).is_some())
             };
-            let was_run = mutants.iter().any(|(_, it)| it.status != Status::Uncovered && has_test(it));
+            let was_run =
+                mutants.iter().any(|(_, it)| (it.status.is_caught() || it.status == Status::Survived) && has_test(it));
             let survivors = || mutants.iter().filter(|(_, mutant)| mutant.status == Status::Survived).map(|it| it.0);
             let caught = mutants.iter().filter(|(_, mutant)| mutant.status.is_caught()).count();
             let evidence = if was_run && survivors().next().is_some() && !doubts[id as usize] {

@@ -1,3 +1,4 @@
-//! Answers in the formats of other programs. Whatever comes from the repository stays text in each of them.
+//! Answers as text, and in the formats of other programs. Whatever comes from the repository stays text in each of them.
 
 pub mod diagram;
+pub mod text;

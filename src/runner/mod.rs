@@ -6,6 +6,7 @@ mod node;
 pub mod process;
 mod pytest;
 mod python;
+pub mod server;
 mod unittest;
 mod vitest;
 pub mod work;

@@ -22,9 +22,11 @@ const SHIMS: &[(&str, &str)] = shims![
     "python/sitecustomize.py",
     "python/gapscan_trace.py",
     "python/gapscan_pytest.py",
+    "python/gapscan_serve.py",
     "python/gapscan_unittest.py",
     "node/preload.cjs",
     "node/work.cjs",
+    "node/serve.cjs",
     "node/hooks.mjs",
     "node/node-reporter.cjs"
 ];

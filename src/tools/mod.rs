@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod gapproof;
 mod impact;
+mod mutation;
 pub mod paging;
 
 use anyhow::Result;
@@ -31,7 +32,7 @@ pub enum Effect {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
-    [commands::TOOLS, gapproof::TOOLS, impact::TOOLS].into_iter().flatten()
+    [commands::TOOLS, gapproof::TOOLS, impact::TOOLS, mutation::TOOLS].into_iter().flatten()
 }
 
 pub fn find(name: &str) -> Result<&'static Tool> {
@@ -50,6 +51,11 @@ pub struct Reply {
 impl Tool {
     pub fn schema(&self) -> serde_json::Map<String, Value> {
         arguments::schema(self.parameters)
+    }
+
+    /// A result as text for a reader, if the tool gives that in place of JSON.
+    pub fn text(&self, result: &Value) -> Option<String> {
+        mutation::text(self.name, result)
     }
 
     pub fn call(&self, arguments: Value, session: &Session) -> Result<Reply> {

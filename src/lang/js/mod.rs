@@ -4,6 +4,7 @@ mod classes;
 mod definitions;
 mod expressions;
 mod imports;
+pub mod mutants;
 pub mod probes;
 pub mod settings;
 mod walker;

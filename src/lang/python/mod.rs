@@ -3,6 +3,7 @@
 mod definitions;
 mod expressions;
 mod imports;
+pub mod mutants;
 
 use std::ops::Range;
 

@@ -30,6 +30,11 @@ impl Page {
         Self { text: String::new(), color, root: root.to_owned(), here: here.unwrap_or_default() }
     }
 
+    /// With paths from the root, and no colours.
+    pub fn plain() -> Self {
+        Self { text: String::new(), color: false, root: PathBuf::new(), here: String::new() }
+    }
+
     pub fn add(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
         let style = if self.color { style } else { PLAIN };
         _ = write!(self.text, "{style}{}{style:#}", printable(text.as_ref()));

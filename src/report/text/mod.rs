@@ -5,4 +5,5 @@ pub mod explain;
 pub mod gaps;
 pub mod graph;
 pub mod measure;
+pub mod mutants;
 pub mod page;

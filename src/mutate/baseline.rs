@@ -1,0 +1,194 @@
+//! The run without mutants: it must pass, and it tells which tests run which mutant's code, and for how long.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::plan::Plan;
+use crate::evidence::measured::Outcome;
+use crate::index::{FileId, Index};
+use crate::lang::js::probes::{Site, with_probes};
+use crate::lang::mutants::Watch;
+use crate::layout::suites::Runner;
+use crate::progress::Progress;
+use crate::runner::events::{self, Event};
+use crate::runner::process::{self, Ending, Group};
+use crate::runner::work::Work;
+use crate::runner::{Job, Purpose};
+
+/// An index into [`Baseline::tests`].
+pub type TestId = usize;
+
+/// What can be run alone: a case under pytest, else a file, and for a command that takes no files the whole of it.
+pub struct Test {
+    pub name: String,
+    pub file: Option<FileId>,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Default)]
+pub struct Cover {
+    pub tests: BTreeSet<TestId>,
+    /// It ran on import, in a long-lived fixture or in an unknown test, so that any test may depend on it.
+    pub is_shared: bool,
+}
+
+pub struct Baseline<'i> {
+    pub job: Job<'i>,
+    /// In the runner's order.
+    pub tests: Vec<Test>,
+    /// The time that was spent outside tests.
+    pub overhead: Duration,
+    /// The mutated files that were loaded at all.
+    pub loaded: FxHashSet<FileId>,
+    ids: FxHashMap<String, TestId>,
+    lines: FxHashMap<(FileId, u32, bool), Cover>,
+    probes: FxHashMap<u32, Cover>,
+}
+
+/// The number of each probe in the copies of JavaScript files.
+pub struct Probes {
+    numbers: FxHashMap<(FileId, Site), u32>,
+    files: Vec<FileId>,
+}
+
+impl Probes {
+    /// Puts the copies in place.
+    pub fn add(index: &Index, plan: &Plan, work: &Work) -> Result<Self> {
+        let mut probes = Self { numbers: FxHashMap::default(), files: Vec::new() };
+        for mutants in plan.mutants.chunk_by(|a, b| a.file == b.file) {
+            let (file, text) = (mutants[0].file, &plan.sources[&mutants[0].file].text);
+            let sites = mutants
+                .iter()
+                .filter_map(|it| if let Watch::Probe(site) = &it.mutant.watch { Some(site.clone()) } else { None });
+            let mut sites: Vec<_> = sites.collect();
+            if sites.is_empty() {
+                continue;
+            }
+            sites.push(Site::of_file(text));
+            let numbered = sites.into_iter().filter_map(|site| {
+                let number = probes.files.len() as u32;
+                let is_new = *probes.numbers.entry((file, site.clone())).or_insert(number) == number;
+                probes.files.extend(is_new.then_some(file));
+                is_new.then_some((site, number.into()))
+            });
+            work.swap(&index.file(file).path, &with_probes(&index.file(file).path, text, numbered))?;
+        }
+        Ok(probes)
+    }
+}
+
+impl<'i> Baseline<'i> {
+    pub fn run(
+        job: Job<'i>,
+        probes: &Probes,
+        work: &Work,
+        deadline: Option<Instant>,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let (index, started, mut events) = (job.index, Instant::now(), Vec::new());
+        for mut command in job.commands(Some(&job.tests), Purpose::Baseline, work)? {
+            process::redirect(&mut command, Some(work))?;
+            let limit = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let ending = Group::spawn(&mut command)?.wait(limit, progress)?;
+            events::take(work, &index.root, |event| events.push(event));
+            if ending == Ending::TimedOut {
+                bail!(
+                    "the tests take longer than the time budget even without mutants; raise `time_budget`, or use `gapscan mutate` in a shell"
+                );
+            } else if ending != Ending::Exit(0) && !job.found_no_tests(ending) {
+                job.check_installed()?;
+                bail!(
+                    "the tests fail without any mutant ({}); make them pass first. Their output ends:\n{}",
+                    job.name(),
+                    work.log_tail()
+                );
+            }
+        }
+        let (loaded, ids, lines) = Default::default();
+        let mut baseline = Self {
+            job,
+            tests: Vec::new(),
+            overhead: started.elapsed(),
+            loaded,
+            ids,
+            lines,
+            probes: FxHashMap::default(),
+        };
+        baseline.list_tests(&events);
+        events.into_iter().for_each(|event| baseline.add(event, probes));
+        Ok(baseline)
+    }
+
+    pub fn has_cases(&self) -> bool {
+        self.job.runner() == Some(Runner::Pytest)
+    }
+
+    fn list_tests(&mut self, events: &[Event]) {
+        let index = self.job.index;
+        if !self.job.takes_files() {
+            return self.tests.push(Test { name: String::new(), file: None, seconds: 0.0 });
+        }
+        let cases = events.iter().filter_map(|event| if let Event::Case(case) = event { Some(case) } else { None });
+        let has_cases = self.has_cases();
+        let cases = cases.filter(|case| case.outcome != Outcome::Skipped || !has_cases).map(|case| {
+            (
+                if has_cases { format!("{}::{}", case.file, case.name) } else { case.file.clone() },
+                index.find(&case.file),
+                case.seconds,
+            )
+        });
+        let files = self
+            .job
+            .tests
+            .iter()
+            .filter(|_| !has_cases)
+            .map(|&test| (index.file(test).path.to_string(), Some(test), 0.0));
+        for (name, file, seconds) in cases.chain(files).filter(|(_, file, _)| file.is_some()) {
+            let id = *self.ids.entry(name.clone()).or_insert_with(|| {
+                self.tests.push(Test { name, file, seconds: 0.0 });
+                self.tests.len() - 1
+            });
+            self.tests[id].seconds += seconds;
+            self.overhead = self.overhead.saturating_sub(Duration::from_secs_f64(seconds.clamp(0.0, 1e6)));
+        }
+    }
+
+    /// The test that a name in an event stands for.
+    pub fn test_named(&self, name: &str) -> Option<TestId> {
+        self.ids.get(name).or_else(|| self.ids.get(name.split("::").next()?)).copied()
+    }
+
+    fn add(&mut self, event: Event, probes: &Probes) {
+        let (Event::Line { test, shared, .. } | Event::Probe { test, shared, .. }) = &event else { return };
+        let (test, is_shared) = (self.test_named(test), *shared);
+        let (file, cover) = match event {
+            Event::Line { file, line, in_function, .. } => {
+                let Some(file) = self.job.index.find(&file) else { return };
+                (Some(file), self.lines.entry((file, line, in_function)).or_default())
+            }
+            Event::Probe { probe, .. } => {
+                (probes.files.get(probe as usize).copied(), self.probes.entry(probe).or_default())
+            }
+            _ => return,
+        };
+        self.loaded.extend(file);
+        cover.tests.extend(test);
+        cover.is_shared |= is_shared || test.is_none();
+    }
+
+    /// `None` if no test runs the mutant's code.
+    pub fn cover(&self, file: FileId, watch: &Watch, probes: &Probes) -> Option<Cover> {
+        let (lines, in_function) = match watch {
+            Watch::Probe(site) => return self.probes.get(probes.numbers.get(&(file, site.clone()))?).cloned(),
+            Watch::Lines { lines, in_function } => (lines.clone(), *in_function),
+        };
+        let keys = lines.flat_map(|line| [(file, line, true), (file, line, in_function)]);
+        keys.filter_map(|key| self.lines.get(&key)).cloned().reduce(|mut all, cover| {
+            all.tests.extend(cover.tests);
+            Cover { is_shared: all.is_shared || cover.is_shared, ..all }
+        })
+    }
+}
