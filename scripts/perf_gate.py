@@ -42,7 +42,9 @@ def count(benchmark: str, workload: str) -> Counts:
         profile = Path(scratch, "callgrind.out")
         options = ["--cache-sim=yes", *CACHES, "--toggle-collect=*counted_region*", f"--callgrind-out-file={profile}"]
         output("valgrind", "--quiet", "--tool=callgrind", *options, benchmark, "--count", workload)
-        fields = dict(line.split(": ", 1) for line in profile.read_text().splitlines() if line.startswith(("events:", "totals:")))
+        fields = dict(
+            line.split(": ", 1) for line in profile.read_text().splitlines() if line.startswith(("events:", "totals:"))
+        )
     events = dict(zip(fields["events"].split(), map(int, fields["totals"].split()), strict=False))
     if not events.get("Ir"):
         sys.exit(f"error: valgrind counted nothing in {workload}")
@@ -84,7 +86,9 @@ def main() -> int:
     baseline = json.loads(BASELINE.read_text())
     failures = [line for name in workloads for line in regressions(name, counts[name], baseline.get(name))]
     # A busy neighbour can spoil one measurement; a quadratic step spoils them all.
-    failures += [f"{name} is not linear" for name in workloads if all(growth(benchmark, name) > MAX_GROWTH for _ in range(3))]
+    failures += [
+        f"{name} is not linear" for name in workloads if all(growth(benchmark, name) > MAX_GROWTH for _ in range(3))
+    ]
     for failure in failures:
         print("FAILED:", failure)
     print("If that is intended: scripts/perf_gate.py --renew" if failures else "performance gate: passed")

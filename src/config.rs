@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet};
@@ -25,6 +25,52 @@ pub struct Config {
     pub depends: Vec<Depends>,
     /// A line for the shell that runs the tests, in place of the detected runners.
     pub test_command: Option<String>,
+    pub check: Conditions,
+}
+
+/// What `gapscan check` holds a project to. A flag replaces the key of its name.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+pub struct Conditions {
+    /// Fail on gaps in functions added since the merge base of REF and HEAD, and on measured gaps in touched ones
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// With --since, fail on inferred gaps in touched functions too
+    #[arg(long)]
+    pub strict: bool,
+    /// Fail if less than this percentage of the functions is tested
+    #[arg(long, value_name = "N")]
+    pub min_tested: Option<f64>,
+    /// Fail if gapproof's score is below this
+    #[arg(long, value_name = "N")]
+    pub min_score: Option<f64>,
+    /// Fail on more gaps than this; with --since or --baseline, of those that they would fail on
+    #[arg(long, value_name = "N")]
+    pub max_gaps: Option<usize>,
+    /// Fail on more surviving mutants than this, of those that `gapscan mutate` stored
+    #[arg(long, value_name = "N")]
+    pub max_survivors: Option<usize>,
+    /// Accept the gaps in this file, and fail on others
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+}
+
+impl Conditions {
+    pub fn is_empty(&self) -> bool {
+        *self == Self { strict: self.strict, ..Self::default() }
+    }
+
+    pub fn or(self, configured: &Self, root: &Path) -> Self {
+        Self {
+            since: self.since.or(configured.since.clone()),
+            strict: self.strict || configured.strict,
+            min_tested: self.min_tested.or(configured.min_tested),
+            min_score: self.min_score.or(configured.min_score),
+            max_gaps: self.max_gaps.or(configured.max_gaps),
+            max_survivors: self.max_survivors.or(configured.max_survivors),
+            baseline: self.baseline.or(configured.baseline.as_ref().map(|path| root.join(path))),
+        }
+    }
 }
 
 /// A dependency that no import shows.

@@ -8,6 +8,7 @@ mod cli;
 mod config;
 mod error;
 mod evidence;
+mod gate;
 mod git;
 mod graph;
 mod index;

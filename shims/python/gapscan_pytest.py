@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import gapscan_trace as trace
@@ -32,6 +33,15 @@ def choose(items: list[pytest.Item]) -> None:
         items[:] = [by_id[case] for case in wanted]
 
 
+def is_ignored(session: pytest.Session, file: str) -> bool:
+    path, config = Path(file).absolute(), session.config
+    try:
+        inside = [it for it in (path, *path.parents) if config.rootpath in it.parents]
+        return any(session.gethookproxy(it).pytest_ignore_collect(collection_path=it, config=config) for it in inside)
+    except Exception:  # noqa: BLE001 - the hook has other parameters in older versions
+        return False
+
+
 class Plugin:
     def __init__(self) -> None:
         self.outcome, self.seconds = "passed", 0.0
@@ -46,6 +56,13 @@ class Plugin:
         if report.failed:
             trace.emit("case", file=file_of(collector), name="", outcome="failed", seconds=0)
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        """pytest runs any file that it is given, even one that a conftest.py tells it to leave alone."""
+        if "GAPSCAN_CHOSE_FILES" in os.environ:
+            config = session.config
+            config.args = [it for it in config.args if not (it.endswith(".py") and is_ignored(session, it))]
+
     def pytest_deselected(self) -> None:
         trace.emit("partial")
 
@@ -57,7 +74,7 @@ class Plugin:
             choose(items)
             for item in items:
                 # Nobody reads the traceback, and it takes longer to make than most tests take to run.
-                item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign]
+                item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign,assignment]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:

@@ -53,7 +53,7 @@ def project_path(filename: str) -> str:
             busy.resolving = True
             try:
                 real = os.path.realpath(filename)
-            except Exception:
+            except Exception:  # noqa: BLE001 - a double may raise anything
                 real = filename
             busy.resolving = False
             if real.startswith(ROOT) and "site-packages" not in real[len(ROOT) :]:
@@ -165,7 +165,7 @@ def run_script() -> None:
     sys.path[0] = os.path.dirname(os.path.realpath(script))
     scope = vars(sys.modules["__main__"])
     scope["__file__"] = script
-    exec(SourceFileLoader("__main__", script).get_code("__main__") or "", scope)
+    exec(SourceFileLoader("__main__", script).get_code("__main__") or "", scope)  # noqa: S102 - it is the script
 
 
 def listed(name: str) -> list[str]:

@@ -6,12 +6,14 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
+use crate::config::Conditions;
 use crate::layout::suites::Runner;
 use crate::query::affected::Filter;
 use crate::select::request::By;
 use crate::select::shard::{Durations, Shard};
 
-/// Finds the functions that no test checks, in JavaScript, TypeScript and Python.
+/// Finds untested functions, selects the tests that a change must run, and tries whether they would notice a bug,
+/// in JavaScript, TypeScript and Python.
 #[derive(Parser)]
 #[command(name = "gapscan", version, disable_version_flag = true)]
 #[command(override_usage = "gapscan [PATH]\n       gapscan COMMAND [ARGS]...\n       gapscan TOOL 'JSON'")]
@@ -61,6 +63,12 @@ pub struct Global {
 pub enum Format {
     Text,
     Json,
+    /// For `gaps`, `check` and `mutate`
+    Sarif,
+    /// Annotations for GitHub Actions; as sarif
+    Github,
+    /// For a pull request; as sarif
+    Markdown,
     /// For `graph`
     Mermaid,
     /// For `graph`
@@ -124,6 +132,32 @@ pub enum Command {
     },
     /// Would the tests notice a bug here? No file of the project is written
     Mutate(MutateArgs),
+    /// The CI gate: exits with 3 if a condition does not hold
+    Check {
+        /// Keep to this folder or file
+        path: Option<PathBuf>,
+        #[command(flatten)]
+        conditions: Conditions,
+        /// Check nothing, and accept the present gaps by writing them to this file
+        #[arg(long, value_name = "FILE", conflicts_with = "Conditions")]
+        write_baseline: Option<PathBuf>,
+    },
+    /// Write one self-contained HTML page
+    Report {
+        /// Keep to this folder or file
+        path: Option<PathBuf>,
+        /// Where to write it [default: stdout, or on a terminal a temporary file]
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// The requirements matrix: each id like ABC-12 in comments, with its functions
+    Requirements(Scope),
+    /// gapproof's evidence pack, as JSON: score, counts, unlinked functions and recorded runs
+    EvidencePack {
+        /// Follow gapproof's rules, for exactly its numbers
+        #[arg(long)]
+        compat: bool,
+    },
     /// What was detected, skipped and left unresolved, and how to fix it
     Doctor {
         /// Keep to this folder or file
@@ -217,6 +251,9 @@ impl Command {
     pub fn formats(&self) -> &'static [Format] {
         match self {
             Self::Graph { .. } => &[Format::Text, Format::Json, Format::Mermaid, Format::Dot],
+            Self::Gaps { .. } | Self::Check { .. } | Self::Mutate(_) => {
+                &[Format::Text, Format::Json, Format::Sarif, Format::Github, Format::Markdown]
+            }
             _ => &[Format::Text, Format::Json],
         }
     }

@@ -1,20 +1,26 @@
 //! Carries out each command: finds the project, asks its query, and hands the answer to the console.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::{CommandFactory, ValueEnum};
+use serde_json::json;
 
 use super::args::{AffectedArgs, Cli, Command, Format, MutateArgs, Scope};
 use super::shell::Shell;
+use crate::config::Conditions;
 use crate::error::{Failed, Usage};
+use crate::gate::{self, baseline::Baseline};
+use crate::git::Git;
 use crate::index::FileId;
 use crate::measure::{ingest, run};
 use crate::model::Model;
 use crate::query::explain::Subject;
-use crate::report::diagram;
+use crate::report::findings::Findings;
 use crate::report::text;
-use crate::report::text::page::PLAIN;
+use crate::report::text::page::{PLAIN, count};
+use crate::report::{diagram, html};
 use crate::runner::Launcher;
 use crate::select::request::{Request, Spot};
 use crate::session::Session;
@@ -66,7 +72,12 @@ impl Shell {
                 let limit = limit.or((self.global.format == Format::Text).then_some(GAPS_AS_TEXT));
                 let (gaps, notice) = ask::gaps(opened.view(), since.as_deref(), limit)?;
                 notice.iter().for_each(|notice| console.note(notice));
-                console.answer(&gaps, &gaps.diagnostics, |page| text::gaps::gaps(page, &gaps))
+                console.findings(
+                    &gaps,
+                    &gaps.diagnostics,
+                    || Findings::of_gaps(&gaps),
+                    |page| text::gaps::gaps(page, &gaps),
+                )
             }
             Command::Affected(arguments) => self.affected(arguments),
             Command::Explain { subject, test } => {
@@ -107,6 +118,19 @@ impl Shell {
                 console.answer(&ingested, &ingested.diagnostics, |page| text::measure::ingested(page, &ingested))
             }
             Command::Mutate(arguments) => self.mutate(arguments),
+            Command::Check { path, conditions, write_baseline } => self.check(path, conditions, write_baseline),
+            Command::Report { path, output } => self.report(path, output),
+            Command::Requirements(scope) => {
+                let opened = self.open(&scope)?;
+                let (rows, diagnostics) =
+                    (query::requirements::requirements(opened.view()), opened.view().diagnostics());
+                let answer = json!({"requirements": rows, "diagnostics": diagnostics});
+                console.answer(&answer, &diagnostics, |page| text::requirements::requirements(page, &rows))
+            }
+            Command::EvidencePack { compat } => {
+                let arguments = json!({"root": self.root(None)?, "compat": compat.then_some(true)});
+                self.tool("orangepro_export_evidence_pack", &arguments.to_string())
+            }
             Command::Doctor { path } => {
                 let opened = self.open(&Scope { path, compat: false })?;
                 let doctor = query::doctor::doctor(opened.view());
@@ -147,12 +171,12 @@ impl Shell {
         }
         let options = run::Options { command, shows_output: true, deadline: None };
         let ran = run::run(model, tests, &options, &self.session.progress)?;
-        self.console.answer(&ran, &ran.diagnostics, |page| text::measure::ran(page, &ran))?;
+        let printed = self.console.answer(&ran, &ran.diagnostics, |page| text::measure::ran(page, &ran));
         let errors: Vec<_> = ran.packages.iter().filter_map(|job| job.error.as_deref()).collect();
         match ran.packages.iter().any(|job| !job.passed && job.error.is_none()) {
             _ if !errors.is_empty() => bail!(errors.join("\n")),
             true => bail!(Failed),
-            false => Ok(()),
+            false => printed,
         }
     }
 
@@ -164,7 +188,54 @@ impl Shell {
         let mutated = mutate::mutate(model, &options, &self.session.progress)?;
         mutated.notice.iter().for_each(|notice| self.console.note(notice));
         let write = if list { text::mutants::list } else { text::mutants::verdicts };
-        self.console.answer(&mutated, &mutated.diagnostics, |page| write(page, &mutated))
+        self.console.findings(
+            &mutated,
+            &mutated.diagnostics,
+            || Findings::of_mutants(&mutated),
+            |page| write(page, &mutated),
+        )
+    }
+
+    fn check(&self, path: Option<PathBuf>, conditions: Conditions, write_baseline: Option<PathBuf>) -> Result<()> {
+        let opened = self.open(&Scope { path, compat: false })?;
+        if let Some(file) = write_baseline {
+            let accepted = Baseline::write(opened.view(), &file)?;
+            let sentence = format!(
+                "Accepted {} in {}. Commit it, and check with --baseline.",
+                count(accepted, "gap"),
+                file.display()
+            );
+            let answer = json!({"baseline": file, "gaps": accepted, "diagnostics": opened.view().diagnostics()});
+            return self.console.answer(&answer, &[], |page| _ = page.line(PLAIN, sentence));
+        }
+        let checked = gate::check(opened.view(), conditions)?;
+        checked.notice.iter().for_each(|notice| self.console.note(notice));
+        let printed = self.console.findings(
+            &checked,
+            &checked.diagnostics,
+            || Findings::of_check(&checked),
+            |page| text::check::checked(page, &checked),
+        );
+        // A closed pipe must not turn a failed check into a quiet success.
+        if checked.passed { printed } else { bail!(Failed) }
+    }
+
+    fn report(&self, path: Option<PathBuf>, output: Option<PathBuf>) -> Result<()> {
+        let opened = self.open(&Scope { path, compat: false })?;
+        let page = html::page(opened.view(), &Git::churn(&opened.model.index.root))?;
+        let file = match output {
+            Some(file) => file,
+            None if self.global.format == Format::Text && !std::io::stdout().is_terminal() => {
+                return self.console.print(&page);
+            }
+            None => tempfile::Builder::new().prefix("gapscan-").suffix(".html").tempfile()?.keep()?.1,
+        };
+        std::fs::write(&file, &page)
+            .with_context(|| format!("cannot write {}; give another file with -o", file.display()))?;
+        let answer = json!({"file": file, "bytes": page.len(), "diagnostics": opened.view().diagnostics()});
+        self.console.answer(&answer, &[], |page| {
+            _ = page.line(PLAIN, format!("Wrote {}; open it in a browser.", file.display()))
+        })
     }
 
     fn tool(&self, name: &str, json: &str) -> Result<()> {

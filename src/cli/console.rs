@@ -10,8 +10,10 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
 use super::args::{Format, Global};
+use super::json::Printable;
 use crate::error::Diagnostic;
 use crate::progress::Progress;
+use crate::report::findings::Findings;
 use crate::report::text::page::{Page, printable};
 
 /// Quicker work shows no bar.
@@ -66,6 +68,22 @@ impl Console {
         self.print(&page.finish())
     }
 
+    /// As [`Self::answer`], for an answer that also has the formats of findings.
+    pub fn findings<'f>(
+        &self,
+        answer: &impl Serialize,
+        diagnostics: &[Diagnostic],
+        findings: impl FnOnce() -> Findings<'f>,
+        write: impl FnOnce(&mut Page),
+    ) -> Result<()> {
+        match self.format {
+            Format::Sarif => self.json(&findings().sarif()),
+            Format::Github => self.print(&findings().github()),
+            Format::Markdown => self.print(&findings().markdown()),
+            _ => self.answer(answer, diagnostics, write),
+        }
+    }
+
     /// Prints text in which all that comes from the repository is already escaped.
     pub fn print(&self, text: &str) -> Result<()> {
         self.bar.finish_and_clear();
@@ -77,7 +95,9 @@ impl Console {
     pub fn json(&self, value: &impl Serialize) -> Result<()> {
         self.bar.finish_and_clear();
         let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
-        serde_json::to_writer_pretty(&mut out, value).map_err(std::io::Error::from)?;
+        value
+            .serialize(&mut serde_json::Serializer::with_formatter(&mut out, Printable::default()))
+            .map_err(std::io::Error::from)?;
         writeln!(out)?;
         Ok(out.flush()?)
     }

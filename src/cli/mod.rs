@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod console;
+mod json;
 mod shell;
 
 use std::io::ErrorKind;

@@ -79,6 +79,9 @@ fn suite(folder: &Folder, config: &str, settings: &Value) -> Suite {
         attached.filter(|value| !value.is_empty()).chain(apart).map(String::from)
     };
     suite.setup = values("-p").chain(values("--ds")).chain(words("DJANGO_SETTINGS_MODULE")).collect();
+    let ignored = values("--ignore").chain(values("--ignore-glob")).filter_map(|path| folder.patterns.glob(&path));
+    suite.exclude =
+        words("norecursedirs").iter().filter_map(|name| anywhere(&format!("{name}/*"))).chain(ignored).collect();
     suite.documents = values("--doctest-glob").chain(["test*.txt".into()]).filter_map(|it| anywhere(&it)).collect();
     if options.iter().any(|option| option == "--doctest-modules") {
         suite.inline.extend(anywhere("*.py"));

@@ -62,6 +62,10 @@ impl Model {
         &self.stored.measured
     }
 
+    pub fn store_problem(&self) -> Option<&str> {
+        self.stored.problem.as_deref()
+    }
+
     pub fn fresh(&self) -> &Fresh {
         self.fresh.get_or_init(|| Fresh::of(self))
     }

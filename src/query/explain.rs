@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::functions::FunctionRow;
+use super::survivors::{Survivor, survivors};
 use crate::error::Diagnostic;
 use crate::evidence::measured::Traced;
 use crate::graph::calls::Place;
@@ -64,6 +65,7 @@ pub struct OfFunction<'m> {
     pub named_by: Vec<&'m str>,
     /// Some of the test files under which it was measured to run.
     pub run_by: Vec<&'m str>,
+    pub survivors: Vec<Survivor<'m>>,
     pub suggested_test_file: String,
 }
 
@@ -195,6 +197,7 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
             .map(|(path, _)| path.as_str())
             .take(MAX_LISTED)
             .collect(),
+        survivors: survivors(model, id),
         suggested_test_file: fitting_test(model, index.file_of(id), &importing),
         function,
     }

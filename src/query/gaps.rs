@@ -37,7 +37,6 @@ pub struct Gaps<'m> {
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Factors {
-    #[serde(skip)]
     exported: bool,
     branches: u32,
     callers: usize,

@@ -8,6 +8,7 @@ pub mod gaps;
 pub mod graph;
 pub mod requirements;
 pub mod summary;
+pub mod survivors;
 
 use crate::error::Diagnostic;
 use crate::index::{FileId, FunctionId};

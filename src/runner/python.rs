@@ -36,6 +36,8 @@ pub fn prepare(job: &Job, command: &mut Command, purpose: Purpose, work: &Work) 
     }
     if job.runner() != Some(Runner::Pytest) {
         command.env("GAPSCAN_UNITTEST", "1");
+    } else {
+        command.env("GAPSCAN_CHOSE_FILES", "1");
     }
     // No bytecode goes into the project. Many runs share a folder of it; for one, filling that would not pay.
     match purpose {

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{Arguments, Kind, OFFSET, Parameter, optional, required};
 use super::{Effect, Tool};
+use crate::config::Conditions;
 use crate::error::Usage;
 use crate::layout::suites::Runner;
 use crate::measure::{ingest, run};
@@ -22,7 +23,7 @@ use crate::select::request::{By, Request, Spot};
 use crate::select::shard::Durations;
 use crate::session::Session;
 use crate::walk::Rules;
-use crate::{ask, root};
+use crate::{ask, gate, root};
 
 const ROOT: Parameter = required("root", Kind::Text, "The project's folder");
 const PATH: Parameter = optional("path", Kind::Text, "Keep to this folder or file");
@@ -109,6 +110,24 @@ pub const TOOLS: &[Tool] = &[
         effect: Effect::Stores,
         run: ingest_results,
     },
+    Tool {
+        name: "check_change",
+        description: "The CI gate: says whether a change adds gaps, and which. With no condition, it checks the uncommitted change.",
+        parameters: &[
+            ROOT,
+            PATH,
+            SINCE,
+            optional("strict", Kind::Flag, "Fail on inferred gaps in touched functions too"),
+            optional("min_tested", Kind::Number, "The least percentage of tested functions"),
+            optional("min_score", Kind::Number, "The least score, as gapproof counts it"),
+            optional("max_gaps", Kind::Number, "The most gaps"),
+            optional("max_survivors", Kind::Number, "The most surviving mutants"),
+            optional("baseline", Kind::Text, "A file of accepted gaps"),
+            OFFSET,
+        ],
+        effect: Effect::Reads,
+        run: check_change,
+    },
 ];
 
 fn model(arguments: &Arguments, session: &Session) -> Result<Arc<Model>> {
@@ -190,4 +209,21 @@ fn ingest_results(arguments: &Arguments, session: &Session) -> Result<Value> {
         commit: arguments.text("commit").map(String::from),
     };
     Ok(json!(ingest::ingest(model, &files, &options)?))
+}
+
+fn check_change(arguments: &Arguments, session: &Session) -> Result<Value> {
+    let model = &model(arguments, session)?;
+    let mut conditions = Conditions {
+        since: arguments.text("since").map(String::from),
+        strict: arguments.flag("strict") == Some(true),
+        min_tested: arguments.number("min_tested"),
+        min_score: arguments.number("min_score"),
+        max_gaps: arguments.count("max_gaps"),
+        max_survivors: arguments.count("max_survivors"),
+        baseline: arguments.text("baseline").map(|path| model.index.root.join(path)),
+    };
+    if conditions.is_empty() && model.index.config.check.is_empty() {
+        conditions.since = Some("HEAD".into());
+    }
+    Ok(json!(gate::check(View { model, within: &within(model, arguments)? }, conditions)?))
 }

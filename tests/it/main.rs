@@ -1,10 +1,16 @@
 //! Drives the real binary, as users and their tools do.
 
 mod bad_input;
+mod docs;
 mod gapproof;
+mod gate;
 mod impact;
+mod ingest;
 mod mcp;
+mod mutate;
 mod project;
 mod reach;
+mod run;
+mod runners;
 mod scan;
 mod select;

@@ -1,8 +1,8 @@
 //! The server, end to end, with a real MCP client.
 
 use rmcp::ServiceExt;
-use rmcp::model::{CallToolRequestParams, CallToolResult};
-use rmcp::service::{RoleClient, RunningService};
+use rmcp::model::{CallToolRequest, CallToolRequestParams, CallToolResult, ClientRequest};
+use rmcp::service::{PeerRequestOptions, RequestHandle, RoleClient, RunningService};
 use rmcp::transport::TokioChildProcess;
 use serde_json::{Value, json};
 
@@ -19,6 +19,13 @@ impl Client {
     pub async fn call(&self, tool: &'static str, arguments: Value) -> CallToolResult {
         let request = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
         self.0.call_tool(request).await.unwrap()
+    }
+
+    /// Starts a call that can be cancelled.
+    pub async fn begin(&self, tool: &'static str, arguments: Value) -> RequestHandle<RoleClient> {
+        let request = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
+        let request = ClientRequest::CallToolRequest(CallToolRequest::new(request));
+        self.0.send_cancellable_request(request, PeerRequestOptions::no_options()).await.unwrap()
     }
 
     pub async fn json(&self, tool: &'static str, arguments: Value) -> Value {

@@ -34,6 +34,7 @@ fn of_function(page: &mut Page, explained: &OfFunction) {
         explained.named_by.iter().for_each(|test| _ = page.add(DIM, "  named in  ").place(test, 0).end());
     }
     explained.run_by.iter().for_each(|test| _ = page.add(DIM, "  run by    ").place(test, 0).end());
+    super::mutants::survivors(page, &explained.survivors);
     page.add(PLAIN, "A new test would fit in ").place(&explained.suggested_test_file, 0).end();
 }
 

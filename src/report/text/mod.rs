@@ -1,5 +1,6 @@
 //! Answers as text for people.
 
+pub mod check;
 pub mod doctor;
 pub mod explain;
 pub mod gaps;
@@ -7,3 +8,4 @@ pub mod graph;
 pub mod measure;
 pub mod mutants;
 pub mod page;
+pub mod requirements;

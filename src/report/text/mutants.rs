@@ -3,6 +3,7 @@
 use super::page::{BAD, BOLD, DIM, PLAIN, Page, count};
 use crate::evidence::measured::Status;
 use crate::mutate::outcome::{Counts, Mutated, Row};
+use crate::query::survivors::Survivor;
 
 const MAX_CODE_CHARACTERS: usize = 100;
 
@@ -58,5 +59,12 @@ pub fn verdicts(page: &mut Page, mutated: &Mutated) {
     if with(Status::Uncovered).next().is_some() {
         page.line(BAD, format!("{} on lines that no test runs", count(mutated.counts.uncovered, "mutation")));
         with(Status::Uncovered).for_each(|mutant| row(page, mutant));
+    }
+}
+
+pub fn survivors(page: &mut Page, survivors: &[Survivor]) {
+    for survivor in survivors {
+        page.add(DIM, "  survived  ").place(survivor.file, survivor.line);
+        page.line(PLAIN, format!("  {}", change(survivor.before, survivor.after)));
     }
 }
