@@ -51,7 +51,7 @@ let current;
  * @param {any} globals
  */
 function hit(probe, globals) {
-  if (probe < 0) return emit("loaded", {});
+  if (probe < 0) return emit("loaded", { canary: probe });
   const vitest = globals.__vitest_worker__;
   const test = vitest?.filepath ?? globals[JEST]?.state.testPath ?? nodeTest;
   if (test !== current) seen.clear();

@@ -1,5 +1,6 @@
 // Keeps Vitest or Jest loaded between mutants. Each line on stdin asks for a run of the listed files, and gets its
-// exit status as a line on stdout; the first line says "ready". Arguments: the runner's folder, and perhaps its config.
+// exit status as a line on stdout; the first line says "ready". Arguments: `collected` or `fresh`, the runner's folder,
+// and perhaps its config. With `collected`, Vitest runs all files of a request in one process.
 "use strict";
 
 const fs = require("node:fs");
@@ -9,7 +10,7 @@ const { createRequire } = require("node:module");
 const { pathToFileURL } = require("node:url");
 const { emit, listed } = require("./work.cjs");
 
-const [home = "", config] = process.argv.slice(2);
+const [mode, home = "", config] = process.argv.slice(2);
 const fromRunner = createRequire(path.join(fs.realpathSync(home), "package.json"));
 const targets = listed("targets").map((file) => path.join(process.env.GAPSCAN_ROOT ?? "", file));
 const reply = process.stdout.write.bind(process.stdout);
@@ -17,26 +18,37 @@ process.stdout.write = process.stderr.write.bind(process.stderr);
 // The mutant cannot be run this way, and needs a process of its own.
 const UNFIT = 77;
 
-/** @typedef {{ forget(): void, passes(file: string): Promise<boolean> }} Runner */
+/** @typedef {{ forget(): void, firstFailure(files: string[]): Promise<string | undefined> }} Runner */
 
 /** @returns {Promise<Runner>} */
 async function vitest() {
   Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
   const { createVitest } = await import(pathToFileURL(path.join(fs.realpathSync(home), "dist", "node.js")).href);
-  const options = { watch: false, cache: false, coverage: { enabled: false }, reporters: [{}], fileParallelism: false };
-  const vitest = await createVitest("test", { ...options, ...(config && { config }) });
+  /** @typedef {{ moduleId: string, state(): string }} TestModule */
+  /** @param {TestModule[]} files */
+  const asGiven = async (files) => files;
+  const sequencer = class {
+    sort = asGiven;
+    shard = asGiven;
+  };
+  const inOneProcess =
+    parseInt(fromRunner("./package.json").version) < 4
+      ? { poolOptions: { forks: { singleFork: true }, threads: { singleThread: true } } }
+      : { isolate: false };
+  const quiet = { watch: false, cache: false, coverage: { enabled: false }, reporters: [{}] };
+  const options = { ...quiet, fileParallelism: false, sequence: { sequencer }, ...(config && { config }) };
+  const vitest = await createVitest("test", { ...options, ...(mode === "collected" && inOneProcess) });
   await (vitest.standalone ?? vitest.init).call(vitest);
-  /** @type {{ moduleId: string }[]} */
+  /** @type {TestModule[]} */
   const specifications = await vitest.globTestSpecifications();
   return {
     forget: () => targets.forEach((file) => vitest.invalidateFile(file.replaceAll(path.sep, "/"))),
-    async passes(file) {
-      const own = specifications.filter((it) => path.normalize(it.moduleId) === file);
-      if (own.length === 0) return true;
+    async firstFailure(files) {
+      const own = files.flatMap((file) => specifications.filter((it) => path.normalize(it.moduleId) === file));
+      vitest.state.filesMap.clear();
+      /** @type {{ testModules: TestModule[], unhandledErrors: unknown[] }} */
       const { testModules, unhandledErrors } = await vitest.runTestSpecifications(own);
-      /** @param {{ moduleId: string, ok(): boolean }} it */
-      const hasFailed = (it) => path.normalize(it.moduleId) === file && !it.ok();
-      return unhandledErrors.length === 0 && !testModules.some(hasFailed);
+      return testModules.find((it) => it.state() === "failed")?.moduleId ?? (unhandledErrors.length > 0 ? "" : undefined);
     },
   };
 }
@@ -58,18 +70,24 @@ async function jest() {
   const options = { runInBand: true, runTestsByPath: true, ci: true, coverage: false, passWithNoTests: true, config };
   return {
     forget: () => void version++,
-    passes: async (file) => (await runCLI({ ...options, _: [file] }, [process.cwd()])).results.success,
+    async firstFailure([file]) {
+      return (await runCLI({ ...options, _: [file] }, [process.cwd()])).results.success ? undefined : file;
+    },
   };
 }
 
-/** @param {Runner} runner */
+/**
+ * Stops at the first failure by running a few files at a time. Vitest's own `bail` waits seconds for its workers.
+ * @param {Runner} runner
+ */
 async function run(runner) {
   runner.forget();
-  for (const file of listed("files").map((file) => path.resolve(file))) {
-    if (!(await runner.passes(file))) {
-      emit("case", { file, name: "", outcome: "failed", seconds: 0 });
-      return 1;
-    }
+  const files = listed("files").map((file) => path.resolve(file));
+  for (let size = 1; files.length > 0; size *= mode === "collected" ? 8 : 1) {
+    const file = await runner.firstFailure(files.splice(0, size));
+    if (file === undefined) continue;
+    emit("case", { file, name: "", outcome: "failed", seconds: 0 });
+    return 1;
   }
   return 0;
 }

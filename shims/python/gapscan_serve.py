@@ -6,12 +6,14 @@ Each line on stdin asks for a run, and gets its exit status as a line on stdout.
 
 from __future__ import annotations
 
+import contextlib
 import gc
+import importlib
 import os
 import sys
 import threading
 from collections.abc import Generator, Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import gapscan_trace as trace
@@ -86,11 +88,31 @@ class Collected:
         os._exit(1 if session.testsfailed or outcome.excinfo else 0)
 
 
+def preload(options: list[str]) -> None:
+    """Imports what collecting needs of the standard library and of pytest, as a child finds out."""
+    reader, writer = os.pipe()
+    if os.fork() == 0:
+        pytest.main([*options, "--collect-only", *trace.listed("files")])
+        home = os.path.dirname(os.__file__)
+        for name, module in list(sys.modules.items()):
+            file = str(vars(module).get("__file__")) if isinstance(module, ModuleType) else ""
+            if name.startswith("_pytest.") or (file.startswith(home) and "-packages" not in file):
+                os.write(writer, f"{name}\n".encode())
+        os._exit(0)
+    os.close(writer)
+    with os.fdopen(reader) as names:
+        for name in names.read().split():
+            with contextlib.suppress(ImportError):
+                importlib.import_module(name)
+    os.wait()
+
+
 def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     mode, *options = sys.argv[1:]
     if mode == "fresh":
+        preload(options)
         serve()
     os._exit(pytest.main([*options, *trace.listed("files")], plugins=[Collected()] if mode == "collected" else []))
 

@@ -97,7 +97,7 @@ impl Trace {
             }
             Event::Case(case) => return self.cases.push(case),
             Event::Partial {} => return self.is_partial = true,
-            Event::Line { .. } | Event::Loaded {} => return,
+            Event::Line { .. } | Event::Loaded { .. } => return,
         };
         self.ran.entry(index.find(&test)).or_default().extend(function);
         self.shared.extend(function.filter(|_| shared));

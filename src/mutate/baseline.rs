@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::plan::Plan;
 use crate::evidence::measured::Outcome;
@@ -41,8 +41,8 @@ pub struct Baseline<'i> {
     pub tests: Vec<Test>,
     /// The time that was spent outside tests.
     pub overhead: Duration,
-    /// The mutated files that were loaded at all.
-    pub loaded: FxHashSet<FileId>,
+    /// The mutated files that were loaded at all, each with the tests that ran any of it.
+    pub loaded: FxHashMap<FileId, BTreeSet<TestId>>,
     ids: FxHashMap<String, TestId>,
     lines: FxHashMap<(FileId, u32, bool), Cover>,
     probes: FxHashMap<u32, Cover>,
@@ -174,7 +174,7 @@ impl<'i> Baseline<'i> {
             }
             _ => return,
         };
-        self.loaded.extend(file);
+        file.into_iter().for_each(|file| self.loaded.entry(file).or_default().extend(test));
         cover.tests.extend(test);
         cover.is_shared |= is_shared || test.is_none();
     }

@@ -8,15 +8,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baseline::{Baseline, Cover, TestId};
 use super::plan::{Plan, Planned};
-use super::worker::{Attempt, Trial, Worker};
+use super::worker::{Attempt, Swap, Trial, Worker};
 use crate::evidence::measured::{Key, Status};
 use crate::lang::Language;
 use crate::lang::js::probes::{Site, with_probes};
+use crate::paths;
 use crate::runner::server::Path;
 
 /// How many failures that do not stand up a mutant may meet before it is left without a verdict.
 const MAX_DOUBTS: usize = 6;
-const CANARY: i64 = -1;
 
 /// A baseline's number, and one of its tests.
 pub type Test = (usize, TestId);
@@ -48,7 +48,7 @@ pub struct Judge<'j> {
 struct Hearing<'h, 'w> {
     judge: &'h Judge<'h>,
     worker: &'h mut Worker<'w>,
-    mutant: (&'h str, &'h str),
+    mutant: Swap<'h>,
 }
 
 impl Judge<'_> {
@@ -60,13 +60,21 @@ impl Judge<'_> {
     pub fn verdict(&self, worker: &mut Worker, planned: &Planned, covers: &[(usize, Cover)]) -> Result<Verdict> {
         let file = self.baselines[0].job.index.file(planned.file);
         let mut text = planned.mutant.apply(&self.plan.sources[&planned.file].text);
+        let canary = -1 - i64::from(planned.key as u32);
         if file.language == Language::JavaScript {
-            text = with_probes(&file.path, &text, [(Site::of_file(&text), CANARY)].into_iter());
+            text = with_probes(&file.path, &text, [(Site::of_file(&text), canary)].into_iter());
         }
-        let mut hearing = Hearing { judge: self, worker, mutant: (&file.path, &text) };
+        let mut hearing = Hearing { judge: self, worker, mutant: Swap { path: &file.path, text, canary } };
         let mut verdict = Verdict { status: Status::Survived, tests: Vec::new() };
         for (baseline, cover) in covers {
-            let (status, killer) = hearing.hold(self.first_trial(planned, *baseline, cover))?;
+            let mut trial = self.first_trial(planned, *baseline, cover);
+            let is_rough = trial.path == Path::Collected && (cover.is_shared || !self.baselines[*baseline].has_cases());
+            let mut screened = if is_rough { hearing.screen(&trial, cover)? } else { None };
+            trial.path = trial.path.max(if is_rough { Path::Fresh } else { Path::Collected });
+            if screened.is_none() && trial.path == Path::Fresh && self.baselines[*baseline].has_cases() {
+                screened = hearing.try_first_file(&trial)?;
+            }
+            let (status, killer) = screened.map_or_else(|| hearing.hold(trial), Ok)?;
             let killer = killer.map(|killer| (*baseline, killer));
             for owner in [Some(planned.owner), None] {
                 let mut lessons = self.lessons();
@@ -86,15 +94,19 @@ impl Judge<'_> {
     /// The tests that may notice the mutant, likeliest killer first.
     fn first_trial(&self, planned: &Planned, number: usize, cover: &Cover) -> Trial {
         let (baseline, lessons) = (&self.baselines[number], self.lessons());
-        let name = planned
-            .function
-            .map(|it| baseline.job.index.function(it).1.qualified_name.to_lowercase())
-            .unwrap_or_default();
+        let index = baseline.job.index;
+        let stem = paths::split_extension(paths::file_name(&index.file(planned.file).path)).0;
+        let name = planned.function.map_or(stem, |it| &index.function(it).1.qualified_name).to_lowercase();
         let ranks =
             |owner| -> FxHashMap<&Test, usize> { lessons.killers.get(&owner).into_iter().flatten().zip(1..).collect() };
         let (own_kills, any_kills) = (ranks(Some(planned.owner)), ranks(None));
-        let mut tests: Vec<_> =
-            if cover.is_shared { (0..baseline.tests.len()).collect() } else { cover.tests.iter().copied().collect() };
+        // In Python one process runs them all, so a test may get from its file's cache what another one computed.
+        let is_python = baseline.job.index.file(planned.file).language == Language::Python;
+        let mut tests: Vec<_> = match is_python {
+            _ if cover.is_shared || self.fastest == Path::Plain => (0..baseline.tests.len()).collect(),
+            true => baseline.loaded[&planned.file].iter().copied().collect(),
+            false => cover.tests.iter().copied().collect(),
+        };
         tests.retain(|&test| !lessons.flaky.contains(&(number, test)));
         tests.sort_by_cached_key(|&test| {
             let title = baseline.tests[test].name.to_lowercase();
@@ -107,9 +119,10 @@ impl Judge<'_> {
             );
             std::cmp::Reverse(likelihood)
         });
+        let is_too_late = is_python && (planned.function.is_none() || (cover.is_shared && cover.tests.is_empty()));
         Trial {
             baseline: number,
-            path: self.fastest.max(if cover.is_shared { Path::Fresh } else { Path::Collected }),
+            path: self.fastest.max(if is_too_late { Path::Fresh } else { Path::Collected }),
             tests,
         }
     }
@@ -118,12 +131,45 @@ impl Judge<'_> {
     fn limit(&self, trial: &Trial) -> Duration {
         let baseline = &self.baselines[trial.baseline];
         let seconds: f64 = trial.tests.iter().map(|&test| baseline.tests[test].seconds + 0.001).sum();
-        let overhead = if trial.path == Path::Collected { Duration::ZERO } else { baseline.overhead };
+        let overhead =
+            if trial.path == Path::Collected && baseline.has_cases() { Duration::ZERO } else { baseline.overhead };
         Duration::from_secs(1) + 3 * (overhead + Duration::from_secs_f64(seconds.clamp(0.0, 1e6)))
     }
 }
 
 impl Hearing<'_, '_> {
+    /// Tries a path that is fast but not exact here. A failure only nominates a killer, which a fresh load must confirm.
+    fn screen(&mut self, trial: &Trial, cover: &Cover) -> Result<Option<(Status, Option<TestId>)>> {
+        let has_cases = self.judge.baselines[trial.baseline].has_cases();
+        // For pytest a pass says nothing, as the code also ran on import; so only the likely killers are worth a try.
+        let tests = trial.tests.iter().copied().filter(|test| !has_cases || cover.tests.contains(test)).collect();
+        let trial = Trial { tests, ..*trial };
+        Ok(match (!trial.tests.is_empty()).then(|| self.with_mutant(&trial)).transpose()? {
+            Some(Attempt::Passed) if !has_cases => Some((Status::Survived, None)),
+            Some(Attempt::Failed(Some(killer))) => {
+                let alone = Trial { path: Path::Fresh, tests: vec![killer], ..trial };
+                self.is_confirmed(&alone, Some(killer))?.then_some((Status::Killed, Some(killer)))
+            }
+            _ => None,
+        })
+    }
+
+    /// Collecting every file takes far longer than collecting the likeliest one.
+    fn try_first_file(&mut self, trial: &Trial) -> Result<Option<(Status, Option<TestId>)>> {
+        let file_of = |test: &TestId| self.judge.baselines[trial.baseline].tests[*test].file;
+        let tests: Vec<_> = trial
+            .tests
+            .iter()
+            .copied()
+            .filter(|test| Some(file_of(test)) == trial.tests.first().map(file_of))
+            .collect();
+        let part = Trial { tests, ..*trial };
+        Ok(match (part.tests.len() < trial.tests.len()).then(|| self.with_mutant(&part)).transpose()? {
+            Some(Attempt::Failed(killer)) => self.is_confirmed(&part, killer)?.then_some((Status::Killed, killer)),
+            _ => None,
+        })
+    }
+
     fn hold(&mut self, mut trial: Trial) -> Result<(Status, Option<TestId>)> {
         let mut doubts = 0;
         while doubts < MAX_DOUBTS && !trial.tests.is_empty() {
@@ -147,7 +193,7 @@ impl Hearing<'_, '_> {
     }
 
     fn with_mutant(&mut self, trial: &Trial) -> Result<Attempt> {
-        Ok(self.worker.attempt(trial, Some(self.mutant), self.judge.limit(trial))?.0)
+        Ok(self.worker.attempt(trial, Some(&self.mutant), self.judge.limit(trial))?.0)
     }
 
     fn without_mutant(&mut self, trial: &Trial) -> Result<(Attempt, Duration)> {
@@ -158,7 +204,7 @@ impl Hearing<'_, '_> {
     fn confirm_time_out(&mut self, trial: &Trial) -> Result<Attempt> {
         match self.without_mutant(trial)? {
             (Attempt::TimedOut | Attempt::Unfit, _) => Ok(Attempt::Unfit),
-            (_, took) => Ok(self.worker.attempt(trial, Some(self.mutant), self.judge.limit(trial).max(5 * took))?.0),
+            (_, took) => Ok(self.worker.attempt(trial, Some(&self.mutant), self.judge.limit(trial).max(5 * took))?.0),
         }
     }
 
@@ -179,8 +225,16 @@ impl Hearing<'_, '_> {
         if let Some(&passes) = self.judge.lessons().controls.get(trial) {
             return Ok(passes);
         }
-        let passes =
-            self.without_mutant(trial)?.0 == Attempt::Passed && self.without_mutant(trial)?.0 == Attempt::Passed;
+        let tests = &self.judge.baselines[trial.baseline].tests;
+        let is_sibling = |(other, &passes): (&Trial, &bool)| {
+            passes
+                && (other.baseline, other.path) == (trial.baseline, trial.path)
+                && other.tests.iter().map(|&it| tests[it].file).eq(trial.tests.iter().map(|&it| tests[it].file))
+        };
+        // Once a file is known to load afresh, the cheaper path can vouch for its other cases.
+        let can_borrow = trial.path == Path::Fresh && self.judge.lessons().controls.iter().any(is_sibling);
+        let passes = (can_borrow && self.passes_unmutated(&Trial { path: Path::Collected, ..trial.clone() })?)
+            || (self.without_mutant(trial)?.0 == Attempt::Passed && self.without_mutant(trial)?.0 == Attempt::Passed);
         self.judge.lessons().controls.insert(trial.clone(), passes);
         Ok(passes)
     }

@@ -123,7 +123,7 @@ impl Run<'_> {
         let baselines =
             jobs.into_iter().map(|job| Baseline::run(job, &probes, &work, self.options.deadline, self.progress));
         let baselines: Vec<_> = baselines.collect::<Result<_>>()?;
-        for &file in plan.sources.keys().filter(|file| !baselines.iter().any(|it| it.loaded.contains(file))) {
+        for &file in plan.sources.keys().filter(|file| !baselines.iter().any(|it| it.loaded.contains_key(file))) {
             let cure =
                 "write a test for it, have the tests import it and not a build or an installed copy, or give --cmd";
             self.diagnostics.push(Diagnostic::new(&*index.file(file).path, format!("is loaded by no test; {cure}")));

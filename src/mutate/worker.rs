@@ -25,6 +25,13 @@ pub struct Trial {
     pub tests: Vec<TestId>,
 }
 
+/// A mutant, ready to be loaded in place of a file.
+pub struct Swap<'s> {
+    pub path: &'s str,
+    pub text: String,
+    pub canary: i64,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Attempt {
     Passed,
@@ -59,13 +66,8 @@ impl<'w> Worker<'w> {
         Self { baselines, progress, deadline, servers: FxHashMap::default(), work }
     }
 
-    /// `mutant` is a path and the text to load in its place. Also returns how long the tests took.
-    pub fn attempt(
-        &mut self,
-        trial: &Trial,
-        mutant: Option<(&str, &str)>,
-        limit: Duration,
-    ) -> Result<(Attempt, Duration)> {
+    /// Also returns how long the tests took.
+    pub fn attempt(&mut self, trial: &Trial, mutant: Option<&Swap>, limit: Duration) -> Result<(Attempt, Duration)> {
         let (baseline, key) = (&self.baselines[trial.baseline], (trial.baseline, trial.path));
         let (job, work) = (&baseline.job, &self.work);
         let within_budget = |limit: Duration| {
@@ -85,12 +87,15 @@ impl<'w> Worker<'w> {
         let mut seen = FxHashSet::default();
         let files: Vec<_> = tests().filter_map(|test| test.file).filter(|&file| seen.insert(file)).collect();
         work.list("cases", tests().filter(|_| baseline.has_cases()).map(|test| &test.name))?;
-        mutant.map(|(path, text)| work.swap(path, text)).transpose()?;
+        mutant.map(|mutant| work.swap(mutant.path, &mutant.text)).transpose()?;
 
         let (started, limit) = (Instant::now(), within_budget(limit));
-        let (mut is_loaded, mut failed) = (mutant.is_none(), None);
+        let (mut is_loaded, mut is_stale, mut failed) = (mutant.is_none(), false, None);
         let mut note = |event| match event {
-            Event::Loaded {} => is_loaded = true,
+            Event::Loaded { canary } if mutant.is_some_and(|it| canary.is_none_or(|seen| seen == it.canary)) => {
+                is_loaded = true
+            }
+            Event::Loaded { .. } => is_stale = true,
             Event::Case(case) if case.outcome == Outcome::Failed && failed.is_none() => failed = Some(case),
             _ => {}
         };
@@ -125,7 +130,7 @@ impl<'w> Worker<'w> {
             baseline.test_named(&format!("{}::{}", case.file, case.name)).or_else(in_file)
         });
         let attempt = match ending {
-            _ if is_unfit => Attempt::Unfit,
+            _ if is_unfit || is_stale => Attempt::Unfit,
             Ending::TimedOut => Attempt::TimedOut,
             Ending::Exit(0) if is_loaded => Attempt::Passed,
             Ending::Exit(0) => Attempt::Unfit,

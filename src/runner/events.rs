@@ -38,8 +38,10 @@ pub enum Event {
         shared: bool,
     },
     Case(Case),
-    /// The canary: a mutant was really loaded.
-    Loaded {},
+    /// The canary: a mutant was really loaded. A runner that may keep an earlier one gives the number in its text.
+    Loaded {
+        canary: Option<i64>,
+    },
     /// Some cases of the files were left out.
     Partial {},
 }

@@ -20,7 +20,7 @@ pub const UNFIT: i32 = 77;
 /// From the fastest to the one that is always right.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Path {
-    /// The tests are collected and their modules imported before the mutant goes in.
+    /// pytest collects and imports before the mutant goes in; Vitest runs all files in one process.
     Collected,
     /// The runner is loaded, and the project's code is loaded afresh.
     Fresh,
@@ -35,16 +35,18 @@ pub struct Server {
 
 impl Job<'_> {
     fn server_command(&self, path: Path, work: &Work) -> Result<Option<Command>> {
+        let mode = if path == Path::Fresh { "fresh" } else { "collected" };
         Ok(Some(match (self.runner(), path) {
             (Some(Runner::Pytest), Path::Collected | Path::Fresh) if cfg!(target_os = "linux") => {
                 let mut command = Command::new(python::interpreter(self)?);
-                command.args(["-m", "gapscan_serve", if path == Path::Fresh { "fresh" } else { "collected" }]);
+                command.args(["-m", "gapscan_serve", mode]);
                 command.args(pytest::options(Purpose::Mutant));
                 command
             }
-            (Some(runner @ (Runner::Vitest | Runner::Jest)), Path::Fresh) => {
+            (Some(runner @ Runner::Vitest), Path::Collected)
+            | (Some(runner @ (Runner::Vitest | Runner::Jest)), Path::Fresh) => {
                 let mut command = node::script_command(self, work.shim("node/serve.cjs"));
-                command.arg(node::installed(self, &runner.name())?).args(node::named_config(self));
+                command.arg(mode).arg(node::installed(self, &runner.name())?).args(node::named_config(self));
                 command
             }
             _ => return Ok(None),

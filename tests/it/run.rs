@@ -92,7 +92,7 @@ fn an_own_command_odd_names_and_a_failing_package_all_work() {
     project.text(&["run", "--", ".venv/bin/python", "-m", "pytest", "test_add.py"]);
     assert_eq!(project.evidence(), "add:ran sub:reached mul:reached");
     project.write("-odd $(dir)/test_[x].py", "import calc\ndef test_it(): assert calc.mul(2, 2) == 4");
-    project.write("conftest.py", "collect_ignore = ['test_off.py']");
+    project.write("conftest.py", "collect_ignore = ['test_o' + 'ff.py']");
     project.write("test_off.py", "raise SystemExit");
     project.write("-a/package.json", r#"{"scripts": {"test": "node --test"}}"#);
     project.write("-a/red.test.js", "throw new Error()");

@@ -48,11 +48,8 @@ impl<'i> Matcher<'i> {
         if !found.is_empty() {
             return (found.len() == 1).then_some(found[0]);
         }
-        let packages = &self.index.layout.packages;
-        let homes = home
-            .into_iter()
-            .flat_map(|home| packages.above(home).map(|it| packages.get(it).dir.as_str()).chain([home]));
-        let in_home = homes.chain([""]).find_map(|home| self.index.find(&paths::follow(home, &path)?));
+        let in_home =
+            paths::ancestors(home.unwrap_or_default()).find_map(|home| self.index.find(&paths::follow(home, &path)?));
         in_home.or_else(|| self.elsewhere(path.trim_start_matches("./").trim_start_matches("../")))
     }
 

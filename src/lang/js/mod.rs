@@ -84,7 +84,9 @@ fn with_program<T>(path: &str, text: &str, read: impl FnOnce(&Program) -> T) -> 
         }
         arena.reset();
         let parsed = Parser::new(arena, text, source_type).with_options(options).parse();
-        if !parsed.panicked {
+        // The parser may take a zero byte for the end of the text.
+        let end = parsed.program.body.last().map_or(0, |last| span(last).end as usize);
+        if !parsed.panicked && !text[end..].contains('\0') {
             return Ok(read(&parsed.program));
         }
         // Babel accepts Flow's annotations, which are for the most part TypeScript's.
