@@ -2,8 +2,12 @@
 
 use std::path::Path;
 
+use crate::graph::calls::CallGraph;
+use crate::graph::imports::ImportGraph;
+use crate::index::cache::Cache;
 use crate::lang::{self, Language, Role};
 use crate::link::{Kernel, Linker, Memo, WordRule};
+use crate::model::Model;
 use crate::query::{self, View};
 use crate::session::Session;
 use crate::walk::Rules;
@@ -36,7 +40,28 @@ impl Automaton {
 }
 
 /// The number of gaps.
-pub fn scan(root: &Path, compat: bool) -> anyhow::Result<usize> {
-    let model = Session::default().model(root, Rules::compat_if(compat))?;
-    Ok(query::summary::summary(View::whole(&model)).gaps)
+pub fn scan(root: &Path, compat: bool, cache: Option<&Path>) -> anyhow::Result<usize> {
+    let session = Session::new(Rules::Native, cache.map(|folder| Cache::in_folder(folder.into())));
+    Ok(query::summary::summary(View::whole(&session.model(root, Rules::compat_if(compat))?)).gaps)
+}
+
+/// A project that has been read.
+pub struct Project(Model);
+
+impl Project {
+    pub fn read(root: &Path) -> anyhow::Result<Self> {
+        Session::default().model(root, Rules::Native).map(Self)
+    }
+
+    /// The number of nodes of the import graph.
+    pub fn resolve(&self) -> usize {
+        ImportGraph::new(&self.0.index, &[]).nodes()
+    }
+
+    /// The number of functions that tests reach.
+    pub fn reach(&self) -> usize {
+        let (index, calls) = (&self.0.index, CallGraph::new(&self.0.index, self.0.imports()));
+        let reach = calls.reach_of_all_tests(index);
+        index.function_ids().filter(|&function| calls.is_reached(index, &reach, function)).count()
+    }
 }

@@ -9,7 +9,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode};
-use gapscan::workloads::{self, Automaton};
+use gapscan::workloads::{self, Automaton, Project};
 
 use repository::Repository;
 
@@ -37,6 +37,14 @@ const WORKLOADS: &[Workload] = &[
     }),
     ("scan_compat", |repository| scan(&repository, true)),
     ("scan", |repository| scan(&repository, false)),
+    ("resolve", |repository| stage(&repository, Project::resolve)),
+    ("reach", |repository| stage(&repository, Project::reach)),
+    ("scan_warm", |repository| {
+        let (folder, cache) = (repository.write(), tempfile::tempdir().expect("a folder"));
+        // A file that has only just been written is not cached.
+        std::thread::sleep(Duration::from_millis(200));
+        Box::new(move || workloads::scan(folder.path(), false, Some(cache.path())).expect("a scan"))
+    }),
 ];
 
 fn split_words(repository: Repository, scalar: bool) -> Run {
@@ -53,7 +61,13 @@ fn distinct_names(repository: &Repository) -> Vec<String> {
 
 fn scan(repository: &Repository, compat: bool) -> Run {
     let folder = repository.write();
-    Box::new(move || workloads::scan(folder.path(), compat).expect("a scan"))
+    Box::new(move || workloads::scan(folder.path(), compat, None).expect("a scan"))
+}
+
+fn stage(repository: &Repository, run: fn(&Project) -> usize) -> Run {
+    let folder = repository.write();
+    let project = Project::read(folder.path()).expect("a project");
+    Box::new(move || (run(&project), &folder).0)
 }
 
 /// valgrind counts only what happens inside this function.

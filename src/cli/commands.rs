@@ -14,6 +14,7 @@ use crate::error::{Failed, Usage};
 use crate::gate::{self, baseline::Baseline};
 use crate::git::Git;
 use crate::index::FileId;
+use crate::index::cache::Cache;
 use crate::measure::{ingest, run};
 use crate::model::Model;
 use crate::query::explain::Subject;
@@ -32,7 +33,7 @@ const GAPS_AS_TEXT: usize = 50;
 pub fn run(cli: Cli) -> Result<()> {
     let threads = cli.global.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(lang::STACK_BYTES).build_global()?;
-    let mut session = Session { rules: Rules::compat_if(cli.compat), ..Session::default() };
+    let mut session = Session::new(Rules::compat_if(cli.compat), Cache::usual().filter(|_| !cli.global.no_cache));
     let command = match (cli.command, cli.target) {
         (Some(Command::Mcp { compat }), None) => {
             session.rules = Rules::compat_if(compat || cli.compat);
@@ -246,6 +247,8 @@ impl Shell {
             ))
         })?;
         let mut reply = tool.call(arguments, &self.session)?;
+        // As for commands, nothing is worth freeing before the process ends.
+        std::mem::forget(self.session.clone());
         tools::paging::skip(&mut reply.value, reply.offset);
         match tool.text(&reply.value).filter(|_| self.global.format != Format::Json) {
             Some(text) => self.console.print(&text),

@@ -1,5 +1,7 @@
 //! The pipeline from a folder to its facts and links. Each file is read once, and dropped before the next.
 
+pub mod cache;
+pub mod known;
 mod reader;
 
 use std::ops::Range;
@@ -17,9 +19,11 @@ use crate::layout::Layout;
 use crate::layout::packages::PackageId;
 use crate::layout::suites::{Collected, Runner, Suite};
 use crate::link::Linker;
+use crate::link::filter::WordFilter;
 use crate::link::names::{NameId, Names};
 use crate::progress::Progress;
-use crate::walk::{self, Entry, Rules};
+use crate::walk::{self, Entry, Rules, Stamp};
+use known::Known;
 use reader::Readers;
 
 /// An index into [`Index::files`].
@@ -36,6 +40,10 @@ pub struct File {
     pub facts: Facts,
     /// The function names that a test file has as words, sorted.
     pub links: Box<[NameId]>,
+    /// These two serve the cache.
+    words: WordFilter,
+    stamp: Option<Stamp>,
+    is_read: bool,
 }
 
 pub struct Index {
@@ -49,6 +57,8 @@ pub struct Index {
     pub others: Vec<Box<str>>,
     pub names: Names,
     pub diagnostics: Vec<Diagnostic>,
+    /// How many files had to be read.
+    pub files_read: usize,
     /// By function: its file and its name.
     functions: Vec<(FileId, NameId)>,
     /// By file, and one more.
@@ -56,11 +66,19 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn build(root: &Path, rules: Rules, progress: &Progress) -> Result<Self> {
+    /// With `recall`, files are stamped, and only those are read that it does not know as they are now.
+    pub fn build(
+        root: &Path,
+        rules: Rules,
+        recall: Option<impl FnOnce() -> Known + Send>,
+        progress: &Progress,
+    ) -> Result<Self> {
         let native = rules == Rules::Native;
         let config = if native { Config::load(root)? } else { Config::default() };
         progress.begin("listing files", 0);
-        let mut listing = walk::list(root, rules, &config);
+        let is_kept = recall.is_some();
+        let (mut listing, known) =
+            rayon::join(|| walk::list(root, rules, &config, is_kept), || recall.map(|recall| recall()));
         let mut diagnostics = std::mem::take(&mut listing.diagnostics);
         let layout = if native { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };
         let files = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config, &layout)).collect();
@@ -73,10 +91,11 @@ impl Index {
             others: listing.others,
             names: Names::default(),
             diagnostics,
+            files_read: 0,
             functions: Vec::new(),
             first_function: Vec::new(),
         };
-        index.read(progress)?;
+        index.read(known, progress)?;
         index.files.par_iter_mut().for_each(|file| file.settle(&index.layout));
         let problems =
             index.files.iter().filter_map(|file| Some(Diagnostic::new(&*file.path, file.facts.problem.as_deref()?)));
@@ -86,22 +105,28 @@ impl Index {
     }
 
     /// Sources first: the linker needs all of their names.
-    fn read(&mut self, progress: &Progress) -> Result<()> {
-        let root = self.root.clone();
-        let readers = Readers::new(&root, self.rules, progress);
-        progress.begin("reading", self.files.len());
-        self.files
-            .par_iter_mut()
-            .with_max_len(64)
-            .filter(|file| !file.role.is_test())
-            .for_each(|file| readers.read(file, None));
+    fn read(&mut self, known: Option<Known>, progress: &Progress) -> Result<()> {
+        let (root, is_kept, Known { names: old_names, files }) =
+            (self.root.clone(), known.is_some(), known.unwrap_or_default());
+        known::recall(files, &mut self.files);
+        self.files_read = self.files.iter().filter(|file| !file.is_read).count();
+        progress.begin("reading", self.files_read);
+        let readers = Readers::new(&root, self.rules, is_kept, progress);
+        readers.read_all(&mut self.files, |file| !file.is_read && !file.role.is_test(), None);
         self.number_functions();
-        let linker = Linker::new(self.names.iter())?;
-        self.files
-            .par_iter_mut()
-            .with_max_len(64)
-            .filter(|file| file.role.is_test())
-            .for_each(|file| readers.read(file, Some(&linker)));
+        if self.files_read < self.files.len() {
+            let new = known::renumber(&mut self.files, &old_names, &self.names);
+            let (linker, may_have) =
+                (Linker::new(new.iter().map(|&id| (id, self.names.text(id))))?, known::may_have_any(&self.names, &new));
+            self.files_read += readers.read_all(
+                &mut self.files,
+                |file| file.is_read && file.role.is_test() && may_have(file),
+                Some(&linker),
+            );
+        }
+        if self.files.iter().any(|file| !file.is_read) {
+            readers.read_all(&mut self.files, |file| !file.is_read, Some(&Linker::new(self.names.iter())?));
+        }
         progress.check()
     }
 
@@ -201,7 +226,7 @@ impl Index {
 }
 
 impl File {
-    fn unread(Entry { path, language }: Entry, rules: Rules, config: &Config, layout: &Layout) -> Self {
+    fn unread(Entry { path, language, stamp }: Entry, rules: Rules, config: &Config, layout: &Layout) -> Self {
         let is_configured = config.tests.matches(&path);
         let is_test = is_configured || walk::is_test_path(&path, rules);
         let is_code = rules == Rules::Native && language != Language::Component;
@@ -218,7 +243,8 @@ impl File {
             _ => Role::Passage,
         };
         let package = layout.packages.holding(&path);
-        Self { path, language, role, package, collected, facts: Facts::default(), links: Box::default() }
+        let (facts, links, words) = Default::default();
+        Self { path, language, role, package, collected, facts, links, words, stamp, is_read: false }
     }
 
     /// Settles whether it is run, for the files of which only the text can tell.

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
+use rayon::prelude::*;
+
 use super::File;
 use crate::lang::facts::Facts;
 use crate::lang::{self, Language};
@@ -13,9 +15,8 @@ use crate::walk::{self, Rules};
 pub struct Readers<'r> {
     root: &'r Path,
     rules: Rules,
+    keeps_words: bool,
     progress: &'r Progress,
-    /// One for each thread of the pool, so that no lock is ever contended.
-    scratch: Vec<Mutex<Scratch>>,
 }
 
 #[derive(Default)]
@@ -25,34 +26,57 @@ struct Scratch {
 }
 
 impl<'r> Readers<'r> {
-    pub fn new(root: &'r Path, rules: Rules, progress: &'r Progress) -> Self {
-        Self { root, rules, progress, scratch: (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect() }
+    pub fn new(root: &'r Path, rules: Rules, keeps_words: bool, progress: &'r Progress) -> Self {
+        Self { root, rules, keeps_words, progress }
     }
 
-    pub fn read(&self, file: &mut File, linker: Option<&Linker>) {
-        if self.progress.is_cancelled() {
-            return;
-        }
-        self.progress.advance();
-        let scratch = &self.scratch[rayon::current_thread_index().unwrap_or(0)];
-        let Scratch { bytes, memo } = &mut *scratch.lock().unwrap_or_else(PoisonError::into_inner);
+    /// A file that has been read before only gains the linker's names. Returns how many were wanted.
+    pub fn read_all(
+        &self,
+        files: &mut [File],
+        is_wanted: impl Fn(&File) -> bool + Sync,
+        linker: Option<&Linker>,
+    ) -> usize {
+        // One for each thread of the pool, so that no lock is ever contended.
+        let scratch: Vec<Mutex<Scratch>> = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        let wanted =
+            files.par_iter_mut().with_max_len(64).filter(|file| is_wanted(file) && !self.progress.is_cancelled());
+        let read = |file| {
+            let own = &scratch[rayon::current_thread_index().unwrap_or(0)];
+            self.read(file, linker, &mut own.lock().unwrap_or_else(PoisonError::into_inner));
+        };
+        wanted.map(read).count()
+    }
+
+    fn read(&self, file: &mut File, linker: Option<&Linker>, Scratch { bytes, memo }: &mut Scratch) {
+        let is_new = !std::mem::replace(&mut file.is_read, true);
         if let Err(error) = walk::read_bytes(&self.root.join(&*file.path), bytes) {
             file.facts =
                 Facts { problem: Some(format!("cannot be read and was skipped: {error}").into()), ..Facts::default() };
+            file.stamp = None;
             return;
         }
         let text = self.rules.decode(bytes);
+        if is_new {
+            self.progress.advance();
+            file.facts = match self.rules {
+                Rules::Compat => lang::patterns::extract(&text, file.language, file.role),
+                Rules::Native => lang::extract(&file.path, &text, file.language, file.role),
+            };
+        }
+        let Some(linker) = linker else { return };
         let rule = match (self.rules, file.language) {
             (Rules::Compat, _) => WordRule::Compat,
             (Rules::Native, Language::Python) => WordRule::Python,
             (Rules::Native, _) => WordRule::JavaScript,
         };
-        file.facts = match self.rules {
-            Rules::Compat => lang::patterns::extract(&text, file.language, file.role),
-            Rules::Native => lang::extract(&file.path, &text, file.language, file.role),
-        };
-        if let Some(linker) = linker {
-            file.links = linker.link(&text, rule, memo.get_or_insert_default());
+        let memo = memo.get_or_insert_default();
+        let found = linker.link(&text, rule, memo);
+        if is_new {
+            (file.links, file.words) = (found, if self.keeps_words { memo.filter() } else { Default::default() });
+        } else {
+            file.links = [&file.links[..], &found].concat().into();
+            file.links.sort_unstable();
         }
     }
 }

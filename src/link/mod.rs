@@ -4,6 +4,7 @@
 //! finds the words, a memo and a bit set answer for most of them, and the automaton is walked from the start of each
 //! of the rest.
 
+pub mod filter;
 pub mod names;
 mod words;
 
@@ -12,6 +13,7 @@ use aho_corasick::automaton::{Automaton, StateID};
 use aho_corasick::nfa::noncontiguous::NFA;
 use anyhow::{Context, Result};
 
+use filter::WordFilter;
 use names::NameId;
 pub use words::Kernel;
 
@@ -65,6 +67,11 @@ impl Default for Memo {
 }
 
 impl Memo {
+    /// The words of the file that was linked last.
+    pub fn filter(&self) -> WordFilter {
+        WordFilter::new(self.words[..self.count].iter().map(|word| word.0))
+    }
+
     /// Writes the word in any case, and keeps it if `is_new`: a branch here would be mispredicted all the time.
     #[inline(always)]
     fn note(&mut self, hash: u64, name: NameId, is_new: bool) {

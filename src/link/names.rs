@@ -41,3 +41,11 @@ impl Names {
         id
     }
 }
+
+impl<'n> FromIterator<&'n str> for Names {
+    fn from_iter<I: IntoIterator<Item = &'n str>>(texts: I) -> Self {
+        let mut names = Self::default();
+        texts.into_iter().for_each(|text| _ = names.intern(text));
+        names
+    }
+}

@@ -1,7 +1,6 @@
 //! The tools that are twins of commands: they take the command's flags, and return its JSON.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -130,7 +129,7 @@ pub const TOOLS: &[Tool] = &[
     },
 ];
 
-fn model(arguments: &Arguments, session: &Session) -> Result<Arc<Model>> {
+fn model(arguments: &Arguments, session: &Session) -> Result<Model> {
     session.model(Path::new(arguments.folder("root")?), Rules::Native)
 }
 

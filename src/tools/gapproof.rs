@@ -1,7 +1,6 @@
 //! The twelve `orangepro_*` tools, taken over from gapproof.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rustc_hash::FxHashSet;
@@ -50,7 +49,7 @@ pub const TOOLS: &[Tool] = &[
         description: by_name!("Lists the functions that no test file names, exported ones first."),
         parameters: &[ROOT, COMPAT, optional("limit", Kind::Number, "At most this many"), OFFSET],
         effect: Effect::Reads,
-        run: |arguments, session| Ok(unlinked(&*model(arguments, session)?, arguments.count("limit"))),
+        run: |arguments, session| Ok(unlinked(&model(arguments, session)?, arguments.count("limit"))),
     },
     Tool {
         name: "orangepro_status",
@@ -78,7 +77,7 @@ pub const TOOLS: &[Tool] = &[
         description: by_name!("Counts files, functions, test cases, links and recorded runs."),
         parameters: &[ROOT, COMPAT],
         effect: Effect::Reads,
-        run: |arguments, session| Ok(Counts::fresh(&*model(arguments, session)?)?.stats()),
+        run: |arguments, session| Ok(Counts::fresh(&model(arguments, session)?)?.stats()),
     },
     Tool {
         name: "orangepro_rtm",
@@ -86,7 +85,7 @@ pub const TOOLS: &[Tool] = &[
         parameters: &[ROOT, COMPAT, OFFSET],
         effect: Effect::Reads,
         run: |arguments, session| {
-            Ok(json!(query::requirements::requirements(View::whole(&*model(arguments, session)?))))
+            Ok(json!(query::requirements::requirements(View::whole(&model(arguments, session)?))))
         },
     },
     Tool {
@@ -121,11 +120,11 @@ pub const TOOLS: &[Tool] = &[
         description: by_name!("The score, counts, unlinked functions and recorded runs in one object. Writes nothing."),
         parameters: &[ROOT, COMPAT, OFFSET],
         effect: Effect::Reads,
-        run: |arguments, session| evidence_pack(&*model(arguments, session)?, arguments.folder("root")?),
+        run: |arguments, session| evidence_pack(&model(arguments, session)?, arguments.folder("root")?),
     },
 ];
 
-fn model(arguments: &Arguments, session: &Session) -> Result<Arc<Model>> {
+fn model(arguments: &Arguments, session: &Session) -> Result<Model> {
     session
         .model(Path::new(arguments.folder("root")?), arguments.flag("compat").map_or(session.rules, Rules::compat_if))
 }
@@ -217,7 +216,7 @@ fn status(arguments: &Arguments, session: &Session) -> Result<Value> {
         #[serde(flatten)]
         counts: Counts,
     }
-    Ok(json!(Unsaved { exists: false, root, counts: Counts::fresh(&*model(arguments, session)?)? }))
+    Ok(json!(Unsaved { exists: false, root, counts: Counts::fresh(&model(arguments, session)?)? }))
 }
 
 fn doctor(arguments: &Arguments, session: &Session) -> Result<Value> {

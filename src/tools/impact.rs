@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -92,7 +91,7 @@ pub const TOOLS: &[Tool] = &[
     },
 ];
 
-fn model(arguments: &Arguments, session: &Session) -> Result<Arc<Model>> {
+fn model(arguments: &Arguments, session: &Session) -> Result<Model> {
     session.model(Path::new(arguments.folder("project_root")?), Rules::Native)
 }
 
@@ -214,7 +213,8 @@ fn test_summary(arguments: &Arguments, session: &Session) -> Result<Value> {
     }))
 }
 
-fn refresh(arguments: &Arguments, _: &Session) -> Result<Value> {
+fn refresh(arguments: &Arguments, session: &Session) -> Result<Value> {
     let root = root::exact(Path::new(arguments.folder("project_root")?))?;
+    session.forget(&root);
     Ok(json!({"project_root": root, "message": "Nothing is cached any more; the next call reads the project afresh."}))
 }

@@ -2,9 +2,11 @@
 
 mod read;
 mod roles;
+mod stamp;
 
 use std::fs::DirEntry;
 use std::path::Path;
+use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
@@ -15,6 +17,7 @@ use crate::lang::Language;
 use crate::paths;
 pub use read::{read_bytes, read_text};
 pub use roles::{in_test_folder, is_test_path};
+pub use stamp::Stamp;
 
 /// Whose rules say what is scanned and how.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -53,6 +56,7 @@ impl Rules {
 pub struct Entry {
     pub path: Box<str>,
     pub language: Language,
+    pub stamp: Option<Stamp>,
 }
 
 #[derive(Default)]
@@ -64,14 +68,16 @@ pub struct Listing {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn list(root: &Path, rules: Rules, config: &Config) -> Listing {
-    Walk { root, rules, config }.folder("", None)
+/// Stamps cost a system call for each file, so they are taken only when asked for.
+pub fn list(root: &Path, rules: Rules, config: &Config, with_stamps: bool) -> Listing {
+    Walk { root, rules, config, stamped_at: with_stamps.then(SystemTime::now) }.folder("", None)
 }
 
 struct Walk<'w> {
     root: &'w Path,
     rules: Rules,
     config: &'w Config,
+    stamped_at: Option<SystemTime>,
 }
 
 /// The `.gitignore` files from a folder up to the root.
@@ -95,7 +101,7 @@ struct Child {
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Folder,
-    Code(Language),
+    Code(Language, Option<Stamp>),
     Other,
 }
 
@@ -140,7 +146,7 @@ impl Walk<'_> {
         let mut inner = inner.into_iter();
         for Child { path, kind } in children {
             match kind {
-                Kind::Code(language) => listing.code.push(Entry { path: path.into(), language }),
+                Kind::Code(language, stamp) => listing.code.push(Entry { path: path.into(), language, stamp }),
                 Kind::Other => listing.others.push(path.into()),
                 Kind::Folder => listing.append(inner.next().unwrap_or_default()),
             }
@@ -150,13 +156,16 @@ impl Walk<'_> {
 
     fn child(&self, folder: &str, name: &str, entry: &DirEntry) -> Option<Child> {
         let file_type = entry.file_type().ok()?;
+        let stamp = || self.stamped_at.and_then(|now| Stamp::of(&entry.metadata().ok()?, now));
         let kind = match file_type.is_dir() {
             true if name.starts_with('.') || name == "node_modules" || name == "dist" => return None,
             true => Kind::Folder,
             false if !file_type.is_file() => return None,
-            false => {
-                self.rules.language(name).map(Kind::Code).or((self.rules == Rules::Native).then_some(Kind::Other))?
-            }
+            false => self
+                .rules
+                .language(name)
+                .map(|language| Kind::Code(language, stamp()))
+                .or((self.rules == Rules::Native).then_some(Kind::Other))?,
         };
         Some(Child { path: paths::join(folder, name), kind })
     }

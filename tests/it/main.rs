@@ -1,6 +1,7 @@
 //! Drives the real binary, as users and their tools do.
 
 mod bad_input;
+mod cache;
 mod docs;
 mod gapproof;
 mod gate;
