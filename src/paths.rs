@@ -4,12 +4,17 @@ use std::path::{Component, Path};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
+/// Several times as fast as `str::rfind`, and these functions run millions of times.
+fn last(byte: u8, text: &str) -> Option<usize> {
+    memchr::memrchr(byte, text.as_bytes())
+}
+
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+    &path[..last(b'/', path).unwrap_or(0)]
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    &path[last(b'/', path).map_or(0, |slash| slash + 1)..]
 }
 
 pub fn join(folder: &str, name: &str) -> String {
@@ -70,7 +75,7 @@ pub fn follow(folder: &str, path: &str) -> Option<String> {
 /// A path without its last extension, and that extension with its dot.
 pub fn split_extension(path: &str) -> (&str, &str) {
     let name = file_name(path);
-    path.split_at(name.rfind('.').filter(|&dot| dot > 0).map_or(path.len(), |dot| path.len() - name.len() + dot))
+    path.split_at(last(b'.', name).filter(|&dot| dot > 0).map_or(path.len(), |dot| path.len() - name.len() + dot))
 }
 
 /// The root has no name of its own.

@@ -12,7 +12,7 @@ use crate::index::{File, FileId, Index};
 use crate::lang::facts::{Import, ImportKind};
 use crate::lang::{Language, Role};
 use crate::layout::kinds;
-use crate::layout::packages::PackageId;
+use crate::layout::packages::{PackageId, ROOT};
 use crate::paths;
 use crate::resolve::tree::{Node, Tree};
 use crate::resolve::{Modules, Pattern, Resolved, Resolver, Target};
@@ -112,11 +112,11 @@ impl ImportGraph {
         let (modules, forward, backward) = (resolver.modules, Edges::new(0, [].into_iter()), OnceLock::new());
         let mut graph =
             Self { tree, modules, diagnostics, resolved, first_suite, first_declared, patterns, forward, backward };
-        let of_files = graph.tree.nodes().into_par_iter().fold(Vec::new, |mut edges, node| {
-            graph.add_file(index, node, &mut edges);
-            edges
+        let of_files = graph.tree.nodes().into_par_iter().fold(Default::default, |(mut nearest, mut edges), node| {
+            graph.add_file(index, node, &mut nearest, &mut edges);
+            (nearest, edges)
         });
-        let mut edges: Vec<Vec<_>> = of_files.collect();
+        let mut edges: Vec<Vec<_>> = of_files.map(|(_, edges)| edges).collect();
         edges.push(graph.hub_edges(index, &setup));
         graph.forward = Edges::new(first_pattern as usize + graph.patterns.len(), edges.iter().flatten().copied());
         graph
@@ -126,7 +126,8 @@ impl ImportGraph {
         self.tree.nodes().end + package * Part::ALL.len() as Node + part as Node
     }
 
-    fn add_file(&self, index: &Index, node: Node, edges: &mut Vec<(Node, Edge)>) {
+    /// `nearest` is the last file's folder and its package, which the next file mostly shares.
+ fn add_file<'g>(&'g self, index: &Index, node: Node, nearest: &mut (&'g str, PackageId), edges: &mut Vec<(Node, Edge)>) {
         let (path, file) = (self.tree.path(node), index.files.get(node as usize));
         if let Some(file) = file {
             let mut own = smallvec::SmallVec::<[Edge; 16]>::new();
@@ -145,7 +146,11 @@ impl ImportGraph {
         if let Some(language) = Language::of(path) {
             join(self.hub(file.map_or_else(|| packages.holding(path), |file| file.package), Part::of(language)));
         }
-        packages.above(paths::parent(path)).take(1).for_each(|package| join(self.hub(package, Part::Everything)));
+        let folder = paths::parent(path);
+        if nearest.0 != folder {
+            *nearest = (folder, packages.above(folder).next().unwrap_or(ROOT));
+        }
+        join(self.hub(nearest.1, Part::Everything));
     }
 
     fn dependencies(&self, index: &Index, id: FileId, file: &File, add: &mut impl FnMut(Node, Why)) {

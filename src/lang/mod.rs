@@ -27,7 +27,7 @@ pub enum Language {
 
 impl Language {
     pub fn of(path: &str) -> Option<Self> {
-        let extension = &path[path.rfind('.')? + 1..];
+        let extension = &path[memchr::memrchr(b'.', path.as_bytes())? + 1..];
         let among = |known: &[&str]| known.iter().any(|known| extension.eq_ignore_ascii_case(known));
         if among(&["py"]) {
             Some(Self::Python)

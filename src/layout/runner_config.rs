@@ -25,6 +25,9 @@ const NOT_LOADED: &[&str] = &[
 
 /// The runner that reads a config file of this name.
 pub fn runner_of(name: &str) -> Option<Runner> {
+    if !matches!(name.get(..4), Some(".moc" | "jest" | "vite" | "play" | "cypr")) {
+        return None;
+    }
     let (stem, extension) = paths::split_extension(name);
     let (first, rest) = stem.split_once(['.', '-']).filter(|_| !name.starts_with('.')).unwrap_or((stem, ""));
     let is_config = rest.split(['.', '-']).any(|part| part == "config" || part == "workspace");

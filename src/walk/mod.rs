@@ -183,11 +183,14 @@ impl Walk<'_> {
 
     fn sort(&self, children: &mut [Child], shared: usize) {
         // A folder sorts as if it had its slash, which makes the depth-first order that of whole paths.
-        fn bytes(child: &Child, shared: usize) -> impl Iterator<Item = u8> {
-            child.path[shared..].bytes().chain((child.kind == Kind::Folder).then_some(b'/'))
-        }
+        let compare = |a: &Child, b: &Child| {
+            let (left, right) = (&a.path.as_bytes()[shared..], &b.path.as_bytes()[shared..]);
+            let common = left.len().min(right.len());
+            let next = |name: &[u8], kind| name.get(common).copied().or((kind == Kind::Folder).then_some(b'/'));
+            left[..common].cmp(&right[..common]).then_with(|| next(left, a.kind).cmp(&next(right, b.kind)))
+        };
         match self.rules {
-            Rules::Native => children.sort_unstable_by(|a, b| bytes(a, shared).cmp(bytes(b, shared))),
+            Rules::Native => children.sort_unstable_by(compare),
             Rules::Compat => {
                 children.sort_unstable_by(|a, b| a.path[shared..].encode_utf16().cmp(b.path[shared..].encode_utf16()))
             }

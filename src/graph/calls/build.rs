@@ -94,7 +94,7 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     let mut parts: Vec<_> = of_files.collect();
     parts.push(rules.shared());
     let is_loose = |&(id, file): &(FileId, &File)| {
-        file.role == Role::Helper && file.language != Language::Python && !rules.is_imported[id as usize]
+        file.role == Role::Helper && !file.facts.imports.is_empty() && file.language != Language::Python && !rules.is_imported[id as usize]
     };
     CallGraph {
         edges: Edges::new(nodes as usize, parts.iter().flat_map(|part| &part.0).copied()),
@@ -166,6 +166,10 @@ impl Rules<'_> {
     fn file(&self, id: FileId, out: &mut Out) {
         let (file, module) = (self.index.file(id), self.defs.module(id));
         let outline = &file.facts.outline;
+        // Most test files of a huge repository are scripts without a fact, which lead nowhere.
+        if outline.defs.is_empty() && file.role == Role::Helper && self.imports.needs(id).is_empty() {
+            return;
+        }
         out.add(all(module), live(module));
         for edge in self.imports.needs(id) {
             match edge.why {
