@@ -31,6 +31,7 @@ const ORDER = ["checked", "ran", "reached", "assumed", "unchecked", "mentioned",
 const GAPS = ORDER.slice(4);
 const PAGE_ROWS = 25;
 const MAX_TILES = 80;
+const MAX_SHARE = 0.6;
 const search = /** @type {HTMLInputElement} */ (byId("search"));
 const filter = /** @type {HTMLSelectElement} */ (byId("filter"));
 const state = { folder: "", shown: PAGE_ROWS };
@@ -134,6 +135,18 @@ function partsOf(folder) {
 }
 
 /**
+ * Puts the contents of a folder in its place while it would fill most of the map.
+ * @param {Part[]} parts largest first
+ * @returns {Part[]}
+ */
+function unfolded(parts) {
+  const [largest, ...rest] = parts;
+  const total = sum(parts.map((part) => sum(part.counts)));
+  if (!largest || largest.isFile || sum(largest.counts) <= MAX_SHARE * total) return parts;
+  return unfolded([...partsOf(largest.path), ...rest].sort((a, b) => sum(b.counts) - sum(a.counts)));
+}
+
+/**
  * Lays out areas, largest first, in rows that keep them near to squares.
  * @param {number[]} areas
  * @param {Box} box
@@ -167,11 +180,11 @@ function tile(part, { x, y, width, height }) {
   const [total, gaps] = [sum(part.counts), sum(GAPS.map((level) => part.counts[level]))];
   const name = part.isFile ? part.name : `${part.name}/`;
   const made = button("tile", () => open(part.path), ...stripes(part.counts));
-  made.title = `${name}: ${count(gaps, "gap")} among ${count(total, "function")}`;
+  made.title = `${part.path}${part.isFile ? "" : "/"}: ${count(gaps, "gap")} among ${count(total, "function")}`;
   made.setAttribute("aria-label", made.title);
   Object.assign(made.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
   if (width > 48 && height > 26) {
-    const second = height > 44 ? [element("span", "", `${figure(gaps)} of ${figure(total)}`)] : [];
+    const second = height > 44 ? [element("span", "", count(gaps, "gap"))] : [];
     made.append(element("span", "label", element("b", "", name), ...second));
   }
   return made;
@@ -182,6 +195,7 @@ function drawMap() {
   let folder = isFile ? state.folder.split("/").slice(0, -1).join("/") : state.folder;
   let parts = partsOf(folder);
   while (parts.length === 1 && !parts[0].isFile) parts = partsOf((folder = parts[0].path));
+  parts = unfolded(parts);
   const rest = parts.splice(MAX_TILES);
   const counts = LEVELS.map((_, level) => sum(rest.map((part) => part.counts[level])));
   if (rest.length > 0) parts.push({ name: `${figure(rest.length)} more`, path: folder, isFile: true, counts });

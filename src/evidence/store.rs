@@ -38,8 +38,11 @@ pub fn read(path: &Path) -> Result<Measured> {
     let read = || {
         // Read and write, so that the journal of a killed writer is rolled back; SQLite falls back to reading.
         let mut connection = open(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        // An older schema is migrated within a transaction that is never committed.
-        let transaction = connection.transaction()?;
+        // An older schema is migrated within a transaction that is never committed. SQLite lets a writer wait for
+        // another only if it has not begun as a reader.
+        let is_old = version(&connection).is_ok_and(|version| version < MIGRATIONS.len());
+        let behavior = if is_old { TransactionBehavior::Immediate } else { TransactionBehavior::Deferred };
+        let transaction = connection.transaction_with_behavior(behavior)?;
         migrate(&transaction)?;
         load(&transaction)
     };
@@ -90,13 +93,17 @@ fn open(path: &Path, flags: OpenFlags) -> Result<Connection> {
     Ok(connection)
 }
 
+fn version(connection: &Connection) -> Result<usize> {
+    Ok(connection.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0))? as usize)
+}
+
 fn migrate(connection: &Connection) -> Result<()> {
     let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i64>(0));
     let tables = number("SELECT count(*) FROM sqlite_schema").context("it is damaged or no store; move it away")?;
     if tables > 0 && number("PRAGMA application_id")? != APPLICATION_ID {
         bail!("it is another program's database; move it away, or set GAPSCAN_STORE");
     }
-    let version = number("PRAGMA user_version")? as usize;
+    let version = version(connection)?;
     let Some(steps) = MIGRATIONS.get(version..) else {
         bail!("a newer gapscan wrote it (format {version}; this one knows {}); upgrade gapscan", MIGRATIONS.len());
     };

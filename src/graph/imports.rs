@@ -127,7 +127,13 @@ impl ImportGraph {
     }
 
     /// `nearest` is the last file's folder and its package, which the next file mostly shares.
- fn add_file<'g>(&'g self, index: &Index, node: Node, nearest: &mut (&'g str, PackageId), edges: &mut Vec<(Node, Edge)>) {
+    fn add_file<'g>(
+        &'g self,
+        index: &Index,
+        node: Node,
+        nearest: &mut (&'g str, PackageId),
+        edges: &mut Vec<(Node, Edge)>,
+    ) {
         let (path, file) = (self.tree.path(node), index.files.get(node as usize));
         if let Some(file) = file {
             let mut own = smallvec::SmallVec::<[Edge; 16]>::new();

@@ -33,7 +33,7 @@ pub fn runner_of(name: &str) -> Option<Runner> {
     let is_config = rest.split(['.', '-']).any(|part| part == "config" || part == "workspace");
     let runner = match first {
         ".mocharc" => return Some(Runner::Mocha),
-        "jest" if extension == ".json" && !rest.is_empty() => return Some(Runner::Jest),
+        "jest" if extension == ".json" && !matches!(rest, "" | "preset") => return Some(Runner::Jest),
         "jest" => Runner::Jest,
         "vitest" | "vite" => Runner::Vitest,
         "playwright" => Runner::Playwright,

@@ -134,7 +134,9 @@ impl Judge<'_> {
         let files: FxHashSet<_> = trial.tests.iter().map(|&test| baseline.tests[test].file).collect();
         let overhead = match trial.path {
             Path::Collected if baseline.has_cases() => Duration::ZERO,
-            Path::Collected | Path::Fresh => baseline.overhead.mul_f64(files.len() as f64 / baseline.job.tests.len().max(1) as f64),
+            Path::Collected | Path::Fresh => {
+                baseline.overhead.mul_f64(files.len() as f64 / baseline.job.tests.len().max(1) as f64)
+            }
             Path::Plain => baseline.overhead,
         };
         Duration::from_secs(1) + 3 * (overhead + Duration::from_secs_f64(seconds.clamp(0.0, 1e6)))

@@ -55,7 +55,7 @@ test("search, a function's source and the way back work by keyboard, and names s
 
 test("a tile and the filter narrow the list, and a reached function shows its chain", async (context) => {
   const page = await open(context);
-  await page.getByRole("button", { name: /^src\/:/ }).click();
+  await page.getByRole("button", { name: /^src\/(shop\/(cart\.py)?)?:/ }).click();
   await page.selectOption("#filter", { label: "reached" });
   const places = await page.locator("#rows td:nth-child(2)").allInnerTexts();
   assert.ok(places.length > 0 && places.every((place) => place.startsWith("src/shop/cart.py:")), places.join());

@@ -92,7 +92,8 @@ fn an_own_command_odd_names_and_a_failing_package_all_work() {
     project.text(&["run", "--", ".venv/bin/python", "-m", "pytest", "test_add.py"]);
     assert_eq!(project.evidence(), "add:ran sub:reached mul:reached");
     project.write("-odd $(dir)/test_[x].py", "import calc\ndef test_it(): assert calc.mul(2, 2) == 4");
-    project.write("conftest.py", "collect_ignore = ['test_o' + 'ff.py']");
+    // If conftest.py named the file in a string, every test would depend on it.
+    project.write("conftest.py", "collect_ignore = ['TEST_OFF.PY'.lower()]");
     project.write("test_off.py", "raise SystemExit");
     project.write("-a/package.json", r#"{"scripts": {"test": "node --test"}}"#);
     project.write("-a/red.test.js", "throw new Error()");

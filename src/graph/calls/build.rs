@@ -94,7 +94,10 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     let mut parts: Vec<_> = of_files.collect();
     parts.push(rules.shared());
     let is_loose = |&(id, file): &(FileId, &File)| {
-        file.role == Role::Helper && !file.facts.imports.is_empty() && file.language != Language::Python && !rules.is_imported[id as usize]
+        file.role == Role::Helper
+            && !file.facts.imports.is_empty()
+            && file.language != Language::Python
+            && !rules.is_imported[id as usize]
     };
     CallGraph {
         edges: Edges::new(nodes as usize, parts.iter().flat_map(|part| &part.0).copied()),
