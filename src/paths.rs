@@ -82,3 +82,9 @@ pub fn split_extension(path: &str) -> (&str, &str) {
 pub fn shown(folder: &str) -> &str {
     if folder.is_empty() { "." } else { folder }
 }
+
+/// Whether a folder on the way to `path` has one of these names.
+pub fn passes_through(path: &str, names: &[&str]) -> bool {
+    // Splitting bytes is several times as fast as splitting text.
+    parent(path).as_bytes().split(|&byte| byte == b'/').any(|folder| names.iter().any(|name| name.as_bytes() == folder))
+}

@@ -1,19 +1,19 @@
 //! Keeps what is known of a project's files outside the project. Whatever goes wrong here only costs time.
 //!
-//! A cache file is a sequence of blocks, each with its length and its hash in front: first the build that wrote it
-//! with the names, and then the files in chunks, which are encoded and decoded in parallel.
+//! A cache file is a sequence of blocks, each with its length and its hash in front: first the build that wrote it,
+//! the names and the last path of each chunk, and then the files in chunks, which are encoded and decoded in parallel.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Index;
-use super::known::Known;
-use crate::link::names::Names;
+use super::known::{Chunk, Known};
 
 pub const CHUNK_FILES: usize = 512;
 const EXTENSION: &str = "gapscan-facts";
@@ -50,22 +50,30 @@ impl Cache {
         _ = file.set_modified(SystemTime::now());
         let length = file.metadata().ok()?.len();
         let head = Block::read(&mut file, length)?;
-        let (writer, texts): (&str, Vec<&str>) = head.decode()?;
+        let (writer, names, lasts): (&str, Vec<&str>, Vec<Box<str>>) = head.decode()?;
         if writer != build()? {
             return None;
         }
-        let blocks = std::iter::from_fn(|| Block::read(&mut file, length)).enumerate();
-        let decode = || blocks.par_bridge().filter_map(|(at, block)| Some((at, block.decode()?))).collect::<Vec<_>>();
-        let (names, mut chunks) = rayon::join(|| Names::from_iter(texts), decode);
-        chunks.sort_unstable_by_key(|(at, _)| *at);
-        Some(Known { names, files: chunks.into_iter().map(|(_, chunk)| chunk).collect() })
+        let starts: Vec<_> = lasts.iter().map_while(|_| Block::skip(&mut file)).collect();
+        let file = Arc::new(Mutex::new(file));
+        let chunk = |start| {
+            let file = Arc::clone(&file);
+            let block = move || {
+                let mut file = file.lock().ok()?;
+                file.seek(SeekFrom::Start(start)).ok()?;
+                Block::read(&mut file, length)
+            };
+            Box::new(move || block().and_then(|block| block.decode()).unwrap_or_default()) as Chunk
+        };
+        Some(Known { names: names.into_iter().collect(), chunks: lasts.into_iter().zip(starts.into_iter().map(chunk)).collect() })
     }
 
     pub fn save(&self, index: &Index) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let mut draft = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.folder)?;
         let names: Vec<_> = index.names.iter().map(|(_, name)| name).collect();
-        Block::encode(&(build().unwrap_or_default(), names))?.write(&mut draft)?;
+        let lasts: Vec<_> = index.files.chunks(CHUNK_FILES).flat_map(<[_]>::last).map(|file| &file.path).collect();
+        Block::encode(&(build().unwrap_or_default(), names, lasts))?.write(&mut draft)?;
         for batch in index.files.chunks(32 * CHUNK_FILES) {
             let encode =
                 |files: &[super::File]| Block::encode(&files.iter().map(super::File::record).collect::<Vec<_>>());
@@ -115,10 +123,21 @@ impl Block {
         out.write_all(&self.bytes)
     }
 
-    fn read(file: &mut File, longest: u64) -> Option<Self> {
+    /// The length and the hash.
+    fn header(file: &mut File) -> Option<[u64; 2]> {
         let mut header = [[0; 8]; 2];
         file.read_exact(header.as_flattened_mut()).ok()?;
-        let [length, hash] = header.map(u64::from_le_bytes);
+        Some(header.map(u64::from_le_bytes))
+    }
+
+    /// Returns where the block starts.
+    fn skip(file: &mut File) -> Option<u64> {
+        let (start, [length, _]) = (file.stream_position().ok()?, Self::header(file)?);
+        file.seek_relative(length.try_into().ok()?).ok().map(|()| start)
+    }
+
+    fn read(file: &mut File, longest: u64) -> Option<Self> {
+        let [length, hash] = Self::header(file)?;
         let mut bytes = Vec::with_capacity(length.min(longest) as usize);
         file.take(length).read_to_end(&mut bytes).ok()?;
         Some(Self { hash, bytes })

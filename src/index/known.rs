@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{File, Index};
+use super::cache::CHUNK_FILES;
+use super::{File, Index, Stage};
 use crate::lang::Role;
 use crate::lang::facts::Facts;
 use crate::link::filter::WordFilter;
@@ -18,9 +19,12 @@ const MAX_NEW_NAMES: usize = 256;
 pub struct Known {
     /// What the files' links refer to.
     pub names: Names,
-    /// Sorted by path, in chunks.
-    pub files: Vec<Vec<KnownFile>>,
+    /// Sorted by path. Each comes with the path of its last file.
+    pub chunks: Vec<(Box<str>, Chunk)>,
 }
+
+/// Gives what is known of some files. From a cache they are decoded only now, so that they are never in memory twice.
+pub type Chunk = Box<dyn FnOnce() -> Vec<KnownFile> + Send>;
 
 pub type KnownFile = Record<Box<str>, Facts, Box<[NameId]>, WordFilter>;
 
@@ -46,31 +50,32 @@ impl From<Index> for Known {
     fn from(index: Index) -> Self {
         let keep =
             |File { path, stamp, role, facts, links, words, .. }| Record { path, stamp, role, facts, links, words };
-        Self {
-            names: index.names,
-            files: index.files.into_par_iter().map(keep).chunks(super::cache::CHUNK_FILES).collect(),
-        }
+        let chunk = |files: Vec<File>| {
+            let last = files.last().map(|file| file.path.clone()).unwrap_or_default();
+            (last, Box::new(move || files.into_iter().map(keep).collect()) as Chunk)
+        };
+        Self { names: index.names, chunks: index.files.into_par_iter().chunks(CHUNK_FILES).map(chunk).collect() }
     }
 }
 
 /// Moves into `files` all that still holds for them.
-pub fn recall(chunks: Vec<Vec<KnownFile>>, mut files: &mut [File]) {
+pub fn recall(chunks: Vec<(Box<str>, Chunk)>, mut files: &mut [File]) {
     let mut pairs = Vec::new();
-    for chunk in chunks {
-        let end = chunk.last().map_or(0, |last| files.partition_point(|file| file.path <= last.path));
+    for (last, chunk) in chunks {
+        let end = files.partition_point(|file| file.path <= last);
         let (own, rest) = files.split_at_mut(end);
         pairs.push((chunk, own));
         files = rest;
     }
     pairs.into_par_iter().for_each(|(chunk, files)| {
-        let mut records = chunk.into_iter().peekable();
+        let mut records = chunk().into_iter().peekable();
         for file in files {
             while records.next_if(|record| record.path < file.path).is_some() {}
             let holds = |it: &KnownFile| {
                 it.path == file.path && it.stamp.is_some() && (it.stamp, it.role) == (file.stamp, file.role)
             };
             if let Some(Record { facts, links, words, .. }) = records.next_if(holds) {
-                (file.facts, file.links, file.words, file.is_read) = (facts, links, words, true);
+                (file.facts, file.links, file.words, file.stage) = (facts, links, words, Stage::Done);
             }
         }
     });
@@ -82,7 +87,7 @@ pub fn renumber(files: &mut [File], old: &Names, new: &Names) -> Vec<NameId> {
     let mut is_new = vec![true; new.len()];
     renumbered.iter().flatten().for_each(|&id| is_new[id as usize] = false);
     if renumbered.iter().zip(0..).any(|(&now, before)| now != Some(before)) {
-        files.par_iter_mut().filter(|file| file.is_read).for_each(|file| {
+        files.par_iter_mut().filter(|file| !file.links.is_empty()).for_each(|file| {
             let mut links = std::mem::take(&mut file.links).into_vec();
             links.retain_mut(|link| renumbered.get(*link as usize).copied().flatten().map(|now| *link = now).is_some());
             links.sort_unstable();

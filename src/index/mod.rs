@@ -1,4 +1,4 @@
-//! The pipeline from a folder to its facts and links. Each file is read once, and dropped before the next.
+//! The pipeline from a folder to its facts and links. A file's text is dropped before the next is read.
 
 pub mod cache;
 pub mod known;
@@ -6,6 +6,8 @@ mod reader;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -22,7 +24,7 @@ use crate::link::Linker;
 use crate::link::filter::WordFilter;
 use crate::link::names::{NameId, Names};
 use crate::progress::Progress;
-use crate::walk::{self, Entry, Rules, Stamp};
+use crate::walk::{self, Entry, PathList, Rules, Stamp};
 use known::Known;
 use reader::Readers;
 
@@ -43,7 +45,15 @@ pub struct File {
     /// These two serve the cache.
     words: WordFilter,
     stamp: Option<Stamp>,
-    is_read: bool,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Unread,
+    /// A test file that has its facts, and waits for its links.
+    Parsed,
+    Done,
 }
 
 pub struct Index {
@@ -54,7 +64,7 @@ pub struct Index {
     /// Sorted by path, except under `compat`.
     pub files: Vec<File>,
     /// The files that are not read as code, sorted.
-    pub others: Vec<Box<str>>,
+    pub others: Arc<PathList>,
     pub names: Names,
     pub diagnostics: Vec<Diagnostic>,
     /// How many files had to be read.
@@ -88,7 +98,7 @@ impl Index {
             config,
             layout,
             files,
-            others: listing.others,
+            others: listing.others.into(),
             names: Names::default(),
             diagnostics,
             files_read: 0,
@@ -106,31 +116,40 @@ impl Index {
 
     /// Sources first: the linker needs all of their names.
     fn read(&mut self, known: Option<Known>, progress: &Progress) -> Result<()> {
-        let (root, is_kept, Known { names: old_names, files }) =
+        let (root, is_kept, Known { names: old_names, chunks }) =
             (self.root.clone(), known.is_some(), known.unwrap_or_default());
-        known::recall(files, &mut self.files);
-        self.files_read = self.files.iter().filter(|file| !file.is_read).count();
+        known::recall(chunks, &mut self.files);
+        self.files_read = self.files.iter().filter(|file| file.stage == Stage::Unread).count();
         progress.begin("reading", self.files_read);
         let readers = Readers::new(&root, self.rules, is_kept, progress);
-        readers.read_all(&mut self.files, |file| !file.is_read && !file.role.is_test(), None);
+        readers.read_all(&mut self.files, |file| file.stage == Stage::Unread && !file.role.is_test(), None);
         self.number_functions();
         if self.files_read < self.files.len() {
             let new = known::renumber(&mut self.files, &old_names, &self.names);
             let (linker, may_have) =
                 (Linker::new(new.iter().map(|&id| (id, self.names.text(id))))?, known::may_have_any(&self.names, &new));
-            self.files_read += readers.read_all(
-                &mut self.files,
-                |file| file.is_read && file.role.is_test() && may_have(file),
-                Some(&linker),
-            );
+            let is_wanted = |file: &File| file.stage == Stage::Done && file.role.is_test() && may_have(file);
+            self.files_read += readers.read_all(&mut self.files, is_wanted, Some(&linker));
         }
-        if self.files.iter().any(|file| !file.is_read) {
-            readers.read_all(&mut self.files, |file| !file.is_read, Some(&Linker::new(self.names.iter())?));
+        if self.files.iter().any(|file| file.stage == Stage::Unread) {
+            // One thread builds the automaton. Meanwhile the others parse tests, though they must then read them again.
+            let (is_built, is_parsed) = (AtomicBool::new(false), self.rules == Rules::Native);
+            let is_wanted = |file: &File| {
+                let is_slow = file.language == Language::Python || file.role == Role::Runnable;
+                is_parsed && is_slow && file.stage == Stage::Unread && !is_built.load(Relaxed)
+            };
+            let ((linker, ()), _) = rayon::join(
+                || (Linker::new(self.names.iter()), is_built.store(true, Relaxed)),
+                || readers.read_all(&mut self.files, is_wanted, None),
+            );
+            readers.read_all(&mut self.files, |file| file.stage != Stage::Done, Some(&linker?));
         }
         progress.check()
     }
 
     fn number_functions(&mut self) {
+        let count = self.files.iter().map(|file| file.facts.functions.len()).sum();
+        (self.names, self.functions) = (Names::with_capacity(count / 2), Vec::with_capacity(count));
         for (id, file) in (0..).zip(&self.files) {
             self.first_function.push(self.functions.len() as FunctionId);
             self.functions.extend(file.facts.functions.iter().map(|function| (id, self.names.intern(function.name()))));
@@ -244,7 +263,7 @@ impl File {
         };
         let package = layout.packages.holding(&path);
         let (facts, links, words) = Default::default();
-        Self { path, language, role, package, collected, facts, links, words, stamp, is_read: false }
+        Self { path, language, role, package, collected, facts, links, words, stamp, stage: Stage::Unread }
     }
 
     /// Settles whether it is run, for the files of which only the text can tell.

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::File;
+use super::{File, Stage};
 use crate::lang::facts::Facts;
 use crate::lang::{self, Language};
 use crate::link::{Linker, Memo, WordRule};
@@ -30,7 +30,7 @@ impl<'r> Readers<'r> {
         Self { root, rules, keeps_words, progress }
     }
 
-    /// A file that has been read before only gains the linker's names. Returns how many were wanted.
+    /// A file that is done only gains the linker's names. Returns how many were wanted.
     pub fn read_all(
         &self,
         files: &mut [File],
@@ -49,7 +49,8 @@ impl<'r> Readers<'r> {
     }
 
     fn read(&self, file: &mut File, linker: Option<&Linker>, Scratch { bytes, memo }: &mut Scratch) {
-        let is_new = !std::mem::replace(&mut file.is_read, true);
+        let next = if file.role.is_test() && linker.is_none() { Stage::Parsed } else { Stage::Done };
+        let stage = std::mem::replace(&mut file.stage, next);
         if let Err(error) = walk::read_bytes(&self.root.join(&*file.path), bytes) {
             file.facts =
                 Facts { problem: Some(format!("cannot be read and was skipped: {error}").into()), ..Facts::default() };
@@ -57,7 +58,7 @@ impl<'r> Readers<'r> {
             return;
         }
         let text = self.rules.decode(bytes);
-        if is_new {
+        if stage == Stage::Unread {
             self.progress.advance();
             file.facts = match self.rules {
                 Rules::Compat => lang::patterns::extract(&text, file.language, file.role),
@@ -72,7 +73,7 @@ impl<'r> Readers<'r> {
         };
         let memo = memo.get_or_insert_default();
         let found = linker.link(&text, rule, memo);
-        if is_new {
+        if stage != Stage::Done {
             (file.links, file.words) = (found, if self.keeps_words { memo.filter() } else { Default::default() });
         } else {
             file.links = [&file.links[..], &found].concat().into();

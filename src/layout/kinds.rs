@@ -39,7 +39,7 @@ pub fn is_prose(path: &str) -> bool {
     let is_prose = match extension {
         ".md" | ".markdown" | ".rst" | ".adoc" => true,
         ".txt" | "" => {
-            let in_docs = extension == ".txt" && path.split('/').any(|folder| matches!(folder, "doc" | "docs"));
+            let in_docs = extension == ".txt" && paths::passes_through(path, &["doc", "docs"]);
             (in_docs && settings_of(path).is_none()) || PROSE_NAMES.iter().any(|name| stem.eq_ignore_ascii_case(name))
         }
         _ => false,

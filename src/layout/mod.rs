@@ -64,7 +64,8 @@ impl Layout {
             let name = paths::file_name(path);
             npm::FILES.contains(&name) || python::FILES.contains(&name) || runner_config::runner_of(name).is_some()
         };
-        let paths = listing.code.par_iter().map(|entry| &*entry.path).chain(listing.others.par_iter().map(|it| &**it));
+        let others = (0..listing.others.len()).into_par_iter().map(|at| listing.others.get(at));
+        let paths = listing.code.par_iter().map(|entry| &*entry.path).chain(others);
         let mut by_folder = BTreeMap::from([("", Vec::new())]);
         for path in paths.filter(is_wanted).collect::<Vec<_>>() {
             by_folder.entry(paths::parent(path)).or_default().push(paths::file_name(path));

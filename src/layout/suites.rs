@@ -58,7 +58,6 @@ impl Runner {
     fn collects_by_default(self, path: &str) -> bool {
         let stem = paths::split_extension(paths::file_name(path)).0;
         let dotted = stem.rsplit_once('.').map(|(_, last)| last);
-        let within = |name| paths::parent(path).split('/').any(|folder| folder == name);
         let is_spec = matches!(dotted, Some("test" | "spec"));
         let is_node_name = stem == "test"
             || stem.starts_with("test-")
@@ -68,15 +67,15 @@ impl Runner {
             Self::Pytest => stem.starts_with("test_") || stem.ends_with("_test"),
             Self::Unittest => stem.starts_with("test") && walk::is_test_path(path, Rules::Native),
             Self::Vitest => is_spec || matches!(dotted, Some("test-d" | "spec-d")),
-            Self::Jest => is_spec || stem == "test" || stem == "spec" || within("__tests__"),
-            Self::Node => is_node_name || within("test"),
+            Self::Jest => is_spec || stem == "test" || stem == "spec" || paths::passes_through(path, &["__tests__"]),
+            Self::Node => is_node_name || paths::passes_through(path, &["test"]),
             Self::Mocha => paths::parent(path) == "test",
             Self::Playwright => is_spec,
             Self::Cypress => dotted == Some("cy"),
             Self::Unknown => {
-                let is_aside = ["fixtures", "__fixtures__", "__mocks__"].into_iter().any(within);
-                let is_marked = stem.split('.').skip(1).any(|part| matches!(part, "test" | "spec" | "test-d" | "cy"));
-                is_marked || (!is_aside && (is_node_name || within("test") || within("__tests__")))
+                let is_aside = || paths::passes_through(path, &["fixtures", "__fixtures__", "__mocks__"]);
+                let is_marked = dotted.is_some() && stem.split('.').skip(1).any(|part| matches!(part, "test" | "spec" | "test-d" | "cy"));
+                is_marked || ((is_node_name || paths::passes_through(path, &["test", "__tests__"])) && !is_aside())
             }
         }
     }

@@ -14,6 +14,10 @@ pub struct Names {
 }
 
 impl Names {
+    pub fn with_capacity(names: usize) -> Self {
+        Self { names: Vec::with_capacity(names), ids: HashTable::with_capacity(names) }
+    }
+
     pub fn len(&self) -> usize {
         self.names.len()
     }
@@ -44,8 +48,9 @@ impl Names {
 
 impl<'n> FromIterator<&'n str> for Names {
     fn from_iter<I: IntoIterator<Item = &'n str>>(texts: I) -> Self {
-        let mut names = Self::default();
-        texts.into_iter().for_each(|text| _ = names.intern(text));
+        let texts = texts.into_iter();
+        let mut names = Self::with_capacity(texts.size_hint().0);
+        texts.for_each(|text| _ = names.intern(text));
         names
     }
 }

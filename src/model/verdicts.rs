@@ -66,12 +66,10 @@ pub struct Verdicts {
 
 impl Verdicts {
     pub fn of(model: &Model) -> Self {
-        let (index, links) = (&model.index, model.links());
-        // By name: a test has it whose imports cannot be followed, and which may therefore run any function so named.
-        let mut in_doubt = vec![false; index.names.len()];
-        for (_, test) in index.test_files().filter(|&(id, _)| is_opaque(model, id)) {
-            test.links.iter().for_each(|&name| in_doubt[name as usize] = true);
-        }
+        // What both halves need comes first: a thread that waits within one may take up the other.
+        let (index, _, _) = (&model.index, model.fresh(), model.has_graphs().then(|| model.imports()));
+        let (_, (links, in_doubt)) =
+            rayon::join(|| model.has_graphs().then(|| model.reach()), || (model.links(), names_in_doubt(model)));
         let verdict = |id| {
             let name = index.name_of(id);
             let (linked, proven) = (links.is_linked(name), links.is_proven(name));
@@ -90,6 +88,15 @@ impl Verdicts {
     pub fn get(&self, function: FunctionId) -> Verdict {
         self.by_function[function as usize]
     }
+}
+
+/// By name: a test has it whose imports cannot be followed, and which may therefore run any function so named.
+fn names_in_doubt(model: &Model) -> Vec<bool> {
+    let mut in_doubt = vec![false; model.index.names.len()];
+    for (_, test) in model.index.test_files().filter(|&(id, _)| is_opaque(model, id)) {
+        test.links.iter().for_each(|&name| in_doubt[name as usize] = true);
+    }
+    in_doubt
 }
 
 /// Whether a test file may run code to which none of its imports leads.

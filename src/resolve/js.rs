@@ -76,7 +76,7 @@ impl<'i> Resolver<'i> {
 
     fn load_tsconfigs(&mut self, diagnostics: &mut Vec<Diagnostic>) {
         let mut files: Vec<&str> =
-            self.index.others.iter().map(|it| &**it).filter(|it| is_tsconfig(paths::file_name(it))).collect();
+            self.index.others.iter().filter(|it| it.ends_with(".json") && is_tsconfig(paths::file_name(it))).collect();
         files.sort_by_key(|path| path.len());
         let load = |path: &&str| self.by_conditions[0].resolve_tsconfig(mounted(path));
         let mut outputs = FxHashMap::default();
@@ -159,7 +159,7 @@ impl<'i> Resolver<'i> {
             .or_else(other_root)
         {
             Some(file) => Target::file(file),
-            None if path.split('/').any(|folder| folder == "node_modules") => Target::External,
+            None if paths::passes_through(&path, &["node_modules"]) => Target::External,
             None => Target::Unresolved(Some(self.index.layout.packages.holding(&paths::join(&path, "a.js")))),
         }
     }

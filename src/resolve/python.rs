@@ -61,7 +61,7 @@ impl Modules {
     pub fn new(index: &Index, tree: &Tree) -> Self {
         let mut modules = Self::default();
         let mut files = Vec::new();
-        for node in tree.nodes() {
+        for node in tree.nodes().filter(|&node| tree.path(node).ends_with(['y', 'Y', 'x', 'i'])) {
             let (stem, extension) = paths::split_extension(tree.path(node));
             // A compiled module is imported under the name of its source or stub.
             if extension.eq_ignore_ascii_case(".py") || matches!(extension, ".pyx" | ".pyi") {

@@ -2,56 +2,60 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::index::Index;
 use crate::paths;
+use crate::walk::PathList;
 
 /// A file. The index's files keep their ids, and the others follow.
 pub type Node = u32;
 
 pub struct Tree {
-    text: String,
-    ends: Vec<u32>,
+    /// The index's files, its other files and the absent ones. Each is sorted, and comes with its first node.
+    parts: [(Node, Arc<PathList>); 3],
     nodes: HashTable<Node>,
     folders: FxHashSet<Box<str>>,
-    /// Each is sorted by path.
-    parts: [Range<Node>; 3],
 }
 
 impl Tree {
     /// `absent` are sorted paths that the walk did not list, such as deleted files: imports still resolve to them.
     pub fn new(index: &Index, absent: &[&str]) -> Self {
-        let (code, listed) = (index.files.len() as Node, (index.files.len() + index.others.len()) as Node);
-        let all = listed + absent.len() as Node;
-        let (mut text, mut ends, mut folders) = (String::new(), vec![0], FxHashSet::default());
-        let mut previous = None;
-        let paths = index.files.iter().map(|file| &*file.path).chain(index.others.iter().map(|path| &**path));
-        for path in paths.chain(absent.iter().copied()) {
-            text.push_str(path);
-            ends.push(text.len() as u32);
-            let folder = paths::parent(path);
+        let (code, absent) = (PathList::of(index.files.iter().map(|file| &*file.path)), PathList::of(absent.iter().copied()));
+        let (first_other, first_absent) = (code.len(), code.len() + index.others.len());
+        let parts = [(0, code.into()), (first_other, Arc::clone(&index.others)), (first_absent, absent.into())];
+        let tree = Self { parts, nodes: HashTable::new(), folders: FxHashSet::default() };
+        let (nodes, folders) = rayon::join(|| tree.hash_nodes(), || tree.list_folders());
+        Self { nodes, folders, ..tree }
+    }
+
+    fn hash_nodes(&self) -> HashTable<Node> {
+        let mut nodes = HashTable::with_capacity(self.nodes().len());
+        let hash = |&node: &Node| FxBuildHasher.hash_one(self.path(node));
+        self.nodes().for_each(|node| _ = nodes.insert_unique(hash(&node), node, hash));
+        nodes
+    }
+
+    fn list_folders(&self) -> FxHashSet<Box<str>> {
+        let (mut folders, mut previous) = (FxHashSet::default(), None);
+        for folder in self.nodes().map(|node| paths::parent(self.path(node))) {
             if previous.replace(folder) != Some(folder) {
                 paths::ancestors(folder).all(|folder| !folders.contains(folder) && folders.insert(folder.into()));
             }
         }
-        let mut tree =
-            Self { text, ends, nodes: HashTable::new(), folders, parts: [0..code, code..listed, listed..all] };
-        let mut nodes = HashTable::with_capacity(all as usize);
-        let hash = |&node: &Node| FxBuildHasher.hash_one(tree.path(node));
-        (0..all).for_each(|node| _ = nodes.insert_unique(hash(&node), node, hash));
-        tree.nodes = nodes;
-        tree
+        folders
     }
 
     pub fn nodes(&self) -> Range<Node> {
-        0..self.parts[2].end
+        0..self.parts[2].0 + self.parts[2].1.len()
     }
 
     pub fn path(&self, node: Node) -> &str {
-        &self.text[self.ends[node as usize] as usize..self.ends[node as usize + 1] as usize]
+        let (first, list) = &self.parts[usize::from(node >= self.parts[1].0) + usize::from(node >= self.parts[2].0)];
+        list.get(node - first)
     }
 
     pub fn find(&self, path: &str) -> Option<Node> {
@@ -67,13 +71,8 @@ impl Tree {
     }
 
     pub fn starting_with(&self, prefix: &str) -> impl Iterator<Item = Node> {
-        self.parts.iter().flat_map(move |part| {
-            let (mut low, mut high) = (part.start, part.end);
-            while low < high {
-                let middle = low.midpoint(high);
-                (low, high) = if self.path(middle) < prefix { (middle + 1, high) } else { (low, middle) };
-            }
-            (low..part.end).take_while(move |&node| self.path(node).starts_with(prefix))
+        self.parts.iter().flat_map(move |(first, list)| {
+            list.from(prefix).take_while(move |&at| list.get(at).starts_with(prefix)).map(move |at| first + at)
         })
     }
 

@@ -66,7 +66,7 @@ impl Request {
             }
         }
         for Spot { path, line } in &self.spots {
-            let listed = || index.files.iter().map(|file| &*file.path).chain(index.others.iter().map(|it| &**it));
+            let listed = || index.files.iter().map(|file| &*file.path).chain(index.others.iter());
             let inside: Vec<_> = match index.root.join(path).is_dir() {
                 true => listed().filter(|file| paths::within(path, file).is_some()).collect(),
                 false => Vec::new(),

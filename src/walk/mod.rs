@@ -1,20 +1,25 @@
 //! Lists a project's files, in parallel and in a fixed order.
 
+mod ignores;
+mod path_list;
 mod read;
 mod roles;
 mod stamp;
 
 use std::fs::DirEntry;
+use std::ops::Range;
 use std::path::Path;
 use std::time::SystemTime;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use crate::config::Config;
 use crate::error::Diagnostic;
 use crate::lang::Language;
 use crate::paths;
+use ignores::IgnoreFile;
+pub use path_list::PathList;
 pub use read::{read_bytes, read_text};
 pub use roles::{in_test_folder, is_test_path};
 pub use stamp::Stamp;
@@ -59,18 +64,22 @@ pub struct Entry {
     pub stamp: Option<Stamp>,
 }
 
-#[derive(Default)]
 pub struct Listing {
     /// Sorted by path; under `compat`, as gapproof sorts them.
     pub code: Vec<Entry>,
     /// The files that are not read as code, sorted. `compat` lists none.
-    pub others: Vec<Box<str>>,
+    pub others: PathList,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Stamps cost a system call for each file, so they are taken only when asked for.
 pub fn list(root: &Path, rules: Rules, config: &Config, with_stamps: bool) -> Listing {
-    Walk { root, rules, config, stamped_at: with_stamps.then(SystemTime::now) }.folder("", None)
+    let top = Walk { root, rules, config, stamped_at: with_stamps.then(SystemTime::now) }.folder(String::new(), &[]);
+    let Size { code, others, other_bytes } = top.size;
+    let others = PathList::with_capacity(others, other_bytes);
+    let mut listing = Listing { code: Vec::with_capacity(code), others, diagnostics: Vec::new() };
+    top.flatten(&mut listing);
+    listing
 }
 
 struct Walk<'w> {
@@ -80,21 +89,28 @@ struct Walk<'w> {
     stamped_at: Option<SystemTime>,
 }
 
-/// The `.gitignore` files from a folder up to the root.
-struct Ignores<'i> {
-    folder: &'i str,
-    patterns: Gitignore,
-    outer: Option<&'i Ignores<'i>>,
+#[derive(Default)]
+struct Folder {
+    path: String,
+    names: String,
+    children: Vec<Child>,
+    /// One for each child that is a folder.
+    inner: Vec<Folder>,
+    size: Size,
+    diagnostics: Vec<Diagnostic>,
 }
 
-fn is_ignored(innermost: Option<&Ignores>, path: &str, is_folder: bool) -> bool {
-    let verdicts = std::iter::successors(innermost, |ignores| ignores.outer)
-        .map(|ignores| ignores.patterns.matched(paths::within(ignores.folder, path).unwrap_or(path), is_folder));
-    verdicts.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+/// Of a folder and all that is below it.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    code: usize,
+    others: usize,
+    other_bytes: usize,
 }
 
 struct Child {
-    path: String,
+    /// In [`Folder::names`].
+    name: Range<u32>,
     kind: Kind,
 }
 
@@ -105,86 +121,101 @@ enum Kind {
     Other,
 }
 
-impl Walk<'_> {
-    fn folder(&self, folder: &str, outer: Option<&Ignores>) -> Listing {
-        let mut listing = Listing::default();
-        let (mut children, mut has_ignores) = (Vec::new(), false);
-        let entries = match std::fs::read_dir(self.root.join(folder)) {
-            Ok(entries) => entries,
-            Err(error) => {
-                listing.diagnostics.push(Diagnostic::new(folder, format!("cannot be listed and was skipped: {error}")));
-                return listing;
-            }
-        };
-        for entry in entries.flatten() {
-            let name = entry.file_name();
-            if self.rules == Rules::Native {
-                if name == "pyvenv.cfg" && !folder.is_empty() {
-                    return Listing::default();
-                }
-                has_ignores |= name == ".gitignore";
-            }
-            let Some(child) = self.child(folder, &name.to_string_lossy(), &entry) else { continue };
-            match name.to_str() {
-                Some(_) => children.push(child),
-                None if child.kind == Kind::Other => {}
-                None => listing
-                    .diagnostics
-                    .push(Diagnostic::new(child.path, "was skipped: its name is not UTF-8; rename it")),
-            }
-        }
-        let own = has_ignores.then(|| Ignores { folder, patterns: self.gitignore(folder, &mut listing), outer });
-        let ignores = own.as_ref().or(outer);
-        children.retain(|child| {
-            !is_ignored(ignores, &child.path, child.kind == Kind::Folder) && !self.config.exclude.matches(&child.path)
-        });
-        self.sort(&mut children, folder.len());
+impl Child {
+    fn name<'n>(&self, names: &'n str) -> &'n str {
+        &names[self.name.start as usize..self.name.end as usize]
+    }
+}
 
-        let folders: Vec<&Child> = children.iter().filter(|child| child.kind == Kind::Folder).collect();
-        let inner: Vec<Listing> = folders.par_iter().map(|child| self.folder(&child.path, ignores)).collect();
-        listing.code.reserve(children.len() + inner.iter().map(|inner| inner.code.len()).sum::<usize>());
-        let mut inner = inner.into_iter();
-        for Child { path, kind } in children {
-            match kind {
-                Kind::Code(language, stamp) => listing.code.push(Entry { path: path.into(), language, stamp }),
-                Kind::Other => listing.others.push(path.into()),
-                Kind::Folder => listing.append(inner.next().unwrap_or_default()),
+impl Walk<'_> {
+    /// `outer` are the `.gitignore` files above it, innermost first.
+    fn folder(&self, path: String, outer: &[&IgnoreFile]) -> Folder {
+        let mut folder = Folder { path, ..Folder::default() };
+        let has_ignores = self.read(&mut folder);
+        let own = has_ignores.then(|| self.ignore_file(&mut folder)).flatten();
+        let ignores: SmallVec<[_; 4]> = own.iter().chain(outer.iter().copied()).collect();
+        self.leave_out(&mut folder, &ignores);
+        let Folder { path, names, children, size, .. } = &mut folder;
+        self.sort(children, names);
+
+        let mut below = Vec::new();
+        for child in children {
+            match child.kind {
+                Kind::Folder => below.push(paths::join(path, child.name(names))),
+                Kind::Code(..) => size.code += 1,
+                Kind::Other => {
+                    size.others += 1;
+                    size.other_bytes += path.len() + 1 + child.name.len();
+                }
             }
         }
-        listing
+        folder.inner = below.into_par_iter().map(|path| self.folder(path, &ignores)).collect();
+        for Size { code, others, other_bytes } in folder.inner.iter().map(|inner| inner.size) {
+            folder.size.code += code;
+            folder.size.others += others;
+            folder.size.other_bytes += other_bytes;
+        }
+        folder
     }
 
-    fn child(&self, folder: &str, name: &str, entry: &DirEntry) -> Option<Child> {
+    /// Says whether it has a `.gitignore` that counts.
+    fn read(&self, Folder { path, names, children, diagnostics, .. }: &mut Folder) -> bool {
+        let (is_native, mut has_ignores) = (self.rules == Rules::Native, false);
+        let entries = std::fs::read_dir(self.root.join(&*path)).map_err(|error| {
+            diagnostics.push(Diagnostic::new(&*path, format!("cannot be listed and was skipped: {error}")));
+        });
+        for entry in entries.into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            if is_native && name == "pyvenv.cfg" && !path.is_empty() {
+                children.clear();
+                diagnostics.clear();
+                return false;
+            }
+            has_ignores |= is_native && name == ".gitignore";
+            if let Some(name) = name.to_str() {
+                let Some(kind) = self.kind(name, &entry) else { continue };
+                children.push(Child { name: names.len() as u32..(names.len() + name.len()) as u32, kind });
+                names.push_str(name);
+            } else if self.kind(&name.to_string_lossy(), &entry).is_some_and(|kind| kind != Kind::Other) {
+                let path = paths::join(path, &name.to_string_lossy());
+                diagnostics.push(Diagnostic::new(path, "was skipped: its name is not UTF-8; rename it"));
+            }
+        }
+        has_ignores
+    }
+
+    fn kind(&self, name: &str, entry: &DirEntry) -> Option<Kind> {
         let file_type = entry.file_type().ok()?;
         let stamp = || self.stamped_at.and_then(|now| Stamp::of(&entry.metadata().ok()?, now));
-        let kind = match file_type.is_dir() {
-            true if name.starts_with('.') || name == "node_modules" || name == "dist" => return None,
-            true => Kind::Folder,
-            false if !file_type.is_file() => return None,
-            false => self
-                .rules
-                .language(name)
-                .map(|language| Kind::Code(language, stamp()))
-                .or((self.rules == Rules::Native).then_some(Kind::Other))?,
-        };
-        Some(Child { path: paths::join(folder, name), kind })
-    }
-
-    fn gitignore(&self, folder: &str, listing: &mut Listing) -> Gitignore {
-        let path = paths::join(folder, ".gitignore");
-        let mut builder = GitignoreBuilder::new(".");
-        match read_text(&self.root.join(&path)) {
-            // git too passes over a pattern that it cannot read.
-            Ok(text) => text.lines().for_each(|line| _ = builder.add_line(None, line)),
-            Err(error) => listing.diagnostics.push(Diagnostic::new(path, format!("cannot be read: {error}"))),
+        match file_type.is_dir() {
+            true if name.starts_with('.') || name == "node_modules" || name == "dist" => None,
+            true => Some(Kind::Folder),
+            false if !file_type.is_file() => None,
+            false => (self.rules.language(name).map(|language| Kind::Code(language, stamp())))
+                .or((self.rules == Rules::Native).then_some(Kind::Other)),
         }
-        builder.build().unwrap_or_else(|_| Gitignore::empty())
     }
 
-    fn sort(&self, children: &mut [Child], shared: usize) {
+    fn ignore_file(&self, folder: &mut Folder) -> Option<IgnoreFile> {
+        let path = paths::join(&folder.path, ".gitignore");
+        let report = |error| folder.diagnostics.push(Diagnostic::new(&*path, format!("cannot be read: {error}")));
+        let text = read_text(&self.root.join(&path)).map_err(report).ok()?;
+        Some(IgnoreFile::new(&folder.path, &text))
+    }
+
+    fn leave_out(&self, Folder { path, names, children, .. }: &mut Folder, ignores: &[&IgnoreFile]) {
+        let verdicts: SmallVec<[_; 4]> = ignores.iter().map(|file| file.within(path)).collect();
+        children.retain(|child| {
+            let (name, exclude) = (child.name(names), &self.config.exclude);
+            verdicts.iter().find_map(|verdict| verdict(name, child.kind == Kind::Folder)) != Some(true)
+                && (exclude.is_empty() || !exclude.matches(&paths::join(path, name)))
+        });
+    }
+
+    fn sort(&self, children: &mut [Child], names: &str) {
         // A folder sorts as if it had its slash, which makes the depth-first order that of whole paths.
         let compare = |a: &Child, b: &Child| {
-            let (left, right) = (&a.path.as_bytes()[shared..], &b.path.as_bytes()[shared..]);
+            let (left, right) = (a.name(names).as_bytes(), b.name(names).as_bytes());
             let common = left.len().min(right.len());
             let next = |name: &[u8], kind| name.get(common).copied().or((kind == Kind::Folder).then_some(b'/'));
             left[..common].cmp(&right[..common]).then_with(|| next(left, a.kind).cmp(&next(right, b.kind)))
@@ -192,16 +223,25 @@ impl Walk<'_> {
         match self.rules {
             Rules::Native => children.sort_unstable_by(compare),
             Rules::Compat => {
-                children.sort_unstable_by(|a, b| a.path[shared..].encode_utf16().cmp(b.path[shared..].encode_utf16()))
+                children.sort_unstable_by(|a, b| a.name(names).encode_utf16().cmp(b.name(names).encode_utf16()))
             }
         }
     }
 }
 
-impl Listing {
-    fn append(&mut self, mut other: Self) {
-        self.code.append(&mut other.code);
-        self.others.append(&mut other.others);
-        self.diagnostics.append(&mut other.diagnostics);
+impl Folder {
+    fn flatten(mut self, listing: &mut Listing) {
+        listing.diagnostics.append(&mut self.diagnostics);
+        let mut inner = self.inner.into_iter();
+        for child in self.children {
+            let name = child.name(&self.names);
+            match child.kind {
+                Kind::Code(language, stamp) => {
+                    listing.code.push(Entry { path: paths::join(&self.path, name).into(), language, stamp })
+                }
+                Kind::Other => listing.others.push(&self.path, name),
+                Kind::Folder => inner.next().into_iter().for_each(|folder| folder.flatten(listing)),
+            }
+        }
     }
 }

@@ -4,9 +4,10 @@ use super::Rules;
 use crate::paths;
 
 pub fn in_test_folder(path: &str, rules: Rules) -> bool {
-    let is_test_folder =
-        |folder| matches!(folder, "test" | "tests" | "__tests__") || (rules == Rules::Native && folder == "__mocks__");
-    paths::parent(path).split('/').any(is_test_folder)
+    match rules {
+        Rules::Native => paths::passes_through(path, &["test", "tests", "__tests__", "__mocks__"]),
+        Rules::Compat => paths::passes_through(path, &["test", "tests", "__tests__"]),
+    }
 }
 
 pub fn is_test_path(path: &str, rules: Rules) -> bool {

@@ -19,6 +19,8 @@ use crate::layout::packages::PackageId;
 use crate::paths;
 use crate::resolve::{Resolved, Target, tree};
 
+const PART_FILES: FileId = 64;
+
 /// Each class has a node for each of these.
 #[derive(Clone, Copy)]
 enum OfClass {
@@ -85,14 +87,19 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
         first_package,
         first_twin,
     };
-    let of_files = (0..index.files.len() as FileId).into_par_iter().fold(Out::default, |mut out, file| {
-        let before = out.0.len();
-        rules.file(file, &mut out);
-        out.dedup_from(before);
-        out
-    });
-    let mut parts: Vec<_> = of_files.collect();
-    parts.push(rules.shared());
+    // Parts of their exact size leave no slack, and the list that they are gathered in is used again.
+    let part = |out: &mut Out, first: FileId| {
+        out.0.clear();
+        for file in first..(first + PART_FILES).min(index.files.len() as FileId) {
+            let before = out.0.len();
+            rules.file(file, out);
+            out.dedup_from(before);
+        }
+        out.0.clone()
+    };
+    let firsts = (0..index.files.len() as FileId).into_par_iter().step_by(PART_FILES as usize);
+    let mut parts: Vec<_> = firsts.map_init(Out::default, part).collect();
+    parts.push(rules.shared().0);
     let is_loose = |&(id, file): &(FileId, &File)| {
         file.role == Role::Helper
             && !file.facts.imports.is_empty()
@@ -100,7 +107,7 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
             && !rules.is_imported[id as usize]
     };
     CallGraph {
-        edges: Edges::new(nodes as usize, parts.iter().flat_map(|part| &part.0).copied()),
+        edges: Edges::new(nodes as usize, parts.iter().flatten().copied()),
         causes: OnceLock::new(),
         names: live(defs.count())..members.names_end,
         loose_helpers: index.test_files().filter(is_loose).map(|(id, _)| id).collect(),
@@ -113,12 +120,12 @@ struct Out(Vec<(Node, Edge)>);
 
 impl Out {
     fn add(&mut self, from: Node, to: Node) {
-        self.0.push((from, Edge { to, with: ALWAYS, is_mirror: false }));
+        self.0.push((from, Edge::new(to, ALWAYS, false)));
     }
 
     fn add_if(&mut self, from: Node, with: Node, to: Node) {
-        self.0.push((from, Edge { to, with, is_mirror: false }));
-        self.0.extend((with != ALWAYS).then_some((with, Edge { to, with: from, is_mirror: true })));
+        self.0.push((from, Edge::new(to, with, false)));
+        self.0.extend((with != ALWAYS).then_some((with, Edge::new(to, from, true))));
     }
 
     /// So that two uses in one function make one caller.

@@ -40,10 +40,24 @@ fn all(def: Global) -> Node {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Edge {
     to: Node,
+    /// The second condition, and in the lowest bit [`Self::is_mirror`]. There are millions of edges.
+    packed: u32,
+}
+
+impl Edge {
+    fn new(to: Node, with: Node, is_mirror: bool) -> Self {
+        Self { to, packed: with << 1 | u32::from(is_mirror) }
+    }
+
     /// Must hold too. Such an edge is listed under both of its conditions.
-    with: Node,
-    /// It is listed under its second condition, so `with` is the user.
-    is_mirror: bool,
+    fn with(self) -> Node {
+        self.packed >> 1
+    }
+
+    /// It is listed under its second condition, so [`Self::with`] is the user.
+    fn is_mirror(self) -> bool {
+        self.packed & 1 == 1
+    }
 }
 
 /// Numbers the definitions of all files. A file that was not parsed has one, its module.

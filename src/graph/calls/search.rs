@@ -52,7 +52,7 @@ impl CallGraph {
         while let Some((node, user)) = waiting.pop() {
             if reach.users[node as usize] == UNREACHED {
                 reach.users[node as usize] = user;
-                let open = self.edges.of(node).iter().filter(|edge| known.users[edge.with as usize] != UNREACHED);
+                let open = self.edges.of(node).iter().filter(|edge| known.users[edge.with() as usize] != UNREACHED);
                 waiting.extend(open.map(|edge| (edge.to, node)));
             }
         }
@@ -66,7 +66,7 @@ impl CallGraph {
         let mut waiting: Vec<_> = functions.iter().map(|&function| self.node_of(index, function)).collect();
         while let Some(node) = waiting.pop() {
             if std::mem::replace(&mut reach.users[node as usize], node) == UNREACHED {
-                let is_call = |edge: &&Edge| !edge.is_mirror && known.users[edge.with as usize] != UNREACHED;
+                let is_call = |edge: &&Edge| !edge.is_mirror() && known.users[edge.with() as usize] != UNREACHED;
                 let is_one_name =
                     |to: &Node| !self.names.contains(to) || self.edges.of(*to).iter().filter(is_call).count() == 1;
                 let is_code = |to: &Node| self.defs.of(*to).is_none_or(|def| self.defs.locate(def).1 != MODULE);
@@ -84,8 +84,8 @@ impl CallGraph {
         waiting.iter().for_each(|&node| users[node as usize] = node);
         while let Some(node) = waiting.pop_front() {
             for edge in self.edges.of(node) {
-                if users[edge.to as usize] == UNREACHED && users[edge.with as usize] != UNREACHED {
-                    users[edge.to as usize] = if edge.is_mirror { edge.with } else { node };
+                if users[edge.to as usize] == UNREACHED && users[edge.with() as usize] != UNREACHED {
+                    users[edge.to as usize] = if edge.is_mirror() { edge.with() } else { node };
                     waiting.push_back(edge.to);
                 }
             }
@@ -130,7 +130,7 @@ impl CallGraph {
                 is_waiting[node as usize] = false;
                 steps += self.edges.of(node).len();
                 for edge in self.edges.of(node).iter().filter(|edge| matters[edge.to as usize]) {
-                    let new = bits[node as usize] & bits[edge.with as usize] & !bits[edge.to as usize];
+                    let new = bits[node as usize] & bits[edge.with() as usize] & !bits[edge.to as usize];
                     bits[edge.to as usize] |= new;
                     if new != 0 && !std::mem::replace(&mut is_waiting[edge.to as usize], true) {
                         waiting.push_back(edge.to);
