@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +26,16 @@ def id_of(item: pytest.Item) -> str:
     return f"{file_of(item)}::{name_of(item)}"
 
 
-def choose(items: list[pytest.Item]) -> None:
-    """Keeps the cases that gapscan lists, in its order; all, if their ids differ from one process to the next."""
-    wanted, by_id = trace.listed("cases"), {id_of(item): item for item in items}
-    if wanted and len(by_id) == len(items) and all(case in by_id for case in wanted):
-        items[:] = [by_id[case] for case in wanted]
+def chooser(items: list[pytest.Item]) -> Callable[[], None]:
+    """What it returns keeps the cases that gapscan lists, in its order; all, if their ids differ between processes."""
+    by_id = {id_of(item): item for item in items}
+
+    def choose() -> None:
+        wanted = trace.listed("cases")
+        if wanted and len(by_id) == len(items) and all(case in by_id for case in wanted):
+            items[:] = [by_id[case] for case in wanted]
+
+    return choose
 
 
 def is_ignored(session: pytest.Session, file: str) -> bool:
@@ -71,7 +76,7 @@ class Plugin:
         if any("::" in argument for argument in config.args):
             trace.emit("partial")
         if trace.MODE == "mutant":
-            choose(items)
+            chooser(items)()
             for item in items:
                 # Nobody reads the traceback, and it takes longer to make than most tests take to run.
                 item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign,assignment]

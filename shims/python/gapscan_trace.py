@@ -33,6 +33,7 @@ shared = not test
 # The code objects are kept so that their ids stay theirs.
 seen: dict[object, CodeType] = {}
 paths: dict[str, str] = {}
+last_compiled: dict[str, tuple[bytes, CodeType]] = {}
 busy = _local()
 monitoring: Any = getattr(sys, "monitoring", None) if MODE.startswith("calls") else None
 
@@ -135,15 +136,40 @@ def arm() -> None:
         sys.settrace(tracer)
 
 
-def swapped(filename: str) -> CodeType | None:
-    """The mutant that stands in for a file. It is compiled afresh, so no bytecode is read or written."""
+def compiled(source: bytes, filename: str) -> CodeType:
+    """No bytecode is read or written, so none can be stale."""
+    if filename not in last_compiled or last_compiled[filename][0] != source:
+        last_compiled[filename] = source, compile(source, filename, "exec", dont_inherit=True)
+    return last_compiled[filename][1]
+
+
+def mutant_of(filename: str) -> CodeType | None:
     path = project_path(filename)
     if path not in TARGETS or not os.path.exists(os.path.join(WORK, "swap", path)):
         return None
     with open(os.path.join(WORK, "swap", path), "rb") as source:
-        code = compile(source.read(), filename, "exec", dont_inherit=True)
-    emit("loaded")
+        return compiled(source.read(), filename)
+
+
+def swapped(filename: str) -> CodeType | None:
+    """The mutant that is about to stand in for a file."""
+    code = mutant_of(filename)
+    if code:
+        emit("loaded")
     return code
+
+
+def reuse_installed_bytecode() -> None:
+    """With PYTHONPYCACHEPREFIX, Python would compile all of its library and of pytest again."""
+    machinery: Any = sys.modules["_frozen_importlib_external"]
+    original = machinery.cache_from_source
+
+    def cache_from_source(path: str, *options: Any, **named: Any) -> str:
+        apart: str = original(path, *options, **named)
+        beside = os.path.join(os.path.dirname(path), "__pycache__", os.path.basename(apart))
+        return beside if os.path.exists(beside) and not project_path(os.fspath(path)) else apart
+
+    machinery.cache_from_source = cache_from_source
 
 
 def swap_on_load() -> None:
@@ -180,6 +206,8 @@ TARGETS = frozenset(listed("targets"))
 
 
 def start() -> None:
+    if MODE in ("lines", "mutant"):
+        reuse_installed_bytecode()
     if MODE == "mutant":
         swap_on_load()
     elif monitoring:

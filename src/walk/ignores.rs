@@ -1,9 +1,12 @@
 //! `.gitignore` files. Few paths match any pattern, so a search for the patterns' literal parts rules out most first.
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::paths;
+
+/// The fastest automaton takes up to 1 KiB for each byte of its patterns.
+const MAX_DFA_BYTES: usize = 32 << 10;
 
 pub struct IgnoreFile {
     folder: String,
@@ -24,7 +27,8 @@ impl IgnoreFile {
                 literal => in_names.push(literal.to_owned()),
             }
         }
-        let search = |literals| AhoCorasick::builder().prefilter(false).build(literals).ok();
+        let kind = (text.len() <= MAX_DFA_BYTES).then_some(AhoCorasickKind::DFA);
+        let search = |literals| AhoCorasick::builder().kind(kind).prefilter(false).build(literals).ok();
         let patterns = builder.build().unwrap_or_else(|_| Gitignore::empty());
         Self { folder: folder.into(), patterns, literals: search(in_names).zip(search(in_folders)) }
     }
