@@ -65,7 +65,10 @@ impl Cache {
             };
             Box::new(move || block().and_then(|block| block.decode()).unwrap_or_default()) as Chunk
         };
-        Some(Known { names: names.into_iter().collect(), chunks: lasts.into_iter().zip(starts.into_iter().map(chunk)).collect() })
+        Some(Known {
+            names: names.into_iter().collect(),
+            chunks: lasts.into_iter().zip(starts.into_iter().map(chunk)).collect(),
+        })
     }
 
     pub fn save(&self, index: &Index) -> io::Result<()> {

@@ -74,7 +74,8 @@ impl Runner {
             Self::Cypress => dotted == Some("cy"),
             Self::Unknown => {
                 let is_aside = || paths::passes_through(path, &["fixtures", "__fixtures__", "__mocks__"]);
-                let is_marked = dotted.is_some() && stem.split('.').skip(1).any(|part| matches!(part, "test" | "spec" | "test-d" | "cy"));
+                let is_marked = dotted.is_some()
+                    && stem.split('.').skip(1).any(|part| matches!(part, "test" | "spec" | "test-d" | "cy"));
                 is_marked || ((is_node_name || paths::passes_through(path, &["test", "__tests__"])) && !is_aside())
             }
         }

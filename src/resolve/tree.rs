@@ -24,7 +24,8 @@ pub struct Tree {
 impl Tree {
     /// `absent` are sorted paths that the walk did not list, such as deleted files: imports still resolve to them.
     pub fn new(index: &Index, absent: &[&str]) -> Self {
-        let (code, absent) = (PathList::of(index.files.iter().map(|file| &*file.path)), PathList::of(absent.iter().copied()));
+        let (code, absent) =
+            (PathList::of(index.files.iter().map(|file| &*file.path)), PathList::of(absent.iter().copied()));
         let (first_other, first_absent) = (code.len(), code.len() + index.others.len());
         let parts = [(0, code.into()), (first_other, Arc::clone(&index.others)), (first_absent, absent.into())];
         let tree = Self { parts, nodes: HashTable::new(), folders: FxHashSet::default() };

@@ -46,8 +46,7 @@ pub struct Step<'s> {
 impl<'m> Selection<'m> {
     pub fn new(model: &'m Model, changed: &Changed) -> Self {
         let index = &model.index;
-        let is_listed =
-            |path: &str| index.find(path).is_some() || index.others.contains(path);
+        let is_listed = |path: &str| index.find(path).is_some() || index.others.contains(path);
         let absent: Vec<_> = changed.keys().map(String::as_str).filter(|path| !is_listed(path)).collect();
         let own_graph = (!absent.is_empty()).then(|| ImportGraph::new(index, &absent));
         let graph = own_graph.as_ref().unwrap_or_else(|| model.imports());
