@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,8 @@ class Plugin:
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
-        if any("::" in argument for argument in config.args):
+        leaves_tests_out = any(getattr(config.option, name, False) for name in ("collectonly", "setuponly", "lf"))
+        if leaves_tests_out or any("::" in argument for argument in config.args):
             trace.emit("partial")
         if trace.MODE == "mutant":
             chooser(items)()
@@ -107,6 +109,10 @@ class Plugin:
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
     known = early_config.known_args_namespace
+    # Rewriting asserts can make most of a run's calls, and none of them is the project's.
+    rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
+    if hasattr(rewrite, "_rewrite_test") and trace.MODE != "mutant":
+        rewrite._rewrite_test = trace.untraced(rewrite._rewrite_test)
     # pytest-cov would take the tracer's place, and write its data into the project.
     if hasattr(known, "no_cov") and trace.MODE != "calls-beside":
         known.no_cov = True

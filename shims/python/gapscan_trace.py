@@ -15,6 +15,7 @@ from os import open as open_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any
 
@@ -134,6 +135,22 @@ def arm() -> None:
         tracer = on_call_for_lines if MODE == "lines" else on_call
         threading.settrace(tracer)
         sys.settrace(tracer)
+
+
+def untraced(function: Callable[..., object]) -> Callable[..., object]:
+    """Spares `function` the cost of our tracer, and leaves anyone else's alone."""
+
+    def call(*arguments: object, **named: object) -> object:
+        tracer = sys.gettrace()
+        if tracer is not on_call and tracer is not on_call_for_lines:
+            return function(*arguments, **named)
+        sys.settrace(None)
+        try:
+            return function(*arguments, **named)
+        finally:
+            sys.settrace(tracer)
+
+    return call
 
 
 def compiled(source: bytes, filename: str) -> CodeType:

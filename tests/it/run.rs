@@ -107,6 +107,15 @@ fn an_own_command_odd_names_and_a_failing_package_all_work() {
 }
 
 #[test]
+fn a_command_that_only_collects_shows_no_gap() {
+    for flag in ["--collect-only", "--setup-only"] {
+        let project = calculator("pytest");
+        project.text(&["run", "--", ".venv/bin/python", "-m", "pytest", flag]);
+        assert_eq!(project.evidence(), "add:reached sub:reached mul:reached", "{flag}");
+    }
+}
+
+#[test]
 fn a_missing_runner_names_the_command_that_installs_it() {
     let project =
         Project::new(&[("package.json", r#"{"jest": {}}"#), ("a.test.js", ""), ("test_a.py", "def test_a(): pass")]);
