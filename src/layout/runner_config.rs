@@ -110,7 +110,7 @@ fn add(folder: &mut Folder, runner: Runner, path: &str, config: &Value) {
     let places = [&own["dir"], &own["root"], &config["root"], &own["rootDir"], &own["testDir"]];
     let place = places.into_iter().find_map(Value::as_str).map(|dir| dir.replace("<rootDir>", "."));
     let dir = place.and_then(|dir| paths::follow(folder.dir, &dir)).unwrap_or(folder.dir.into());
-    let mut suite = Suite { config: Some(path.into()), ..Suite::new(runner, &dir) };
+    let mut suite = Suite { config: Some(path.into()), start_dir: folder.dir.into(), ..Suite::new(runner, &dir) };
     let rooted = |text: &str| text.replace("<rootDir>", &format!("/{dir}"));
 
     let pattern = |value: &Value, is_regex: bool| -> Option<Pattern> {

@@ -16,6 +16,8 @@ pub type SuiteId = u32;
 pub enum Runner {
     Pytest,
     Unittest,
+    /// Django's `manage.py test`
+    Django,
     Vitest,
     Jest,
     /// `node --test`
@@ -33,7 +35,7 @@ impl Runner {
     }
 
     pub fn is_python(self) -> bool {
-        matches!(self, Self::Pytest | Self::Unittest)
+        matches!(self, Self::Pytest | Self::Unittest | Self::Django)
     }
 
     pub fn starts_browser(self) -> bool {
@@ -66,6 +68,7 @@ impl Runner {
             _ if dotted == Some("d") => false,
             Self::Pytest => stem.starts_with("test_") || stem.ends_with("_test"),
             Self::Unittest => stem.starts_with("test") && walk::is_test_path(path, Rules::Native),
+            Self::Django => stem.starts_with("test"),
             Self::Vitest => is_spec || matches!(dotted, Some("test-d" | "spec-d")),
             Self::Jest => is_spec || stem == "test" || stem == "spec" || paths::passes_through(path, &["__tests__"]),
             Self::Node => is_node_name || paths::passes_through(path, &["test"]),
@@ -93,6 +96,12 @@ pub struct Suite {
     /// The folder that its patterns and paths start from.
     pub dir: String,
     pub config: Option<String>,
+    /// The folder that its runner is started in, which need not be that of its config.
+    pub start_dir: String,
+    /// The outer config that lists it as one of its projects. The runner is then started with that one.
+    pub project_of: Option<String>,
+    /// How it loads the project's code in a way that gapscan does not model, as the end of a sentence about its config.
+    pub unmodelled: Option<String>,
     /// Files or modules that it loads before each test, as its config names them.
     pub setup: Vec<String>,
     pub aliases: Vec<Alias>,
@@ -126,6 +135,9 @@ impl Suite {
             runner,
             dir: dir.into(),
             config: None,
+            start_dir: dir.into(),
+            project_of: None,
+            unmodelled: None,
             setup: Vec::new(),
             aliases: Vec::new(),
             hides_aliases: false,
