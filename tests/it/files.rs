@@ -1,0 +1,1 @@
+//! Which files are read, and what git says of them.

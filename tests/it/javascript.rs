@@ -1,0 +1,1 @@
+//! What JavaScript runners collect, and how their configs and plugins join tests to code.

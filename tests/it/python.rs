@@ -1,0 +1,1 @@
+//! What Python's runners collect, and how Django and entry points join tests to code.

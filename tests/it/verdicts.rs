@@ -1,0 +1,1 @@
+//! A pass is always a pass, and evidence does not outlive its reason.
