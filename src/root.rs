@@ -22,9 +22,13 @@ pub fn around(path: &Path) -> Result<PathBuf> {
     let path = dunce::canonicalize(path)
         .with_context(|| format!("{} is no command, file or folder; see `gapscan --help`", path.display()))?;
     let start = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-    let repository = start.ancestors().find(|folder| folder.join(".git").exists());
     let configured = || start.ancestors().filter(|folder| folder.join(crate::config::FILE).is_file()).last();
-    Ok(repository.or_else(configured).unwrap_or(start).to_owned())
+    Ok(repository(start).or_else(configured).unwrap_or(start).to_owned())
+}
+
+/// The top of the git checkout that holds `folder`.
+pub fn repository(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// Where `path`, absolute or relative to `base`, lies in the project. It need not exist: it may have been deleted.

@@ -1,6 +1,7 @@
 //! The pipeline from a folder to its facts and links. A file's text is dropped before the next is read.
 
 pub mod cache;
+mod dot_folders;
 pub mod known;
 mod reader;
 
@@ -24,7 +25,7 @@ use crate::link::Linker;
 use crate::link::filter::WordFilter;
 use crate::link::names::{NameId, Names};
 use crate::progress::Progress;
-use crate::walk::{self, Entry, PathList, Rules, Stamp};
+use crate::walk::{self, Entry, Links, PathList, Rules, Stamp};
 use known::Known;
 use reader::Readers;
 
@@ -65,6 +66,7 @@ pub struct Index {
     pub files: Vec<File>,
     /// The files that are not read as code, sorted.
     pub others: Arc<PathList>,
+    pub symbolic_links: Links,
     pub names: Names,
     pub diagnostics: Vec<Diagnostic>,
     /// How many files had to be read.
@@ -99,6 +101,7 @@ impl Index {
             layout,
             files,
             others: listing.others.into(),
+            symbolic_links: listing.links,
             names: Names::default(),
             diagnostics,
             files_read: 0,
@@ -249,7 +252,12 @@ impl File {
         let is_configured = config.tests.matches(&path);
         let is_test = is_configured || walk::is_test_path(&path, rules);
         let is_code = rules == Rules::Native && language != Language::Component;
-        let collected = match if is_code { layout.collected(&path, language) } else { Collected::No } {
+        let in_dot_folder = walk::in_dot_folder(&path);
+        let mut collected = if is_code { layout.collected(&path, language) } else { Collected::No };
+        if in_dot_folder && !is_configured {
+            collected = dot_folders::collected(layout, &path, language, collected);
+        }
+        let collected = match collected {
             Collected::No | Collected::IfItHasCases if is_configured => Collected::IfItHasCases,
             Collected::IfItHasCases if !is_test => Collected::No,
             collected => collected,
@@ -258,6 +266,7 @@ impl File {
             (Language::Component, _) => Role::Passage,
             (_, Collected::By(_) | Collected::ByName) => Role::Runnable,
             _ if is_test => Role::Helper,
+            _ if in_dot_folder => Role::Passage,
             _ if config.include.is_empty() || config.include.matches(&path) => Role::Source,
             _ => Role::Passage,
         };
@@ -274,6 +283,10 @@ impl File {
         let has_cases = !self.facts.cases.is_empty();
         self.collected = match (self.collected, inline.flatten()) {
             (_, Some(suite)) => Collected::By(suite),
+            // `node --test` does not look in dot-folders.
+            (Collected::IfItHasCases | Collected::No, _) if calls_for_runner && walk::in_dot_folder(&self.path) => {
+                Collected::No
+            }
             (Collected::IfItHasCases, _) if has_cases => Collected::ByName,
             (Collected::No, _) if has_cases && calls_for_runner => Collected::ByName,
             (Collected::IfItHasCases, _) => Collected::No,

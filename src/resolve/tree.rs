@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::index::Index;
 use crate::paths;
-use crate::walk::PathList;
+use crate::walk::{Links, PathList};
 
 /// A file. The index's files keep their ids, and the others follow.
 pub type Node = u32;
@@ -19,6 +19,7 @@ pub struct Tree {
     parts: [(Node, Arc<PathList>); 3],
     nodes: HashTable<Node>,
     folders: FxHashSet<Box<str>>,
+    links: Links,
 }
 
 impl Tree {
@@ -28,7 +29,8 @@ impl Tree {
             (PathList::of(index.files.iter().map(|file| &*file.path)), PathList::of(absent.iter().copied()));
         let (first_other, first_absent) = (code.len(), code.len() + index.others.len());
         let parts = [(0, code.into()), (first_other, Arc::clone(&index.others)), (first_absent, absent.into())];
-        let tree = Self { parts, nodes: HashTable::new(), folders: FxHashSet::default() };
+        let links = index.symbolic_links.clone();
+        let tree = Self { parts, nodes: HashTable::new(), folders: FxHashSet::default(), links };
         let (nodes, folders) = rayon::join(|| tree.hash_nodes(), || tree.list_folders());
         Self { nodes, folders, ..tree }
     }
@@ -59,12 +61,17 @@ impl Tree {
         list.get(node - first)
     }
 
+    /// A path through a symbolic link gives the link's target.
     pub fn find(&self, path: &str) -> Option<Node> {
+        self.find_listed(path).or_else(|| self.find_listed(&self.links.follow(path)?))
+    }
+
+    fn find_listed(&self, path: &str) -> Option<Node> {
         self.nodes.find(FxBuildHasher.hash_one(path), |&node| self.path(node) == path).copied()
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
-        self.folders.contains(path)
+        self.folders.contains(path) || self.links.follow(path).is_some_and(|real| self.folders.contains(&*real))
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &str> {

@@ -111,9 +111,9 @@ fn affected_tests(arguments: &Arguments, session: &Session) -> Result<Value> {
     let model = &model(arguments, session)?;
     let root = &model.index.root;
     // git gives paths from the top of the repository, which may lie above the project.
-    let top = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
+    let top = root::repository(root).unwrap_or(root);
     let from_diff = |path: String| if top.join(&path).starts_with(root) { top.join(path) } else { path.into() };
-    let diffed = diff.map(git::paths_of_diff).unwrap_or_default().into_iter().map(from_diff);
+    let diffed = git::paths_of_diff(diff.unwrap_or_default())?.into_iter().map(from_diff);
     let files = listed.into_iter().flatten().map(Into::into).chain(diffed);
     let spots = files.map(|path| Ok(Spot { path: locate(model, path)?, line: None })).collect::<Result<_>>()?;
     let asked = Request { spots, ..Request::default() }.read(&model.index)?;

@@ -1,10 +1,13 @@
 //! Lists a project's files, in parallel and in a fixed order.
 
+mod folders;
 mod ignores;
+mod links;
 mod path_list;
 mod read;
 mod roles;
 mod stamp;
+mod tracked;
 
 use std::fs::DirEntry;
 use std::ops::Range;
@@ -18,11 +21,15 @@ use crate::config::Config;
 use crate::error::Diagnostic;
 use crate::lang::Language;
 use crate::paths;
+use folders::Dist;
+pub use folders::in_dot_folder;
 use ignores::IgnoreFile;
+pub use links::Links;
 pub use path_list::PathList;
 pub use read::{read_bytes, read_text};
 pub use roles::{in_test_folder, is_test_path};
 pub use stamp::Stamp;
+use tracked::Tracked;
 
 /// Whose rules say what is scanned and how.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,16 +76,23 @@ pub struct Listing {
     pub code: Vec<Entry>,
     /// The files that are not read as code, sorted. `compat` lists none.
     pub others: PathList,
+    pub links: Links,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Stamps cost a system call for each file, so they are taken only when asked for.
 pub fn list(root: &Path, rules: Rules, config: &Config, with_stamps: bool) -> Listing {
-    let top = Walk { root, rules, config, stamped_at: with_stamps.then(SystemTime::now) }.folder(String::new(), &[]);
+    let stamped_at = with_stamps.then(SystemTime::now);
+    let walk = Walk { root, rules, config, stamped_at, tracked: Tracked::new(root) };
+    let mut top = walk.folder(String::new(), &[]);
+    if walk.tracked.was_asked() {
+        walk.restore_tracked(&mut top);
+    }
     let Size { code, others, other_bytes } = top.size;
     let others = PathList::with_capacity(others, other_bytes);
-    let mut listing = Listing { code: Vec::with_capacity(code), others, diagnostics: Vec::new() };
-    top.flatten(&mut listing);
+    let mut listing =
+        Listing { code: Vec::with_capacity(code), others, links: Links::default(), diagnostics: Vec::new() };
+    top.flatten(root, &mut listing);
     listing
 }
 
@@ -87,6 +101,7 @@ struct Walk<'w> {
     rules: Rules,
     config: &'w Config,
     stamped_at: Option<SystemTime>,
+    tracked: Tracked<'w>,
 }
 
 #[derive(Default)]
@@ -94,6 +109,8 @@ struct Folder {
     path: String,
     names: String,
     children: Vec<Child>,
+    /// What `.gitignore` matches, until git has said which of it is tracked.
+    ignored: Vec<Child>,
     /// One for each child that is a folder.
     inner: Vec<Folder>,
     size: Size,
@@ -118,6 +135,7 @@ struct Child {
 enum Kind {
     Folder,
     Code(Language, Option<Stamp>),
+    Link,
     Other,
 }
 
@@ -143,6 +161,7 @@ impl Walk<'_> {
             match child.kind {
                 Kind::Folder => below.push(paths::join(path, child.name(names))),
                 Kind::Code(..) => size.code += 1,
+                Kind::Link => {}
                 Kind::Other => {
                     size.others += 1;
                     size.other_bytes += path.len() + 1 + child.name.len();
@@ -166,17 +185,21 @@ impl Walk<'_> {
         });
         for entry in entries.into_iter().flatten().flatten() {
             let name = entry.file_name();
-            if is_native && name == "pyvenv.cfg" && !path.is_empty() {
+            let text = name.to_str();
+            if is_native && !path.is_empty() && text.is_some_and(|name| folders::marks_as_foreign(path, name)) {
                 children.clear();
                 diagnostics.clear();
                 return false;
             }
             has_ignores |= is_native && name == ".gitignore";
-            if let Some(name) = name.to_str() {
+            if let Some(name) = text {
                 let Some(kind) = self.kind(name, &entry) else { continue };
                 children.push(Child { name: names.len() as u32..(names.len() + name.len()) as u32, kind });
                 names.push_str(name);
-            } else if self.kind(&name.to_string_lossy(), &entry).is_some_and(|kind| kind != Kind::Other) {
+            } else if self
+                .kind(&name.to_string_lossy(), &entry)
+                .is_some_and(|kind| !matches!(kind, Kind::Other | Kind::Link))
+            {
                 let path = paths::join(path, &name.to_string_lossy());
                 diagnostics.push(Diagnostic::new(path, "was skipped: its name is not UTF-8; rename it"));
             }
@@ -187,12 +210,20 @@ impl Walk<'_> {
     fn kind(&self, name: &str, entry: &DirEntry) -> Option<Kind> {
         let file_type = entry.file_type().ok()?;
         let stamp = || self.stamped_at.and_then(|now| Stamp::of(&entry.metadata().ok()?, now));
-        match file_type.is_dir() {
-            true if name.starts_with('.') || name == "node_modules" || name == "dist" => None,
-            true => Some(Kind::Folder),
-            false if !file_type.is_file() => None,
-            false => (self.rules.language(name).map(|language| Kind::Code(language, stamp())))
-                .or((self.rules == Rules::Native).then_some(Kind::Other)),
+        let is_native = self.rules == Rules::Native;
+        if file_type.is_dir() {
+            let is_skipped = match self.rules {
+                Rules::Native => folders::belongs_to_a_tool(name),
+                Rules::Compat => name.starts_with('.') || name == "node_modules" || name == "dist",
+            };
+            return (!is_skipped).then_some(Kind::Folder);
+        }
+        if !file_type.is_file() {
+            return (is_native && file_type.is_symlink()).then_some(Kind::Link);
+        }
+        match self.rules.language(name) {
+            Some(language) => Some(Kind::Code(language, stamp())),
+            None => is_native.then_some(Kind::Other),
         }
     }
 
@@ -203,13 +234,63 @@ impl Walk<'_> {
         Some(IgnoreFile::new(&folder.path, &text))
     }
 
-    fn leave_out(&self, Folder { path, names, children, .. }: &mut Folder, ignores: &[&IgnoreFile]) {
+    fn leave_out(&self, folder: &mut Folder, ignores: &[&IgnoreFile]) {
+        self.drop_excluded(folder);
+        let Folder { path, names, children, ignored, .. } = folder;
         let verdicts: SmallVec<[_; 4]> = ignores.iter().map(|file| file.within(path)).collect();
-        children.retain(|child| {
-            let (name, exclude) = (child.name(names), &self.config.exclude);
-            verdicts.iter().find_map(|verdict| verdict(name, child.kind == Kind::Folder)) != Some(true)
-                && (exclude.is_empty() || !exclude.matches(&paths::join(path, name)))
-        });
+        let is_ignored = |child: &mut Child| {
+            verdicts.iter().find_map(|verdict| verdict(child.name(names), child.kind == Kind::Folder)) == Some(true)
+        };
+        ignored.extend(children.extract_if(.., is_ignored));
+        if !ignored.is_empty() {
+            self.tracked.ask();
+        }
+        children.retain(|child| !self.is_built(path, child, names));
+    }
+
+    fn drop_excluded(&self, Folder { path, names, children, .. }: &mut Folder) {
+        let exclude = &self.config.exclude;
+        if !exclude.is_empty() {
+            children.retain(|child| !exclude.matches(&paths::join(path, child.name(names))));
+        }
+    }
+
+    /// Whether a child of `parent` is a build's `dist`.
+    fn is_built(&self, parent: &str, child: &Child, names: &str) -> bool {
+        if child.kind != Kind::Folder || child.name(names) != "dist" {
+            return false;
+        }
+        match folders::judge_dist(self.root, parent) {
+            Dist::Source => false,
+            Dist::Built => true,
+            Dist::Unclear => !self.tracked.has_files_in(&paths::join(parent, "dist")),
+        }
+    }
+
+    /// Takes back what is ignored and yet tracked, here and below.
+    fn restore_tracked(&self, folder: &mut Folder) {
+        let count = folder.children.len();
+        for child in std::mem::take(&mut folder.ignored) {
+            let path = paths::join(&folder.path, child.name(&folder.names));
+            if child.kind != Kind::Folder {
+                folder.children.extend(self.tracked.has_file(&path).then_some(child));
+            } else if self.tracked.has_files_in(&path) && !self.is_built(&folder.path, &child, &folder.names) {
+                let mut inner = Folder { path, ..Folder::default() };
+                self.read(&mut inner);
+                self.drop_excluded(&mut inner);
+                // All that lies in an ignored folder is ignored.
+                inner.ignored = std::mem::take(&mut inner.children);
+                folder.inner.push(inner);
+                folder.children.push(child);
+            }
+        }
+        if folder.children.len() > count {
+            self.sort(&mut folder.children, &folder.names);
+            folder.inner.sort_by_cached_key(|inner| format!("{}/", inner.path));
+        }
+        for inner in &mut folder.inner {
+            self.restore_tracked(inner);
+        }
     }
 
     fn sort(&self, children: &mut [Child], names: &str) {
@@ -230,7 +311,7 @@ impl Walk<'_> {
 }
 
 impl Folder {
-    fn flatten(mut self, listing: &mut Listing) {
+    fn flatten(mut self, root: &Path, listing: &mut Listing) {
         listing.diagnostics.append(&mut self.diagnostics);
         let mut inner = self.inner.into_iter();
         for child in self.children {
@@ -240,7 +321,8 @@ impl Folder {
                     listing.code.push(Entry { path: paths::join(&self.path, name).into(), language, stamp })
                 }
                 Kind::Other => listing.others.push(&self.path, name),
-                Kind::Folder => inner.next().into_iter().for_each(|folder| folder.flatten(listing)),
+                Kind::Folder => inner.next().into_iter().for_each(|folder| folder.flatten(root, listing)),
+                Kind::Link => listing.links.add(root, paths::join(&self.path, name)),
             }
         }
     }

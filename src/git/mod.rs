@@ -1,22 +1,41 @@
 //! Asks git itself what changed.
 
+mod changes;
+mod diff;
+
+use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
 use rustc_hash::FxHashMap;
 
+use crate::paths;
+pub use diff::paths_of_diff;
+
 /// How many commits count as recent.
 pub const RECENT_COMMITS: usize = 200;
 
-pub struct Git<'r> {
-    root: &'r Path,
+/// What git sets for a hook. They hold only for the folder in which the hook started.
+const LOCATING_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"];
+/// Each overrides a setting with which git would trust what it remembers of a file.
+const SETTINGS: [&str; 4] =
+    ["core.fsmonitor=false", "core.trustctime=true", "core.checkStat=default", "diff.autoRefreshIndex=true"];
+
+pub struct Git {
+    root: PathBuf,
+    /// A `.git` lies at or above the root, so git needs no variable to find the repository.
+    is_in_checkout: bool,
 }
 
-impl<'r> Git<'r> {
-    pub fn open(root: &'r Path) -> Result<Self> {
-        let git = Self { root };
+impl Git {
+    fn at(root: &Path) -> Self {
+        Self { root: root.to_owned(), is_in_checkout: crate::root::repository(root).is_some() }
+    }
+
+    pub fn open(root: &Path) -> Result<Self> {
+        let git = Self::at(root);
         let asked = git.output(&["rev-parse", "--show-toplevel"], Vec::new())?;
         if !asked.status.success() {
             let said = String::from_utf8_lossy(&asked.stderr);
@@ -31,7 +50,15 @@ impl<'r> Git<'r> {
 
     fn output(&self, arguments: &[&str], input: Vec<u8>) -> Result<Output> {
         let mut command = Command::new("git");
-        command.args(["-c", "core.fsmonitor=false"]).args(arguments).current_dir(self.root);
+        for setting in SETTINGS {
+            command.args(["-c", setting]);
+        }
+        command.args(arguments).current_dir(&self.root).env("GIT_LITERAL_PATHSPECS", "1");
+        if self.is_in_checkout {
+            for variable in LOCATING_VARIABLES {
+                command.env_remove(variable);
+            }
+        }
         // A partial clone would otherwise fetch what it lacks, and nothing here may use the network.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
@@ -69,7 +96,7 @@ impl<'r> Git<'r> {
     /// What a change is compared with: the merge base of `since` and HEAD, else HEAD, else the empty tree.
     pub fn base(&self, since: Option<&str>) -> Result<String> {
         let Some(since) = since else {
-            return self.commit("HEAD").or_else(|_| self.line(&["hash-object", "-t", "tree", "--stdin"]));
+            return self.commit("HEAD").or_else(|_| self.empty_tree());
         };
         self.line(&["merge-base", &self.commit(since)?, "HEAD"]).or_else(|_| {
             match self.line(&["rev-parse", "--is-shallow-repository"])?.as_str() {
@@ -82,21 +109,49 @@ impl<'r> Git<'r> {
         })
     }
 
-    /// The sorted paths within the root that differ from `base`: committed, staged, unstaged or untracked.
-    pub fn changed(&self, base: &str) -> Result<Vec<String>> {
-        let diff = ["diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--relative"];
-        let mut listed = self.ask(&["ls-files", "-z", "--others", "--exclude-standard"], Vec::new())?;
-        for compared in [&[base, "--"][..], &["--cached", base, "--"]] {
-            listed.extend(self.ask(&[&diff, compared].concat(), Vec::new())?);
+    fn empty_tree(&self) -> Result<String> {
+        self.line(&["hash-object", "-t", "tree", "--stdin"])
+    }
+
+    /// The sorted paths that git tracks within `root`, each followed by a zero byte. Without git, nothing.
+    pub fn tracked(root: &Path) -> String {
+        let git = Self::at(root);
+        if !git.is_in_checkout {
+            return String::new();
         }
-        let mut paths: Vec<_> = paths_in(&listed).collect();
-        paths.sort_unstable();
-        paths.dedup();
-        Ok(paths)
+        let listed = git.ask(&["ls-files", "-z", "--recurse-submodules"], Vec::new()).unwrap_or_default();
+        String::from_utf8(listed).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
     /// The text of each path at `commit`, or `None` where it had no such file.
-    pub fn texts(&self, commit: &str, paths: &[&str]) -> Result<Vec<Option<String>>> {
+    pub fn texts(&self, commit: &str, files: &[&str]) -> Result<Vec<Option<String>>> {
+        let mut texts = self.own_texts(commit, files)?;
+        // The repository has no text for a file of a submodule, so those are asked of the submodule.
+        let mut by_submodule = BTreeMap::<_, Vec<_>>::new();
+        for (at, file) in files.iter().enumerate().filter(|(at, _)| texts[*at].is_none()) {
+            let folders = paths::ancestors(paths::parent(file));
+            if let Some(outermost) = folders.filter(|folder| !folder.is_empty() && self.is_checkout(folder)).last() {
+                by_submodule.entry(outermost).or_default().push(at);
+            }
+        }
+        for (folder, positions) in by_submodule {
+            let Some(pinned) = self.pinned_commit(commit, folder)? else { continue };
+            let inner = Self::at(&self.root.join(folder));
+            if inner.commit(&pinned).is_err() {
+                bail!(
+                    "the submodule {folder} lacks its earlier commit {pinned:.10}; run `git fetch` in it, \
+                     with `--unshallow` if it is shallow"
+                );
+            }
+            let within: Vec<_> = positions.iter().filter_map(|&at| paths::within(folder, files[at])).collect();
+            for (at, text) in positions.into_iter().zip(inner.texts(&pinned, &within)?) {
+                texts[at] = text;
+            }
+        }
+        Ok(texts)
+    }
+
+    fn own_texts(&self, commit: &str, paths: &[&str]) -> Result<Vec<Option<String>>> {
         // A name with a line break cannot be asked for, and counts as new.
         let request = |path: &&str| format!("{commit}:./{}\n", path.replace(['\n', '\r'], "/"));
         let answer = self.ask(&["cat-file", "--batch"], paths.iter().map(request).collect::<String>().into_bytes())?;
@@ -109,10 +164,10 @@ impl<'r> Git<'r> {
         let limit = format!("--max-count={RECENT_COMMITS}");
         // The commit that starts a history, or a shallow clone, adds every file and says nothing.
         let log = ["log", &limit, "--no-merges", "--min-parents=1", "--format=", "--name-only", "-z", "--no-renames"];
-        let has_history = root.ancestors().any(|folder| folder.join(".git").exists());
-        let ask = || Git { root }.ask(&[&log[..], &["--no-show-signature", "--relative"]].concat(), Vec::new()).ok();
+        let git = Self::at(root);
+        let ask = || git.ask(&[&log[..], &["--no-show-signature", "--relative"]].concat(), Vec::new()).ok();
         let mut counts = FxHashMap::default();
-        let listed = has_history.then(ask).flatten().unwrap_or_default();
+        let listed = git.is_in_checkout.then(ask).flatten().unwrap_or_default();
         paths_in(&listed).for_each(|path| *counts.entry(path).or_default() += 1);
         counts
     }
@@ -121,52 +176,6 @@ impl<'r> Git<'r> {
 fn paths_in(listed: &[u8]) -> impl Iterator<Item = String> {
     let names = listed.split(|&byte| byte == 0).filter(|name| !name.is_empty());
     names.map(|name| String::from_utf8_lossy(name).trim_end_matches('/').to_owned())
-}
-
-/// The paths in the output of `git diff --name-only`, or in a whole patch.
-pub fn paths_of_diff(text: &str) -> Vec<String> {
-    if !text.lines().any(|line| line.starts_with("diff --git ") || line.starts_with("+++ ")) {
-        return text.split(['\n', '\0']).map(str::trim).filter(|line| !line.is_empty()).map(unquoted).collect();
-    }
-    let (mut paths, lines) = (Vec::new(), text.lines().collect::<Vec<_>>());
-    let without_side = |name: &str| {
-        let name = unquoted(name.split('\t').next().unwrap_or(name));
-        name.strip_prefix("a/").or(name.strip_prefix("b/")).map_or(name.clone(), String::from)
-    };
-    for (at, line) in lines.iter().enumerate() {
-        if let Some(name) = ["rename from ", "rename to ", "copy to "].iter().find_map(|it| line.strip_prefix(it)) {
-            paths.push(unquoted(name));
-        } else if let Some(names) = line.strip_prefix("diff --git ") {
-            // Unless the file moved, its name stands twice, so even one with spaces ends in the middle.
-            let halves =
-                names.split_at_checked(names.len() / 2).map(|(old, new)| [old, new.trim_start()].map(without_side));
-            paths.extend(halves.filter(|[old, new]| old == new).map(|[old, _]| old));
-        } else if let (Some(old), [new, hunk, ..]) = (line.strip_prefix("--- "), &lines[at + 1..])
-            && let Some(new) = new.strip_prefix("+++ ").filter(|_| hunk.starts_with("@@"))
-        {
-            paths.extend([old, new].map(without_side).into_iter().filter(|path| path != "/dev/null"));
-        }
-    }
-    paths
-}
-
-/// git puts an unusual name in quotes, with C's escapes.
-fn unquoted(name: &str) -> String {
-    let Some(inner) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return name.into() };
-    let (mut bytes, mut rest) = (Vec::new(), inner.as_bytes());
-    loop {
-        let (byte, tail) = match rest {
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', tail @ ..] => {
-                ((a & 7) << 6 | (b & 7) << 3 | c & 7, tail)
-            }
-            [b'\\', b't', tail @ ..] => (b'\t', tail),
-            [b'\\', b'n', tail @ ..] => (b'\n', tail),
-            [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte, tail),
-            [] => return String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        bytes.push(byte);
-        rest = tail;
-    }
 }
 
 /// Each object is `ID TYPE SIZE`, a line break, its bytes and a line break; or one line that ends in a word.
