@@ -387,6 +387,7 @@ impl Rules<'_> {
             scripts.filter_map(|it| self.loaded(it)).for_each(|to| out.add(programs, to));
             let manifest = paths::join(&package.dir, "setup.py");
             for name in package.python.iter().flat_map(|manifest| &manifest.entry_points) {
+                let name = name.split_once(' ').map_or("", |(_group, name)| name);
                 let import = Import { kind: ImportKind::Named, ..Import::plain(name, 0) };
                 let target = self.imports.modules.search_from(self.index, &manifest, id).resolve(&import).target;
                 // Plugins are loaded by name within the tests' own process too.
