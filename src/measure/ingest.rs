@@ -11,7 +11,7 @@ use super::{Tally, record};
 use crate::error::Diagnostic;
 use crate::evidence::measured::{self, CaseResult, Coverage, Measured, Version};
 use crate::evidence::reports::paths::Matcher;
-use crate::evidence::reports::{Case, Covered, Report};
+use crate::evidence::reports::{Case, Covered, Report, reruns};
 use crate::evidence::{self, store};
 use crate::git::Git;
 use crate::index::{FileId, Index};
@@ -54,7 +54,8 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
             }
         }
         let file_of = |case: &Case| case.hints.iter().find_map(|hint| matcher.test(hint, home));
-        cases.extend(report.cases.into_iter().map(|case| (file_of(&case), case)));
+        let located = report.cases.into_iter().map(|case| (file_of(&case), case)).collect();
+        cases.extend(reruns::fold(index, located));
         stores.extend(report.store);
     }
     let earlier = options.commit.as_deref().map(|commit| earlier(index, commit)).transpose()?.unwrap_or_default();
@@ -131,8 +132,9 @@ fn add_coverage(
     if let Some(why) = covered.disagreement(&text, &facts.functions) {
         return Err(why);
     }
-    for (function, key) in facts.functions.iter().zip(measured::keys(&file.path, &facts.functions)) {
-        if let Some(ran) = covered.ran(function) {
+    let keyed = facts.functions.iter().zip(measured::keys(&file.path, &facts.functions));
+    for ((function, key), ran) in keyed.zip(covered.ran(&text, &facts.functions)) {
+        if let Some(ran) = ran {
             let place = measured::place(&file.path, function);
             incoming.functions.insert(
                 key,
@@ -155,11 +157,11 @@ fn add_cases(incoming: &mut Measured, index: &Index, cases: Vec<(Option<FileId>,
         }
     }
     let (mut by_file, at) = (BTreeMap::<_, Vec<_>>::new(), evidence::now());
-    for (file, Case { group, name, outcome, seconds, .. }) in cases {
+    for (file, Case { group, name, outcome, seconds, is_flaky, .. }) in cases {
         // Runners put the titles of the groups around a case before its own.
         let mut titles = std::iter::successors(Some(name.trim()), |rest| Some(rest.split_once(' ')?.1)).take(40);
         let file = file.or_else(|| *titles.find_map(|title| by_title.get(title))?);
-        let result = CaseResult { outcome, seconds, state, at: at.clone(), is_flaky: false };
+        let result = CaseResult { outcome, seconds, state, at: at.clone(), is_flaky };
         by_file
             .entry(file)
             .or_default()

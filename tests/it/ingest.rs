@@ -145,3 +145,55 @@ fn a_store_of_format_1_opens_whole() {
     assert_eq!(project.json(&["scan"])["proven"], 3);
     assert_eq!(project.affected(&["calc.py:2"]), ["test_add.py"]);
 }
+
+#[test]
+fn functions_on_one_line_get_their_own_counts() {
+    let project = Project::new(&[("a.js", "const é = (xs) => xs.map((x) => x), b = () => 2;\n")]);
+    let function = |start: u32, body: u32| {
+        let at = |column| json!({"start": {"line": 1, "column": column}});
+        json!({"name": format!("(anonymous_{start})"), "decl": at(start), "loc": at(body)})
+    };
+    let functions = json!({"0": function(10, 18), "1": function(25, 32), "2": function(40, 46)});
+    let file = json!({"statementMap": {}, "s": {}, "fnMap": functions, "f": {"0": 1, "1": 1, "2": 0}});
+    project.write("report.json", json!({"a.js": file}).to_string());
+    project.text(&["ingest", "report.json"]);
+    assert_eq!(project.evidence(), "é:ran b:never_ran");
+
+    project.write("a.js", "const a = () => 1, b = () => 3;\n");
+    let records = "FN:1,(anonymous_9)\nFN:1,(anonymous_10)\nFNDA:0,(anonymous_9)\nFNDA:4,(anonymous_10)";
+    project.write("lcov.info", format!("SF:a.js\n{records}\nDA:1,1\nend_of_record\n"));
+    project.text(&["ingest", "lcov.info", "lcov.info"]);
+    assert_eq!(project.evidence(), "a:never_ran b:ran");
+
+    project.write("a.js", "function listed() {} function unlisted() {}\n");
+    project.write("lcov.info", "SF:a.js\nFN:1,listed\nFNDA:1,listed\nDA:1,1\nend_of_record\n");
+    project.text(&["ingest", "lcov.info"]);
+    assert_eq!(project.functions(|function| function["evidence"] == "ran"), ["listed"]);
+}
+
+#[test]
+fn a_count_of_calls_beats_a_marked_line() {
+    let project = Project::new(&[
+        ("a.js", "export const half = (n) =>\n  n / 2;\n"),
+        ("lcov.info", "SF:a.js\nFN:1,half\nFNDA:0,half\nDA:1,1\nDA:2,1\nend_of_record\n"),
+    ]);
+    project.text(&["ingest", "lcov.info"]);
+    assert_eq!(project.evidence(), "half:never_ran");
+}
+
+#[test]
+fn a_test_that_passed_on_a_rerun_is_flaky() {
+    let report = r#"<testsuites><testsuite name="pytest">
+        <testcase classname="test_a" name="test_shaky"/><testcase classname="test_a" name="test_shaky"/>
+        <testcase classname="test_a" name="test_broken"/>
+        <testcase classname="test_a" name="test_broken"><failure/></testcase>
+    </testsuite><testsuite name="a.test.js">
+        <testcase name="twin"/><testcase name="twin"/>
+        <testcase name="shaky"><flakyFailure/></testcase>
+        <testcase name="broken"><failure/><rerunFailure/></testcase>
+    </testsuite></testsuites>"#;
+    let project =
+        Project::new(&[("test_a.py", "def test_a(): 1"), ("a.test.js", "test('a', f)"), ("junit.xml", report)]);
+    assert_eq!(project.json(&["ingest", "junit.xml"])["tests"], json!({"passed": 4, "failed": 2, "skipped": 0}));
+    assert_eq!(project.json(&[])["flaky"], json!(["a.test.js::shaky", "test_a.py::test_a::test_shaky"]));
+}

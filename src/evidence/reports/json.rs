@@ -10,7 +10,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::error::Category;
 
-use super::{Covered, Report, cut_short, unknown_kind};
+use super::{Covered, Listed, Report, cut_short, unknown_kind};
 
 #[derive(Deserialize)]
 struct Python {
@@ -31,6 +31,8 @@ struct Istanbul {
 struct Function {
     name: CompactString,
     decl: Span,
+    /// Its body.
+    loc: Option<Span>,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +43,7 @@ struct Span {
 #[derive(Deserialize)]
 struct Position {
     line: u32,
+    column: Option<i64>,
 }
 
 impl From<Python> for Covered {
@@ -57,8 +60,15 @@ impl From<Istanbul> for Covered {
         let has_run = |count: Option<&Option<f64>>| count.is_some_and(|count| *count != Some(0.0));
         let mut covered = Self::default();
         file.statement_map.iter().for_each(|(id, span)| covered.add_line(span.start.line, has_run(file.s.get(id))));
-        let functions = file.fn_map.into_iter().map(|(id, it)| (it.decl.start.line, it.name, has_run(file.f.get(&id))));
-        covered.functions.extend(functions);
+        let mut functions = Vec::from_iter(file.fn_map);
+        // The ids are numbers in strings, so the shorter is the earlier.
+        functions.sort_by_key(|(id, function)| (function.decl.start.column, id.len()));
+        for (id, Function { name, decl, loc }) in functions {
+            let body = loc.map(|loc| loc.start).filter(|body| body.line == decl.start.line);
+            let body_column = body.and_then(|body| body.column?.try_into().ok());
+            let listed = Listed::new(decl.start.line, &name, has_run(file.f.get(&id)));
+            covered.functions.push(Listed { body_column, ..listed });
+        }
         covered
     }
 }

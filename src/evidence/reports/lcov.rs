@@ -5,7 +5,7 @@ use std::io::{BufRead, Read};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
-use super::{Covered, Report, cut_short, unknown_kind};
+use super::{Covered, Listed, Report, cut_short, unknown_kind};
 
 /// No record of lcov's comes near it.
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -62,20 +62,21 @@ impl Record {
             "FN" => {
                 let name = if !third.is_empty() && second.parse::<u32>().is_ok() { third } else { rest };
                 self.waiting.entry(name.into()).or_default().push_back(functions.len());
-                functions.push((first.parse().ok()?, name.into(), false));
+                functions.push(Listed::new(first.parse().ok()?, name, false));
             }
             "FNL" => {
                 self.waiting.insert(first.into(), [functions.len()].into());
-                functions.push((second.parse().ok()?, "".into(), false));
+                functions.push(Listed::new(second.parse().ok()?, "", false));
             }
             "FNDA" => {
                 if let Some(at) = self.waiting.get_mut(rest).and_then(|waiting| waiting.pop_front()) {
-                    functions[at].2 = has_run(first)?;
+                    functions[at].ran = has_run(first)?;
                 }
             }
             "FNA" => {
                 let function = &mut functions[*self.waiting.get(first)?.front()?];
-                (function.1, function.2) = (third.into(), function.2 | has_run(second)?);
+                function.name = third.into();
+                function.ran |= has_run(second)?;
             }
             _ => {}
         }

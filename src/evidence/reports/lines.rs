@@ -1,26 +1,40 @@
 //! From a report's lines to functions. A `def` line that ran says nothing of the body.
 
 use super::Covered;
+use super::functions::{Calls, calls_on_line};
 use crate::lang::facts::Function;
 
 impl Covered {
-    /// Whether the function's body ran, if the report tells.
-    pub fn ran(&self, function: &Function) -> Option<bool> {
+    /// For each function of `text`, whether its body ran, if the report tells.
+    pub fn ran(&self, text: &str, functions: &[Function]) -> Vec<Option<bool>> {
+        let mut answers = Vec::with_capacity(functions.len());
+        for on_a_line in functions.chunk_by(|a, b| a.line == b.line) {
+            let line = on_a_line[0].line;
+            let listed = &self.functions[self.functions.partition_point(|it| it.line < line)..];
+            let listed = &listed[..listed.partition_point(|it| it.line == line)];
+            for (function, calls) in on_a_line.iter().zip(calls_on_line(on_a_line, listed, text)) {
+                answers.push(self.body_ran(function, calls));
+            }
+        }
+        answers
+    }
+
+    fn body_ran(&self, function: &Function, calls: Calls) -> Option<bool> {
         let first_from = |line: u32| {
             let entry = self.lines.get(self.lines.partition_point(|entry| entry >> 1 < line))?;
             (entry >> 1 <= function.end_line).then_some(entry & 1 == 1)
         };
-        let listed = &self.functions[self.functions.partition_point(|it| it.0 < function.line)..];
-        let on_its_line = || listed.iter().take_while(|it| it.0 == function.line);
-        let by_name = on_its_line().find(|it| plain(&it.1) == function.name());
-        let by_record = by_name.map(|it| it.2).or(on_its_line().map(|it| it.2).reduce(|a, b| a | b));
-        match function.body_line > function.line {
-            true => by_name.map(|it| it.2).filter(|ran| *ran).or(first_from(function.body_line)).or(by_record),
-            // Its body shares a line with the statement that defines it.
-            false => by_record
-                .or(first_from(function.line).filter(|ran| !ran))
-                .or(first_from(function.line + 1).filter(|ran| !ran)),
+        let by_place = match calls {
+            // A count of calls beats the lines: V8 marks a line as run if the statement around it ran.
+            Calls::Named(ran) => return Some(ran),
+            Calls::Placed(ran) => Some(ran),
+            Calls::Unknown => None,
+        };
+        if function.body_line > function.line {
+            return first_from(function.body_line).or(by_place);
         }
+        // Its body shares a line with the statement that defines it, so only a line that did not run tells.
+        by_place.or(first_from(function.line).filter(|ran| !ran)).or(first_from(function.line + 1).filter(|ran| !ran))
     }
 
     /// Says why, if the report is plainly of another text than this.
@@ -44,15 +58,11 @@ impl Covered {
         functions
             .iter()
             .for_each(|it| spans.entry(it.name()).or_default().push(it.line.saturating_sub(3)..=it.end_line));
-        let fits = self.functions.iter().filter_map(|(line, name, _)| {
-            Some(spans.get(plain(name))?.iter().take(100).any(|span| span.contains(line)))
+        let fits = self.functions.iter().filter_map(|listed| {
+            Some(spans.get(listed.plain_name())?.iter().take(100).any(|span| span.contains(&listed.line)))
         });
         let (right, wrong) =
             fits.fold((0, 0), |(right, wrong), fits| (right + u32::from(fits), wrong + u32::from(!fits)));
         (wrong > right).then(|| "the report has its functions at other lines".into())
     }
-}
-
-fn plain(name: &str) -> &str {
-    name.rsplit(['.', ' ']).next().unwrap_or(name)
 }

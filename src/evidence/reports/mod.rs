@@ -1,9 +1,11 @@
 //! Reads what test runners and coverage tools write. A report's kind is told by its content.
 
+mod functions;
 mod json;
 mod lcov;
 pub mod lines;
 pub mod paths;
+pub mod reruns;
 mod xml;
 
 use std::collections::BTreeMap;
@@ -12,10 +14,10 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use compact_str::CompactString;
 
 use super::measured::{Measured, Outcome};
 use super::store;
+use functions::Listed;
 
 #[derive(Default)]
 pub struct Report {
@@ -31,17 +33,20 @@ pub struct Report {
 pub struct Covered {
     /// Each is a line's number times two, plus one if it ran. A large report has tens of millions.
     lines: Vec<u32>,
-    /// Each function's line and name, and whether it ran.
-    functions: Vec<(u32, CompactString, bool)>,
+    functions: Vec<Listed>,
 }
 
 pub struct Case {
     /// Whatever may be the path of its file, or its dotted module and class, likeliest first.
     pub hints: Vec<String>,
+    /// Counts the `testsuite` elements of its report.
+    pub suite: usize,
     pub group: String,
     pub name: String,
     pub outcome: Outcome,
     pub seconds: f64,
+    /// It failed, and then passed when it was run again.
+    pub is_flaky: bool,
 }
 
 impl Covered {
@@ -56,8 +61,8 @@ impl Covered {
         self.lines.dedup_by_key(|entry| *entry >> 1);
         self.lines.shrink_to_fit();
         self.functions.append(&mut other.functions);
-        self.functions.sort_unstable_by(|a, b| (a.0, &a.1, b.2).cmp(&(b.0, &b.1, a.2)));
-        self.functions.dedup_by(|a, b| (a.0, &a.1) == (b.0, &b.1));
+        self.functions.sort_unstable_by(|a, b| (a.line, a.rank, &a.name, b.ran).cmp(&(b.line, b.rank, &b.name, a.ran)));
+        self.functions.dedup_by(|a, b| (a.line, a.rank, &a.name) == (b.line, b.rank, &b.name));
         self.functions.shrink_to_fit();
     }
 }
@@ -93,7 +98,8 @@ impl Report {
         }
     }
 
-    fn add(&mut self, path: String, covered: Covered) {
+    fn add(&mut self, path: String, mut covered: Covered) {
+        functions::rank(&mut covered.functions);
         self.files.entry(path).or_default().merge(covered);
     }
 }

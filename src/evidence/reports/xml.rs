@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Case, Covered, Report, cut_short, unknown_kind};
+use super::{Case, Covered, Listed, Report, cut_short, unknown_kind};
 use crate::evidence::measured::Outcome;
 
 fn unescaped(raw: &str) -> String {
@@ -27,6 +27,7 @@ struct Document {
     /// The open elements, each with what it says of the files of the test cases within.
     open: Vec<(String, Vec<String>)>,
     class: Option<(String, Covered)>,
+    suites: usize,
     has_root: bool,
 }
 
@@ -58,7 +59,10 @@ impl Document {
         let given = |names: &[&str]| names.iter().filter_map(|name| attribute(element, name)).collect::<Vec<_>>();
         let mut hints = Vec::new();
         match (parent, name.as_str()) {
-            (_, "testsuite") => hints = given(&["file", "filepath", "name"]),
+            (_, "testsuite") => {
+                self.suites += 1;
+                hints = given(&["file", "filepath", "name"]);
+            }
             // Clover's reports have a root of the same name.
             (None, "coverage") if attribute(element, "clover").is_none() => {}
             (None, "testsuites") => {}
@@ -69,6 +73,8 @@ impl Document {
                     hints: given(&["file", "classname"]).into_iter().chain(suites).collect(),
                     group: attribute(element, "classname").unwrap_or_default(),
                     name: attribute(element, "name").unwrap_or_default(),
+                    suite: self.suites,
+                    is_flaky: false,
                     outcome: Outcome::Passed,
                     seconds: number(element, "time").filter(|seconds: &f64| seconds.is_finite()).unwrap_or(0.0),
                 });
@@ -76,6 +82,11 @@ impl Document {
             (Some("testcase"), kind @ ("failure" | "error" | "skipped")) => {
                 if let Some(case) = self.report.cases.last_mut().filter(|case| case.outcome != Outcome::Failed) {
                     case.outcome = if kind == "skipped" { Outcome::Skipped } else { Outcome::Failed };
+                }
+            }
+            (Some("testcase"), "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" | "rerun") => {
+                if let Some(case) = self.report.cases.last_mut() {
+                    case.is_flaky = true;
                 }
             }
             (_, "source") => self.report.source_roots.push(String::new()),
@@ -86,7 +97,9 @@ impl Document {
                     self.open.iter().rev().take(2).find(|(name, _)| name == "method").map(|(_, name)| name.concat());
                 let ran = number::<f64>(element, "hits").is_some_and(|hits| hits != 0.0);
                 match (&mut self.class, number(element, "number"), method) {
-                    (Some((_, covered)), Some(line), Some(name)) => covered.functions.push((line, name.into(), ran)),
+                    (Some((_, covered)), Some(line), Some(name)) => {
+                        covered.functions.push(Listed::new(line, &name, ran))
+                    }
                     (Some((_, covered)), Some(line), None) => covered.add_line(line, ran),
                     _ => {}
                 }
@@ -99,8 +112,17 @@ impl Document {
     }
 
     fn end(&mut self) {
-        if self.open.pop().is_some_and(|(name, _)| name == "class") {
-            self.class.take().into_iter().for_each(|(path, covered)| self.report.add(path, covered));
+        let Some((name, _)) = self.open.pop() else { return };
+        if name == "class"
+            && let Some((path, covered)) = self.class.take()
+        {
+            self.report.add(path, covered);
+        }
+        if name == "testcase"
+            && let Some(case) = self.report.cases.last_mut()
+        {
+            // A test that failed every attempt is simply broken.
+            case.is_flaky &= case.outcome == Outcome::Passed;
         }
     }
 }
