@@ -66,13 +66,12 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let tool = tools::find(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         let session = self.session.for_one_call();
         let progress = Arc::clone(&session.progress);
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let work = tokio::task::spawn_blocking(move || {
-            let tool = tools::find(&request.name)?;
-            tool.call(arguments, &session).map(|reply| present(tool, reply))
-        });
+        let work =
+            tokio::task::spawn_blocking(move || tool.call(arguments, &session).map(|reply| present(tool, reply)));
         let outcome = tokio::select! {
             outcome = work => outcome,
             never = watch(&progress, &context) => match never {},

@@ -12,6 +12,7 @@ use crate::index::cache::Cache;
 use crate::index::known::Known;
 use crate::model::{Model, Stored};
 use crate::progress::Progress;
+use crate::tools::kept::KeptResults;
 use crate::walk::Rules;
 
 /// How many projects a server keeps in memory.
@@ -27,6 +28,7 @@ pub struct Session {
     /// How long a tool that runs tests may take, unless its caller says.
     pub time_budget: Option<Duration>,
     pub cache: Option<Arc<Cache>>,
+    pub results: Arc<KeptResults>,
     /// The projects that were asked for last, latest last.
     resident: Arc<Mutex<Vec<Arc<Index>>>>,
 }

@@ -101,6 +101,10 @@ impl Arguments {
         Ok(Self(arguments))
     }
 
+    pub fn all(&self) -> &Map<String, Value> {
+        &self.0
+    }
+
     pub fn text(&self, name: &str) -> Option<&str> {
         self.0.get(name)?.as_str()
     }

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod gapproof;
 mod impact;
+pub mod kept;
 mod mutation;
 pub mod paging;
 
@@ -13,6 +14,7 @@ use serde_json::Value;
 use crate::error::Usage;
 use crate::session::Session;
 use arguments::{Arguments, Parameter};
+use kept::Call;
 
 pub struct Tool {
     pub name: &'static str,
@@ -60,6 +62,37 @@ impl Tool {
 
     pub fn call(&self, arguments: Value, session: &Session) -> Result<Reply> {
         let arguments = Arguments::check(self.name, self.parameters, arguments)?;
-        Ok(Reply { value: (self.run)(&arguments, session)?, offset: arguments.count("offset").unwrap_or(0) })
+        let offset = arguments.count("offset").unwrap_or(0);
+        let value = match self.effect {
+            Effect::Reads => (self.run)(&arguments, session)?,
+            _ if offset == 0 => self.run_and_keep(&arguments, session)?,
+            _ => self.earlier_result(&arguments, session)?,
+        };
+        Ok(Reply { value, offset })
+    }
+
+    fn run_and_keep(&self, arguments: &Arguments, session: &Session) -> Result<Value> {
+        let call = Call::new(self.name, arguments.all());
+        // If this run fails, a later page must not be one of the run before.
+        session.results.forget(&call);
+        let value = (self.run)(arguments, session)?;
+        session.results.keep(call, value.clone());
+        Ok(value)
+    }
+
+    /// The result of which a later page is wanted. None of the project's code is run for it.
+    fn earlier_result(&self, arguments: &Arguments, session: &Session) -> Result<Value> {
+        if let Some(value) = session.results.get(&Call::new(self.name, arguments.all())) {
+            return Ok(value);
+        }
+        if self.effect == Effect::Executes && !mutation::pages_from_store(self.name) {
+            return Err(Usage(format!(
+                "no result of {} with these arguments is kept, and a later page runs nothing again; call it without \
+                 `offset`. Only the MCP server keeps results: the shell prints them whole",
+                self.name
+            ))
+            .into());
+        }
+        (self.run)(arguments, session)
     }
 }

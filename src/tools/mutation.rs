@@ -75,6 +75,11 @@ fn run(arguments: &Arguments, session: &Session, list: bool) -> Result<Value> {
     Ok(json!(mutated))
 }
 
+/// Whether the tool can give a later page from the stored verdicts.
+pub fn pages_from_store(tool: &str) -> bool {
+    tool == FIND
+}
+
 /// The text of a result, if the tool is one of these.
 pub fn text(tool: &str, result: &Value) -> Option<String> {
     let write = match tool {

@@ -95,3 +95,25 @@ async fn a_long_list_comes_in_pages() {
     }
     assert_eq!(json!(rows), project.tool("orangepro_find_test_gaps", json!({"root": "."})));
 }
+
+#[tokio::test]
+async fn an_unknown_tool_is_an_error_of_the_protocol() {
+    let project = Project::new(&[]);
+    let answer = Client::start(&project, &[]).await.0.call_tool(CallToolRequestParams::new("nothing")).await;
+    assert!(matches!(answer, Err(rmcp::ServiceError::McpError(error)) if error.code.0 == -32602));
+}
+
+#[tokio::test]
+async fn a_later_page_runs_nothing_again() {
+    let test = "require('node:test')('a', () => require('node:fs').appendFileSync('../runs', 'x'))";
+    let project = Project::new(&[("a.test.js", test)]);
+    let (client, later) = (Client::start(&project, &[]).await, json!({"root": ".", "offset": 1}));
+    let unknown = client.call("run_tests", later.clone()).await;
+    assert!(unknown.is_error == Some(true) && text(&unknown, 0).contains("without `offset`"));
+
+    let first = client.json("run_tests", json!({"root": ".", "time_budget": 300})).await;
+    assert_eq!(first["tests"]["passed"], 1);
+    assert_eq!(client.json("run_tests", later.clone()).await["tests"], first["tests"]);
+    project.fails(&["run_tests", &later.to_string()], 2, &["without `offset`"]);
+    assert_eq!(project.read("../runs"), "x");
+}
