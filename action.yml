@@ -5,8 +5,8 @@ inputs:
     description: Whether to run `gapscan check`; with "false" it only installs
     default: "true"
   since:
-    description: The ref to compare with; by default, a pull request's base. Check out with fetch-depth 0.
-    default: ${{ github.event.pull_request.base.sha }}
+    description: The ref to compare with; by default, what the pull request, merge group or push starts from. Check out with fetch-depth 0.
+    default: ""
   args:
     description: More arguments for `gapscan check`, split at spaces
     default: ""
@@ -35,8 +35,12 @@ runs:
       env:
         SINCE: ${{ inputs.since }}
         ARGS: ${{ inputs.args }}
+        BEFORE: ${{ github.event.before }}
+        QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
         read -r -a arguments <<< "$ARGS"
+        if [[ -z "$SINCE" && " $ARGS" != *" --since"* ]]; then SINCE=$(bash "$GITHUB_ACTION_PATH/scripts/action_base.sh"); fi
         if [ -n "$SINCE" ]; then arguments+=("--since=$SINCE"); fi
         gapscan check "${arguments[@]}" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
         gapscan check "${arguments[@]}" --format github

@@ -96,6 +96,17 @@ function stripes(counts) {
   });
 }
 
+/**
+ * It never rounds up to 100 or down to 0.
+ * @param {number} part
+ * @param {number} whole
+ */
+function percentage(part, whole) {
+  const exact = (100 * part) / whole;
+  const shown = part > 0 && part < whole ? Math.min(Math.max(exact, 0.1), 99.9) : exact;
+  return `${shown.toFixed(1)}%`;
+}
+
 function drawAnswer() {
   const counts = LEVELS.map((_, level) => sum(files.map((file) => file[1][level])));
   byId("tested").append(`${overview.tested.toFixed(1)}% `, element("span", "", "tested"));
@@ -108,7 +119,7 @@ function drawAnswer() {
   byId("shares").append(...stripes(counts));
   filter.append(new Option("All functions", "all"), new Option("Gaps", "gaps"));
   for (const level of ORDER.filter((level) => counts[level] > 0)) {
-    const share = `${((100 * counts[level]) / overview.counted).toFixed(1)}%`;
+    const share = percentage(counts[level], overview.counted);
     const meaning = `${GAPS.includes(level) ? "Gap: " : ""}${LEVELS[level][1]}`;
     const cells = [element("b", "number", figure(counts[level])), element("span", "number muted", share)];
     byId("legend").append(element("li", "", badge(level), ...cells, element("span", "muted", meaning)));

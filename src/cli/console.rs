@@ -77,11 +77,22 @@ impl Console {
         write: impl FnOnce(&mut Page),
     ) -> Result<()> {
         match self.format {
-            Format::Sarif => self.json(&findings().sarif()),
-            Format::Github => self.print(&findings().github()),
+            Format::Sarif => {
+                let findings = findings();
+                if let Some(omission) = findings.cut_from_sarif() {
+                    self.warn(&omission);
+                }
+                self.json(&findings.sarif(&self.root_in_repository()))
+            }
+            Format::Github => self.print(&findings().github(&self.root_in_repository())),
             Format::Markdown => self.print(&findings().markdown()),
             _ => self.answer(answer, diagnostics, write),
         }
+    }
+
+    fn root_in_repository(&self) -> String {
+        let Some(root) = self.root.get() else { return String::new() };
+        crate::root::repository(root).and_then(|top| crate::paths::relative_to(top, root)).unwrap_or_default()
     }
 
     /// Prints text in which all that comes from the repository is already escaped.

@@ -51,7 +51,29 @@ pub fn ratio(part: usize, whole: usize, scale: f64) -> f64 {
     (part as f64 / whole.max(1) as f64 * scale + 0.5).floor() / scale
 }
 
-/// To one decimal.
+/// As [`ratio`], but 1 only for all and 0 only for none.
+pub fn share(part: usize, whole: usize, scale: f64) -> f64 {
+    steps(part, whole, scale) / scale
+}
+
+/// To one decimal. It never rounds up to 100 or down to 0.
 pub fn percentage(part: usize, whole: usize) -> f64 {
-    (part as f64 / whole.max(1) as f64 * 1000.0 + 0.5).floor() / 10.0
+    steps(part, whole, 1000.0) / 10.0
+}
+
+/// How many of `scale` equal steps `part` is of `whole`.
+fn steps(part: usize, whole: usize, scale: f64) -> f64 {
+    let rounded = (part as f64 / whole.max(1) as f64 * scale + 0.5).floor();
+    if 0 < part && part < whole { rounded.clamp(1.0, scale - 1.0) } else { rounded }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_all_is_a_hundred_and_only_none_is_zero() {
+        assert_eq!([0, 1, 3333, 9999, 10_000].map(|part| percentage(part, 10_000)), [0.0, 0.1, 33.3, 99.9, 100.0]);
+        assert_eq!([1, 999].map(|part| share(part, 1000, 100.0)), [0.01, 0.99]);
+    }
 }

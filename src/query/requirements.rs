@@ -4,6 +4,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::View;
+use crate::walk::Rules;
+
+/// With a number, these name an encoding, algorithm, standard, licence or time zone.
+#[rustfmt::skip]
+const STANDARDS: &[&str] = &[
+    "UTF", "UCS", "ASCII", "LATIN", "WINDOWS", "SHA", "AES", "RSA", "CRC", "PKCS", "FIPS", "TLS", "SSL", "HTTP",
+    "ISO", "IEC", "IEEE", "ANSI", "ECMA", "RFC", "BCP", "PEP", "WGS", "EPSG", "CVE", "CWE",
+    "GPL", "LGPL", "AGPL", "BSD", "MPL", "EPL", "APACHE", "UTC", "GMT",
+];
+/// Trackers use these prefixes too, so only the whole name tells.
+#[rustfmt::skip]
+const STANDARD_NAMES: &[&str] = &[
+    "BASE-10", "BASE-16", "BASE-32", "BASE-64", "CP-437", "CP-850", "CP-1250", "CP-1251", "CP-1252", "MD-5",
+    "P-256", "P-384", "P-521",
+];
+
+fn names_a_standard(id: &str) -> bool {
+    STANDARD_NAMES.contains(&id) || id.split_once('-').is_some_and(|(prefix, _)| STANDARDS.contains(&prefix))
+}
 
 #[derive(Serialize)]
 pub struct Requirement<'m> {
@@ -18,6 +37,9 @@ pub fn requirements(view: View<'_>) -> Vec<Requirement<'_>> {
     let (mut rows, mut row_of, mut listed) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
     for file in view.sources() {
         for id in &index.file(file).facts.requirements {
+            if index.rules == Rules::Native && names_a_standard(id) {
+                continue;
+            }
             let at = *row_of.entry(id.as_str()).or_insert_with(|| {
                 rows.push(Requirement { id, functions: Vec::new(), covered: true });
                 rows.len() - 1

@@ -13,6 +13,7 @@ pub struct Findings<'f> {
     /// Sentences about the whole, each with whether it tells of a failure.
     pub remarks: Vec<(String, bool)>,
     pub reproduce: Option<&'f str>,
+    /// The gravest come first.
     pub items: Vec<Finding<'f>>,
 }
 
@@ -112,12 +113,18 @@ impl<'f> Findings<'f> {
         Self { title: headline(&mutated.counts), remarks: Vec::new(), reproduce: None, items: items.collect() }
     }
 
-    pub fn sarif(&self) -> serde_json::Value {
-        sarif::log(self)
+    /// Says so if SARIF cannot hold them all.
+    pub fn cut_from_sarif(&self) -> Option<String> {
+        sarif::omission(self)
     }
 
-    pub fn github(&self) -> String {
-        github::annotations(self)
+    /// GitHub takes paths from the top of the repository. `prefix` is the way from there to the project's root.
+    pub fn sarif(&self, prefix: &str) -> serde_json::Value {
+        sarif::log(self, prefix)
+    }
+
+    pub fn github(&self, prefix: &str) -> String {
+        github::annotations(self, prefix)
     }
 
     pub fn markdown(&self) -> String {

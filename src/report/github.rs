@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::findings::{Finding, Findings};
 use super::text::page::printable;
+use crate::paths;
 
 fn data(text: &str) -> String {
     printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
@@ -13,10 +14,11 @@ fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
-pub fn annotations(findings: &Findings) -> String {
+pub fn annotations(findings: &Findings, prefix: &str) -> String {
     let mut text = String::new();
     for Finding { rule, level, file, line, subject, message, .. } in &findings.items {
-        let (file, title, message) = (property(file), rule.describe()[1], data(&format!("{subject}: {message}")));
+        let file = property(&paths::join(prefix, file));
+        let (title, message) = (rule.describe()[1], data(&format!("{subject}: {message}")));
         _ = writeln!(text, "::{level} file={file},line={line},title={title}::{message}");
     }
     let reproduce = findings.reproduce.map(|command| format!(". To reproduce: {command}")).unwrap_or_default();

@@ -16,7 +16,7 @@ use crate::graph::trail::Trail;
 use crate::index::{File, FileId};
 use crate::model::Model;
 use crate::query::affected::Filter;
-use crate::query::{self, View, ratio};
+use crate::query::{self, View, share};
 use crate::report::diagram;
 use crate::select::request::{Request, Spot};
 use crate::session::Session;
@@ -169,7 +169,7 @@ fn sources(model: &Model) -> Vec<(FileId, &File, bool)> {
 }
 
 fn coverage_rate(covered: usize, all: usize) -> f64 {
-    if all == 0 { 1.0 } else { ratio(covered, all, 10_000.0) }
+    if all == 0 { 1.0 } else { share(covered, all, 10_000.0) }
 }
 
 fn coverage_gaps(arguments: &Arguments, session: &Session) -> Result<Value> {

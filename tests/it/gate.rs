@@ -90,3 +90,66 @@ fn the_matrix_and_the_pack_have_plain_commands() {
     assert!(project.text(&["requirements"]).starts_with("covered    REQ-1  f\n"));
     assert_eq!(project.json(&["evidence-pack"])["stats"]["linked"], 1);
 }
+
+#[test]
+fn standards_are_not_requirements() {
+    let project = Project::new(&[("a.py", "# CP-12: UTF-16 or CP-1252, as RFC-4180 says\ndef f(): return 1")]);
+    let ids = |arguments: &[&str]| project.json(arguments)["requirements"].as_array().unwrap().len();
+    assert_eq!([ids(&["requirements"]), ids(&["requirements", "--compat"])], [1, 4]);
+}
+
+#[test]
+fn github_gets_paths_from_the_top_of_the_repository() {
+    let project = Project::new(&[("services/api/a.py", "def f(): return 1")]);
+    project.commit();
+    let gaps = |format| project.text(&["--root", "services/api", "gaps", "--format", format]);
+    assert!(gaps("github").starts_with("::warning file=services/api/a.py,"));
+    assert!(gaps("sarif").contains("\"services/api/a.py\""));
+}
+
+#[test]
+fn sarif_keeps_the_riskiest_results_that_github_takes() {
+    let plain: String = (0..25_000).map(|number| format!("def _f{number}(): return 1\n")).collect();
+    let risky = "def risky(a):\n    if a:\n        return 1\n    while a:\n        a -= 1\n";
+    let outcome = Project::new(&[("a.py", &plain), ("z.py", risky)]).run(&["gaps", "--format", "sarif"]);
+    let log: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    assert_eq!(results.len(), 25_000);
+    assert!(results[24_999]["message"]["text"].as_str().unwrap().starts_with("risky"));
+    assert!(outcome.stderr.contains("of 25001 results") && outcome.stdout.contains("of 25001 results"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_action_finds_the_base_of_each_event() {
+    let project = Project::new(&[("a", "1")]);
+    let commit = |path: &str| {
+        project.write(path, "2");
+        project.commit();
+        project.git(&["rev-parse", "HEAD"]).trim().to_owned()
+    };
+    let first = commit("a");
+    project.git(&["checkout", "-qb", "topic"]);
+    commit("b");
+    project.git(&["checkout", "-q", "main"]);
+    let newest = commit("c");
+    project.git(&["merge", "-q", "--no-edit", "topic"]);
+    let base = |event: &str, reference: &str, before: &str| {
+        let mut script = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/action_base.sh"));
+        script.current_dir(&project.root).env("GITHUB_SHA", project.git(&["rev-parse", "HEAD"]).trim());
+        script.envs([("GITHUB_EVENT_NAME", event), ("GITHUB_REF", reference), ("BEFORE", before)]);
+        script.envs([("GITHUB_BASE_REF", "release"), ("QUEUE_BASE", "queued"), ("DEFAULT_BRANCH", "main")]);
+        let output = script.output().unwrap();
+        if output.status.success() { String::from_utf8_lossy(&output.stdout).trim().to_owned() } else { "error".into() }
+    };
+    let (zeros, lost) = ("0".repeat(40), "1".repeat(40));
+    assert_eq!(base("pull_request", "refs/pull/1/merge", ""), newest);
+    assert_eq!(base("pull_request_target", "refs/heads/release", ""), "origin/release");
+    assert_eq!(base("merge_group", "refs/heads/queue", ""), "queued");
+    assert_eq!(base("push", "refs/heads/main", &newest), newest);
+    assert_eq!(base("push", "refs/heads/topic", &zeros), "origin/main");
+    assert_eq!(base("push", "refs/heads/topic", &lost), "origin/main");
+    assert_eq!(base("push", "refs/heads/main", &zeros), first);
+    assert_eq!(base("push", "refs/heads/main", &lost), "error");
+    assert_eq!(base("schedule", "refs/heads/main", ""), "");
+}

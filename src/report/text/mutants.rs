@@ -3,6 +3,7 @@
 use super::page::{BAD, BOLD, DIM, PLAIN, Page, count};
 use crate::evidence::measured::Status;
 use crate::mutate::outcome::{Counts, Mutated, Row};
+use crate::query::share;
 use crate::query::survivors::Survivor;
 
 const MAX_CODE_CHARACTERS: usize = 100;
@@ -14,7 +15,7 @@ pub fn headline(&Counts { total, killed, survived, timeout, not_run, .. }: &Coun
         format!("killed {}", killed + timeout),
         format!("survived {survived}"),
     ]);
-    parts.extend((run > 0).then(|| format!("caught {:.0}%", 100.0 * (killed + timeout) as f64 / run as f64)));
+    parts.extend((run > 0).then(|| format!("caught {:.0}%", 100.0 * share(killed + timeout, run, 100.0))));
     parts.extend((timeout > 0).then(|| format!("{timeout} by time-out")));
     parts.extend((not_run > 0).then(|| format!("{not_run} not run; the next run goes on with them")));
     parts.join(" · ")
