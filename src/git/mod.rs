@@ -113,7 +113,7 @@ impl Git {
         self.line(&["hash-object", "-t", "tree", "--stdin"])
     }
 
-    /// The sorted paths that git tracks within `root`, each followed by a zero byte. Without git, nothing.
+    /// The paths that git tracks within `root`, each followed by a zero byte. Without git, nothing.
     pub fn tracked(root: &Path) -> String {
         let git = Self::at(root);
         if !git.is_in_checkout {

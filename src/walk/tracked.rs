@@ -24,7 +24,10 @@ impl<'t> Tracked<'t> {
             let (root, files) = (self.root.to_owned(), Arc::clone(&self.files));
             std::thread::spawn(move || {
                 let listed = Git::tracked(&root);
-                _ = files.set(PathList::of(listed.split_terminator('\0')));
+                let mut sorted: Vec<_> = listed.split_terminator('\0').collect();
+                // git puts a submodule's files where its name would be, so `lib/a.js` comes before `lib.js`.
+                sorted.sort();
+                _ = files.set(PathList::of(sorted.into_iter()));
             });
         });
     }

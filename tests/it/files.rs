@@ -142,3 +142,16 @@ fn a_submodule_stands_for_its_changed_files() {
     let checked = project.tool("check_change", json!({"root": "."}));
     assert_eq!(crate::project::column(&checked["failures"], "name"), ["new"]);
 }
+
+#[test]
+fn ignored_files_beside_a_submodule_are_known_to_be_tracked() {
+    let project = Project::new(&[("lib/a.txt", ""), ("lib/b.txt", ""), ("lib/c.txt", ""), ("lib.py", "def f(): 1")]);
+    project.git(&["-C", "lib", "init", "-q"]);
+    project.git(&["-C", "lib", "add", "-A"]);
+    project.git(&["-C", "lib", "commit", "-qm", "change"]);
+    project.write(".gitmodules", "[submodule \"lib\"]\npath = lib\nurl = ./lib\n");
+    project.commit();
+    project.git(&["submodule", "init"]);
+    project.write(".gitignore", "lib.py");
+    assert_eq!(project.functions(|_| true), ["f"]);
+}
