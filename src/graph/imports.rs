@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::edges::Edges;
+use super::python_setup::PythonSetup;
 use crate::error::Diagnostic;
 use crate::index::{File, FileId, Index};
 use crate::lang::facts::{Import, ImportKind};
@@ -85,6 +86,7 @@ pub struct ImportGraph {
     pub diagnostics: Vec<Diagnostic>,
     /// By file, then by import.
     pub resolved: Vec<Box<[Resolved]>>,
+    pub(super) python_setup: PythonSetup,
     first_suite: Node,
     first_declared: Node,
     patterns: FxHashMap<Pattern, Node>,
@@ -98,7 +100,9 @@ impl ImportGraph {
         let (tree, mut diagnostics) = (Arc::new(Tree::new(index, absent)), Vec::new());
         let resolver = Resolver::new(index, &tree, &mut diagnostics);
         let resolved = resolver.resolve_all();
-        let setup: Vec<_> = index.layout.suites.par_iter().map(|suite| resolver.setup(suite)).collect();
+        let python_setup = PythonSetup::new(index, &resolver.modules);
+        let setup_of = |suite| [resolver.setup(suite), python_setup.settings_for_suite(index, suite)].concat();
+        let setup: Vec<_> = index.layout.suites.par_iter().map(setup_of).collect();
         let first_suite = tree.nodes().end + (index.layout.packages.all.len() * Part::ALL.len()) as Node;
         let first_declared = first_suite + setup.len() as Node;
         let first_pattern = first_declared + index.config.depends.len() as Node;
@@ -110,8 +114,18 @@ impl ImportGraph {
             }
         }
         let (modules, forward, backward) = (resolver.modules, Edges::new(0, [].into_iter()), OnceLock::new());
-        let mut graph =
-            Self { tree, modules, diagnostics, resolved, first_suite, first_declared, patterns, forward, backward };
+        let mut graph = Self {
+            tree,
+            modules,
+            diagnostics,
+            resolved,
+            python_setup,
+            first_suite,
+            first_declared,
+            patterns,
+            forward,
+            backward,
+        };
         let of_files = graph.tree.nodes().into_par_iter().fold(Default::default, |(mut nearest, mut edges), node| {
             graph.add_file(index, node, &mut nearest, &mut edges);
             (nearest, edges)
@@ -185,6 +199,16 @@ impl ImportGraph {
             if file.is_runnable() || paths::file_name(&file.path) == "conftest.py" {
                 self.modules.conftest(&file.path, id).into_iter().for_each(|it| add(it, Why::Setup));
             }
+            if file.is_runnable() {
+                for plugin in self.python_setup.plugins_of(index, file) {
+                    add(plugin, Why::Setup);
+                }
+            }
+            if is_test && self.imports_library(index, id, "django") {
+                for &settings in self.python_setup.settings_for_test(index, file) {
+                    add(settings, Why::Setup);
+                }
+            }
         }
         if file.is_runnable() {
             let runner = index.runner_of(file);
@@ -235,6 +259,13 @@ impl ImportGraph {
         file: FileId,
     ) -> impl Iterator<Item = (&'g Import, &'g Resolved)> {
         index.file(file).facts.imports.iter().zip(&self.resolved[file as usize])
+    }
+
+    /// Whether a Python file imports from a library that is no part of the project.
+    pub fn imports_library(&self, index: &Index, file: FileId, library: &str) -> bool {
+        self.imports_of(index, file).any(|(import, resolved)| {
+            resolved.target == Target::External && import.specifier.split('.').next() == Some(library)
+        })
     }
 
     /// Imports that may be of this project, and lead to no file.

@@ -4,4 +4,6 @@ pub mod calls;
 pub mod cycles;
 mod edges;
 pub mod imports;
+mod python_setup;
+pub mod templates;
 pub mod trail;

@@ -118,7 +118,9 @@ impl<'s> Builder<'s> {
             if let Some(body) = body {
                 self.add_function(definition, &body, def, outer.prefix);
             }
-            self.prefix.push('.');
+            if !definition.name.is_empty() || self.language != Language::Python {
+                self.prefix.push('.');
+            }
         }
         (def, outer)
     }

@@ -71,6 +71,8 @@ pub enum Trigger {
     Parent,
     /// A subclass of its parent is defined.
     Subclassing,
+    /// Its parent is reached and a test makes a request: a Django view, or middleware.
+    Request,
 }
 
 /// Where a name from another module comes from.
@@ -141,4 +143,6 @@ pub enum UseKind {
     Affix,
     /// The index of an import that is loaded here.
     Load,
+    /// A request may be sent to the project's own site.
+    Request,
 }

@@ -19,7 +19,7 @@ use crate::lang::facts::{Import, Sym};
 use crate::layout::packages::PackageId;
 use crate::layout::suites::Suite;
 pub use patterns::Pattern;
-pub use python::{FolderId, Modules};
+pub use python::{EntryPoint, FolderId, Modules};
 use tree::{Node, Tree};
 pub use workspace::split_package;
 
@@ -41,6 +41,8 @@ pub enum Target {
     /// A Python folder without `__init__.py`.
     Namespace(FolderId),
     Pattern(Box<Pattern>),
+    /// The entry points of a group. Their files are in [`Resolved::also`].
+    Several(Box<[Target]>),
 }
 
 impl Target {
@@ -87,7 +89,7 @@ impl<'i> Resolver<'i> {
             _ if file.facts.imports.is_empty() => Box::default(),
             Language::Python => {
                 let search = self.modules.search_from(self.index, &file.path, file.package);
-                file.facts.imports.iter().map(|import| search.resolve(import)).collect()
+                file.facts.imports.iter().map(|import| search.resolve_in(file, import)).collect()
             }
             _ => file.facts.imports.iter().map(|import| self.js.resolve(file, import, memo)).collect(),
         };

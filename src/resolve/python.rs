@@ -1,6 +1,8 @@
 //! Python's imports, without knowing `sys.path`: the folders that are likely on it, nearest first, and then the
 //! top-level modules of every project in the repository.
 
+mod indirect;
+
 use std::cell::Cell;
 
 use rustc_hash::FxHashMap;
@@ -8,11 +10,12 @@ use smallvec::SmallVec;
 
 use super::tree::{Node, Tree};
 use super::{Nodes, Pattern, Resolved, Target, standard};
-use crate::index::Index;
+use crate::index::{File, Index};
 use crate::lang::Language;
-use crate::lang::facts::{Import, ImportKind, Sym};
+use crate::lang::facts::{Import, ImportKind, Indirect, Sym};
 use crate::layout::packages::PackageId;
 use crate::paths;
+pub use indirect::EntryPoint;
 
 pub type FolderId = u32;
 
@@ -194,7 +197,19 @@ pub struct Search<'s> {
 type Found<'n> = SmallVec<[(Place, &'n [Sym]); 2]>;
 
 impl Search<'_> {
+    pub fn resolve_in(&self, file: &File, import: &Import) -> Resolved {
+        let resolved = self.resolve(import);
+        // Settings customarily end with those of one machine, which are kept out of the repository.
+        let is_override = matches!(resolved.target, Target::Unresolved(_))
+            && *import.names == [Sym::of("*")]
+            && (file.facts.is_django_settings || file.path.contains("settings"));
+        if is_override { Target::External.into() } else { resolved }
+    }
+
     pub fn resolve(&self, import: &Import) -> Resolved {
+        if let Some(what) = Indirect::of(import) {
+            return self.resolve_indirect(what);
+        }
         let is_named = import.kind == ImportKind::Named;
         let name = import.specifier.trim_start_matches('.');
         let dots = import.specifier.len() - name.len();

@@ -1,10 +1,12 @@
 //! Which tests a change must run. What cannot be known widens the answer, and a reason says so.
 
+mod configs;
 pub mod measured;
 mod reasons;
 pub mod request;
 pub mod shard;
 mod starts;
+mod unknown;
 
 use std::collections::BTreeMap;
 
@@ -69,8 +71,17 @@ impl<'m> Selection<'m> {
             ));
         }
         tests.extend(ran.into_iter().filter(is_test));
+        for doubt in unknown::doubts(model, graph, changed, &starts) {
+            tests.extend(doubt.tests);
+            reasons.push(doubt.reason);
+        }
         tests.sort_unstable();
         tests.dedup();
+        if tests.is_empty() && reasons.is_empty() {
+            reasons.extend(reasons::of_nothing(index, changed));
+        } else if !tests.is_empty() && tests.len() == index.runnable().count() && !starts.is_widened {
+            reasons.push(reasons::of_everything(index, graph, changed, &trail));
+        }
         Self { model, own_graph, starts, trail, tests, reasons: reasons::capped(reasons) }
     }
 

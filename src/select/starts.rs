@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Changed, Extent};
+use super::{Changed, Extent, configs};
 use crate::graph::imports::{ImportGraph, Why};
+use crate::graph::templates;
 use crate::graph::trail::Trail;
 use crate::index::{File, FileId, Index};
 use crate::lang::facts::Sym;
@@ -24,6 +25,10 @@ pub struct Starts {
     pub causes: FxHashMap<Node, (Node, Why)>,
     /// Files that name a source of which only functions changed.
     pub namers_of_functions: Vec<Node>,
+    /// The changed files that tested code names in a string.
+    pub named: FxHashSet<Node>,
+    /// Some package is selected whole, and `reasons` says why.
+    pub is_widened: bool,
     pub reasons: Vec<String>,
 }
 
@@ -45,9 +50,18 @@ impl Starts {
         let nodes: Vec<_> = nodes.collect();
         let whole = || nodes.iter().filter(|(_, is_whole)| *is_whole).map(|it| it.0);
         whole().for_each(|node| finder.starts.add(node, node, Why::Import));
-        let named = finder.add_namers(&nodes);
+        let mut named = finder.add_namers(&nodes);
+        for config in configs::naming(index, graph, nodes.iter().map(|it| it.0)) {
+            let (source, file) = (graph.tree.path(config.source), graph.tree.path(config.file));
+            finder.starts.reasons.push(format!("{file} names {source}, so the tests that read it are selected."));
+            if !finder.add_namers(&[(config.file, true)]).is_empty() {
+                named.insert(config.source);
+            }
+        }
         whole().for_each(|node| finder.judge(node, named.contains(&node)));
         finder.add_packages();
+        finder.starts.is_widened = !finder.widened.is_empty();
+        finder.starts.named = named;
         finder.starts
     }
 
@@ -131,6 +145,8 @@ impl Finder<'_> {
             self.starts.add(test, node, Why::Named);
         } else if index.layout.is_doctest(path) && kinds::is_prose(path) {
             self.widen(node, Some(Language::Python), "holds doctests");
+        } else if language.is_none() && self.is_python_template(path) {
+            self.widen(node, Some(Language::Python), "is a template, which other templates may include");
         } else if is_used || kinds::is_prose(path) {
         } else if is_helper {
             self.widen(node, None, "is a test helper or fixture that nothing imports or names");
@@ -139,6 +155,16 @@ impl Finder<'_> {
         } else if file.is_none() {
             self.starts.reasons.push(format!("{path} does not exist, and nothing imports it."));
         }
+    }
+
+    fn is_python_template(&self, path: &str) -> bool {
+        if !templates::is_template(path) {
+            return false;
+        }
+        let package = self.index.layout.packages.holding(&paths::join(paths::parent(path), "a.py"));
+        let renders =
+            |id| ["django", "flask", "jinja2"].iter().any(|it| self.graph.imports_library(self.index, id, it));
+        (0..).zip(&self.index.files).any(|(id, file)| file.package == package && renders(id))
     }
 
     fn widen(&mut self, node: Node, language: Option<Language>, why: &str) {

@@ -157,7 +157,8 @@ fn git_gives_commits_edits_moves_and_untracked_files() {
     std::fs::remove_file(project.root.join("-c.js")).unwrap();
     project.write("new.test.js", "");
     assert_eq!(project.json(&["affected"])["changed"], json!(["-b.js", "-c.js", "new.test.js"]));
-    assert_eq!(project.json(&["affected", "--since", "main"])["reasons"], json!([]), "the moved file still resolves");
+    let reasons = &project.json(&["affected", "--since", "main"])["reasons"];
+    assert_eq!(*reasons, json!(["No test loads moved.js."]), "the import of its old name still resolves");
     assert_eq!(project.affected(&["--since", "main"]), ["a.test.js", "b.test.js", "c.test.js", "new.test.js"]);
 
     project.fails(&["affected", "--since=--output=written"], 1, &["--output=written", "fetch"]);
@@ -226,4 +227,65 @@ fn the_graph_shows_cycles_and_keeps_names_as_text() {
     assert!(project.text(&["graph", "--format", "mermaid"]).contains("n2[\"q#34;#93;x.ts\"]\n  n0 --> n1"));
     assert!(project.text(&["graph", "--format", "dot"]).contains("n2 [label=\"q&#34;&#93;x.ts\"];"));
     project.fails(&["scan", "--format", "dot"], 2, &["text, json"]);
+}
+
+/// The tests and the joined reasons for a change to one file or line.
+fn answer(project: &Project, changed: &str) -> (serde_json::Value, String) {
+    let answer = project.json(&["affected", changed]);
+    (answer["tests"].clone(), answer["reasons"].to_string())
+}
+
+#[test]
+fn code_without_a_known_test_selects_nothing_or_its_package_and_says_why() {
+    let project = Project::new(&[
+        ("a/pyproject.toml", "[project]\nname = 'a'"),
+        ("a/lone.py", "def lone():\n    return 1\n"),
+        ("a/test_a.py", ""),
+        ("b/pyproject.toml", "[project]\nname = 'b'"),
+        ("b/test_b.py", ""),
+    ]);
+    for changed in ["a/lone.py", "a/lone.py:2"] {
+        let (tests, reasons) = answer(&project, changed);
+        assert!(tests == json!([]) && reasons.contains("a/lone.py"), "{tests} {reasons}");
+    }
+    for (loader, text) in [
+        ("a/loader.py", "importlib.import_module(name)"),
+        ("a/loader.py", "entry_points(group='a')"),
+        ("a/manage.py", "execute_from_command_line(sys.argv)"),
+    ] {
+        project.write(loader, text);
+        for changed in ["a/lone.py", "a/lone.py:2"] {
+            let (tests, reasons) = answer(&project, changed);
+            assert!(tests == json!(["a/test_a.py"]) && reasons.contains(loader), "{text}: {tests} {reasons}");
+        }
+        std::fs::remove_file(project.root.join(loader)).unwrap();
+    }
+}
+
+#[test]
+fn a_method_that_no_call_leads_to_selects_the_tests_of_its_class() {
+    let project = Project::new(&[
+        ("step.py", "class Step:\n    def fit(self):\n        return 1\n"),
+        ("test_idle.py", "import step"),
+        ("test_pipe.py", "from step import Step\nlibrary.train(Step())"),
+    ]);
+    let (tests, reasons) = answer(&project, "step.py:3");
+    assert!(tests == json!(["test_pipe.py"]) && reasons.contains("Step.fit"), "{tests} {reasons}");
+}
+
+#[test]
+fn selecting_every_test_names_the_file_to_blame() {
+    let project = Project::new(&[
+        ("vitest.config.js", "export default { test: { setupFiles: ['./boot.js'] } }"),
+        ("boot.js", "import { start } from './clock.js'\nstart()"),
+        ("clock.js", "export function start() {\n  return 1\n}"),
+        ("a.test.js", "import './shared.js'"),
+        ("b.test.js", "import './shared.js'"),
+        ("shared.js", "import './deep.js'"),
+        ("deep.js", ""),
+    ]);
+    for (changed, blamed) in [("clock.js", "boot.js"), ("clock.js:2", "boot.js"), ("deep.js", "shared.js")] {
+        let (tests, reasons) = answer(&project, changed);
+        assert!(tests == json!(["a.test.js", "b.test.js"]) && reasons.contains(blamed), "{tests} {reasons}");
+    }
 }

@@ -1,5 +1,7 @@
 //! The rules that turn each file's outline into edges.
 
+mod python;
+
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -8,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::classes::{ClassId, Classes};
 use super::lookup::{Lookup, Meaning};
 use super::members::{Members, family, is_member};
-use super::{ALWAYS, CAUTIOUS, CallGraph, Defs, Edge, Global, Node, all, definition, live};
+use super::{ALWAYS, CAUTIOUS, CallGraph, DJANGO, Defs, Edge, Global, Node, REQUEST, TEMPLATES, all, definition, live};
 use crate::graph::edges::Edges;
 use crate::graph::imports::{ImportGraph, Why};
 use crate::index::{File, FileId, Index};
@@ -40,7 +42,12 @@ enum OfPackage {
     LooseJavaScript,
     /// A test starts a process: the package's programs may run.
     Programs,
+    /// One of its tests runs, so that a library may load its plugins; and that doubt counts.
+    Plugins,
+    PluginsInUse,
 }
+
+const PACKAGE_NODES: Node = 5;
 
 struct Rules<'g> {
     index: &'g Index,
@@ -69,7 +76,7 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
         .filter(|edge| edge.why.is_certain() && edge.why != Why::Type)
         .for_each(|edge| is_imported[edge.node as usize] = true);
     let first_package = members.end + 3 * classes.all.len() as Node;
-    let first_twin = first_package + 3 * index.layout.packages.all.len() as Node;
+    let first_twin = first_package + PACKAGE_NODES * index.layout.packages.all.len() as Node;
     let (mut test_folders, mut nodes) = (FxHashMap::default(), first_twin + imports.nodes() as Node);
     for folder in index.runnable().flat_map(|(_, test)| paths::ancestors(paths::parent(&test.path))) {
         test_folders.entry(folder).or_insert_with(|| (nodes, nodes += 1).0);
@@ -99,7 +106,8 @@ pub fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     };
     let firsts = (0..index.files.len() as FileId).into_par_iter().step_by(PART_FILES as usize);
     let mut parts: Vec<_> = firsts.map_init(Out::default, part).collect();
-    parts.push(rules.shared().0);
+    let has_templates = parts.par_iter().flatten().any(|(_, edge)| edge.to == DJANGO || edge.to == TEMPLATES);
+    parts.push(rules.shared(has_templates).0);
     let is_loose = |&(id, file): &(FileId, &File)| {
         file.role == Role::Helper
             && !file.facts.imports.is_empty()
@@ -148,7 +156,7 @@ impl Rules<'_> {
     }
 
     fn of_package(&self, package: PackageId, role: OfPackage) -> Node {
-        self.first_package + 3 * package + role as Node
+        self.first_package + PACKAGE_NODES * package + role as Node
     }
 
     fn loose_modules(&self, file: &File) -> Node {
@@ -181,6 +189,9 @@ impl Rules<'_> {
             return;
         }
         out.add(all(module), live(module));
+        if file.language == Language::Python {
+            self.python_file(id, out);
+        }
         for edge in self.imports.needs(id) {
             match edge.why {
                 Why::ParentPackage | Why::Setup => {
@@ -195,7 +206,11 @@ impl Rules<'_> {
         if !self.is_imported[id as usize] && file.role != Role::Runnable {
             // A helper that is loaded by its name serves the tests around it.
             let around = folders().next().filter(|_| file.role == Role::Helper);
-            out.add_if(self.loose_modules(file), around.unwrap_or(ALWAYS), all(module));
+            // Django's commands are loaded by `call_command`, which is followed.
+            let is_command = file.role == Role::Source && paths::parent(&file.path).ends_with("management/commands");
+            let doubt =
+                if is_command && self.imports.imports_library(self.index, id, "django") { CAUTIOUS } else { ALWAYS };
+            out.add_if(self.loose_modules(file), around.unwrap_or(doubt), all(module));
         }
         if file.is_runnable() {
             folders().for_each(|folder| out.add(live(module), folder));
@@ -263,6 +278,7 @@ impl Rules<'_> {
                 self.classes.id(parent).into_iter().for_each(|it| out.add(self.of_class(it, OfClass::Derived), whole));
             }
             Trigger::LikelyMember => out.add_if(live(parent), CAUTIOUS, whole),
+            Trigger::Request => out.add_if(live(parent), REQUEST, whole),
             Trigger::Member => {}
         }
         if let Some(slot) = is_member(def).then(|| self.members.slot(family(self.classes, parent), def.name)).flatten()
@@ -328,6 +344,7 @@ impl Rules<'_> {
                 );
             }
             UseKind::LibraryBase | UseKind::AnyMember => None,
+            UseKind::Request => Some(REQUEST),
             UseKind::Member => self.members.name(Sym(used.id)),
             UseKind::OwnMember => self.members.name(Sym(used.id)).map(|name| {
                 let family = own_class().map(|class| family(self.classes, self.classes.get(class).def));
@@ -351,6 +368,7 @@ impl Rules<'_> {
         match &resolved.target {
             Target::Anything => out.add(from, self.loose_modules(file)),
             Target::Pattern(pattern) => out.add(from, self.first_twin + self.imports.pattern_hub(pattern)),
+            _ if python::is_app(import) => self.install_app(from, resolved, out),
             _ => {}
         }
     }
@@ -370,7 +388,7 @@ impl Rules<'_> {
     }
 
     /// The edges that belong to no one file.
-    fn shared(&self) -> Out {
+    fn shared(&self, has_templates: bool) -> Out {
         let (mut out, packages) = (Out::default(), &self.index.layout.packages);
         self.members.edges.iter().for_each(|&(from, to)| out.add(from, to));
         for hub in self.imports.tree.nodes().end..self.imports.nodes() as tree::Node {
@@ -385,18 +403,10 @@ impl Rules<'_> {
             let scripts =
                 package.npm.iter().flat_map(|npm| &npm.programs).filter_map(|it| self.imports.tree.module(it));
             scripts.filter_map(|it| self.loaded(it)).for_each(|to| out.add(programs, to));
-            let manifest = paths::join(&package.dir, "setup.py");
-            for name in package.python.iter().flat_map(|manifest| &manifest.entry_points) {
-                let name = name.split_once(' ').map_or("", |(_group, name)| name);
-                let import = Import { kind: ImportKind::Named, ..Import::plain(name, 0) };
-                let target = self.imports.modules.search_from(self.index, &manifest, id).resolve(&import).target;
-                // Plugins are loaded by name within the tests' own process too.
-                for from in [programs, self.of_package(id, OfPackage::LoosePython)] {
-                    target.files().iter().filter_map(|&it| self.loaded(it)).for_each(|to| out.add(from, to));
-                    self.lookup.target(&target).into_iter().for_each(|it| self.reach(from, it, true, &mut out));
-                }
-            }
+            out.add(programs, REQUEST);
+            self.entry_points(id, &mut out);
         }
+        self.framework_members(has_templates, &mut out);
         out
     }
 }

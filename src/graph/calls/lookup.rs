@@ -138,6 +138,11 @@ impl<'g> Lookup<'g> {
             Target::Member(file, name) => self.add_attribute(self.module(*file), *name, search, found),
             Target::Namespace(folder) => found.push(Meaning::Namespace(*folder)),
             Target::Pattern(pattern) => found.push(Meaning::Hub(self.imports.pattern_hub(pattern))),
+            Target::Several(targets) => {
+                for target in targets {
+                    self.add_target(target, &mut Search::default(), found);
+                }
+            }
         }
     }
 

@@ -25,7 +25,13 @@ type Global = u32;
 const ALWAYS: Node = 0;
 /// Holds when tests are selected, but not when gaps are sought: a doubt must add a test, and need not hide a gap.
 const CAUTIOUS: Node = 1;
-const FIRST_DEF: Node = 2;
+/// A test sends a request to the project's own site.
+const REQUEST: Node = 2;
+/// Django is in use.
+const DJANGO: Node = 3;
+/// Templates may be rendered.
+const TEMPLATES: Node = 4;
+const FIRST_DEF: Node = 5;
 
 /// The definition runs, or for a class or an object, is in use.
 fn live(def: Global) -> Node {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::members::is_member;
 use super::{ALWAYS, CAUTIOUS, CallGraph, Edge, Node, Place, all, definition, live};
 use crate::index::{FileId, FunctionId, Index};
 use crate::lang::outline::{DefKind, MODULE};
@@ -108,7 +109,24 @@ impl CallGraph {
 
     /// The runnable tests that may run one of `functions`.
     pub fn tests_reaching(&self, index: &Index, functions: &[FunctionId]) -> Vec<FileId> {
-        let targets: Vec<_> = functions.iter().map(|&function| self.node_of(index, function)).collect();
+        self.tests_reaching_nodes(index, functions.iter().map(|&function| self.node_of(index, function)).collect())
+    }
+
+    /// The runnable tests that may have an object of which one of `functions` is a method. They can hand it to a
+    /// library, which may call that method.
+    pub fn tests_reaching_owners(&self, index: &Index, functions: &[FunctionId]) -> Vec<FileId> {
+        let mut owners = Vec::new();
+        for &function in functions {
+            let file = index.file_of(function);
+            let def = definition(index, file, index.function(function).1.def);
+            if let Some(method) = def.filter(|def| is_member(def) && def.parent != MODULE) {
+                owners.push(live(self.defs.global(file, method.parent)));
+            }
+        }
+        if owners.is_empty() { Vec::new() } else { self.tests_reaching_nodes(index, owners) }
+    }
+
+    fn tests_reaching_nodes(&self, index: &Index, targets: Vec<Node>) -> Vec<FileId> {
         let (mut matters, mut slice, mut waiting) = (vec![false; self.edges.nodes()], Vec::new(), targets.clone());
         while let Some(node) = waiting.pop() {
             if !std::mem::replace(&mut matters[node as usize], true) {

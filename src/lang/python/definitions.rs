@@ -15,6 +15,8 @@ const PLAIN_DECORATORS: &[&str] = &[
     "property", "setter", "getter", "deleter", "staticmethod", "classmethod", "abstractmethod", "abstractproperty",
     "cached_property", "cache", "lru_cache", "wraps", "contextmanager", "asynccontextmanager", "total_ordering",
     "dataclass", "override", "final", "deprecated", "runtime_checkable", "no_type_check", "singledispatch", "unique",
+    "login_required", "permission_required", "staff_member_required", "user_passes_test", "csrf_exempt", "csrf_protect",
+    "require_GET", "require_POST", "require_safe", "require_http_methods", "never_cache", "atomic",
 ];
 
 /// Base classes that call none of their subclasses' ordinary methods.
@@ -74,6 +76,7 @@ impl<'s> Walker<'s> {
         let registered = is_registered(decorators);
         let trigger = match self.place {
             _ if is_fixture_on_demand(decorators) => Trigger::Member,
+            Place::Module if registered && self.is_view(function) => Trigger::Request,
             _ if registered => Trigger::Parent,
             Place::Class if name == "__init_subclass__" => Trigger::Subclassing,
             Place::Class if is_called_implicitly(name) || (self.out.role.is_test() && is_called_by_runner(name)) => {
@@ -92,8 +95,10 @@ impl<'s> Walker<'s> {
         let runs_first = |stmt: &&Stmt| !is_docstring(stmt) && !matches!(stmt, Stmt::Global(_) | Stmt::Nonlocal(_));
         let Some(opening) = function.body.first() else { return };
         let signature_end = function.returns.as_deref().map_or(span(&*function.parameters), span).end;
+        // A docstring can be read without a call, so a change to it is no change of the body.
+        let start = if is_docstring(opening) { span(opening).end } else { span(opening).start };
         let body = Body {
-            range: span(opening).start..span(function).end,
+            range: start..span(function).end,
             first_statement: span(function.body.iter().find(runs_first).unwrap_or(opening)).start,
             signature_end,
             is_stub: is_stub(&function.body),
@@ -101,7 +106,9 @@ impl<'s> Walker<'s> {
         let definition = self.definition(&function.name, DefKind::Function, trigger, span(function).start);
         let (def, outer) = self.out.enter(&definition, Some(body));
         self.out.declare_def(name, def);
-        let keeps_result = |name: &str| name.contains("memo") || (name.contains("cache") && name != "cached_property");
+        let keeps_result = |name: &str| {
+            name.contains("memo") || (name.contains("cache") && !matches!(name, "cached_property" | "never_cache"))
+        };
         if decorators.iter().any(|decorator| keeps_result(last_name(&decorator.expression))) {
             self.out.note_memoizing();
         }
@@ -131,7 +138,11 @@ impl<'s> Walker<'s> {
     pub(super) fn class(&mut self, class: &'s ast::StmtClassDef) {
         class.decorator_list.iter().for_each(|decorator| self.execute(&decorator.expression));
         let registered = is_registered(&class.decorator_list);
-        let trigger = if registered || self.place == Place::Class { Trigger::Parent } else { Trigger::Reference };
+        let trigger = match self.place {
+            Place::Module if self.is_admin_page(class) => Trigger::Request,
+            place if registered || place == Place::Class => Trigger::Parent,
+            _ => Trigger::Reference,
+        };
         let definition = self.definition(&class.name, DefKind::Class, trigger, span(class).start);
         let (def, outer) = self.out.enter(&definition, None);
         self.out.declare_def(&class.name, def);
@@ -153,10 +164,11 @@ impl<'s> Walker<'s> {
             }
         }
         if self.out.open_scope() {
-            let around = (self.place, self.class);
+            let around = (self.place, self.class, self.is_app_config);
+            self.is_app_config = class.bases().iter().any(|base| last_name(base) == "AppConfig");
             (self.place, self.class) = (Place::Class, Some(def));
             self.visit_body(&class.body);
-            (self.place, self.class) = around;
+            (self.place, self.class, self.is_app_config) = around;
             self.out.scopes.close_class();
         }
         self.out.leave(outer);
@@ -189,6 +201,15 @@ impl<'s> Walker<'s> {
         let Some(value) = value else { return };
         match (self.place, targets) {
             (Place::Module, [Expr::Name(name)]) => return self.variable(name, value),
+            (Place::Class, [Expr::Name(name)]) if self.is_app_config && name.id == "name" => {
+                self.apps("name", value);
+                self.visit_expr(value);
+            }
+            (Place::Class, [target]) if has_call(value) => {
+                self.setting(last_name(target), value);
+                self.execute(value);
+            }
+            (_, [target]) => self.named_value(last_name(target), value),
             (Place::Class, _) if has_call(value) => self.execute(value),
             _ => self.visit_expr(value),
         }
@@ -200,12 +221,14 @@ impl<'s> Walker<'s> {
         match name.id.as_str() {
             "pytest_plugins" => self.plugins(value),
             "__all__" => return self.listed_names(value),
-            constant if value.is_string_literal_expr() => _ = self.string_constants.insert(constant),
             _ => {}
+        }
+        if let Expr::StringLiteral(text) = value {
+            self.string_constants.insert(&name.id, text.value.to_str());
         }
         let (def, outer) = self.out.enter(&self.value(&name.id, span(name).start), None);
         self.out.declare_def(&name.id, def);
-        self.visit_expr(value);
+        self.named_value(&name.id, value);
         self.out.leave(outer);
         if has_call(value) {
             self.out.add_use(UseKind::Part, Ref::def(def).0);

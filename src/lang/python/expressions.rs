@@ -61,6 +61,7 @@ fn write_template(template: &Expr, open: char, close: &[char], text: &mut String
 
 impl<'s> Walker<'s> {
     pub(super) fn expression(&mut self, expr: &'s Expr) {
+        self.note_request(expr);
         match expr {
             Expr::Name(name) if name.ctx.is_store() => {
                 if self.place == Place::Function && !self.not_local.contains(&name.id.as_str()) {
@@ -177,6 +178,7 @@ impl<'s> Walker<'s> {
             }
             ("globals", []) => self.out.add_use(UseKind::Whole, Ref::def(MODULE).0),
             ("format", _) => self.computed_string(expr),
+            (name, _) if self.django_call(name, call) => return,
             (name, _) => self.loading_call(name, call),
         }
         visitor::walk_expr(self, expr);

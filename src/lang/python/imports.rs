@@ -20,7 +20,11 @@ const PROCESS_MODULES: &[&str] = &[
 
 impl<'s> Walker<'s> {
     fn add_import(&mut self, module: &str, at: u32, names: Box<[Sym]>) -> u32 {
-        self.out.facts.starts_process |= module.split('.').next().is_some_and(|top| PROCESS_MODULES.contains(&top));
+        let top = module.split('.').next().unwrap_or(module);
+        self.out.facts.starts_process |= PROCESS_MODULES.contains(&top);
+        self.imports_django |= top == "django";
+        self.imports_alembic |= matches!(top, "alembic" | "flask_migrate");
+        self.may_request |= module.contains("test");
         self.out.add_import(module, if self.type_checking { ImportKind::Type } else { ImportKind::Plain }, at, names)
     }
 
@@ -61,7 +65,7 @@ impl<'s> Walker<'s> {
         match function {
             "import_module" | "__import__" | "importorskip" | "run_module" => {
                 let Some(name) = call.arguments.find_argument_value("name", 0) else { return };
-                if name.as_name_expr().is_some_and(|name| self.string_constants.contains(name.id.as_str())) {
+                if name.as_name_expr().is_some_and(|name| self.string_constants.contains_key(name.id.as_str())) {
                     return;
                 }
                 let mut module = shape(name);
@@ -74,7 +78,7 @@ impl<'s> Walker<'s> {
                 let kind = if module.contains('*') { ImportKind::Computed } else { ImportKind::Plain };
                 self.out.import_whole(&module, kind, at);
             }
-            "spec_from_file_location" | "run_path" | "SourceFileLoader" | "load_source" | "walk_packages" => {
+            "spec_from_file_location" | "run_path" | "SourceFileLoader" | "load_source" => {
                 self.out.import_whole("*", ImportKind::Computed, at);
             }
             "system" | "popen" | "execv" | "execvp" | "spawnv" => {
@@ -84,7 +88,7 @@ impl<'s> Walker<'s> {
             "create_subprocess_exec" | "create_subprocess_shell" | "runpytest_subprocess" => {
                 self.out.facts.starts_process = true;
             }
-            _ => {}
+            _ => self.discovering_call(function, call),
         }
     }
 

@@ -1,6 +1,8 @@
 //! Python, through ruff's parser.
 
 mod definitions;
+mod discovery;
+mod django;
 mod expressions;
 mod imports;
 pub mod mutants;
@@ -12,7 +14,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
 use ruff_python_parser::Parsed;
 use ruff_text_size::Ranged;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::facts::Facts;
@@ -30,7 +32,11 @@ pub fn extract(text: &str, role: Role) -> Result<Facts, ParseFailure> {
         class: None,
         type_checking: false,
         not_local: Vec::new(),
-        string_constants: FxHashSet::default(),
+        string_constants: FxHashMap::default(),
+        is_app_config: false,
+        imports_django: false,
+        imports_alembic: false,
+        may_request: role.is_test(),
     };
     walker.visit_body(parsed.suite());
     walker.out.finish()
@@ -84,7 +90,13 @@ struct Walker<'s> {
     /// Names under `global` or `nonlocal`.
     not_local: Vec<&'s str>,
     /// Top-level names that hold a literal string, which is followed where it is written.
-    string_constants: FxHashSet<&'s str>,
+    string_constants: FxHashMap<&'s str, &'s str>,
+    /// The innermost class configures a Django app.
+    is_app_config: bool,
+    imports_django: bool,
+    imports_alembic: bool,
+    /// It is a test or has test tools, so that a client in it may be a test client.
+    may_request: bool,
 }
 
 impl<'s> Visitor<'s> for Walker<'s> {
@@ -97,6 +109,10 @@ impl<'s> Visitor<'s> for Walker<'s> {
             Stmt::Assign(assign) => self.assign(&assign.targets, None, Some(&assign.value)),
             Stmt::AnnAssign(assign) => {
                 self.assign(std::slice::from_ref(&assign.target), Some(&assign.annotation), assign.value.as_deref());
+            }
+            Stmt::AugAssign(assign) => {
+                self.setting(last_name(&assign.target), &assign.value);
+                visitor::walk_stmt(self, stmt);
             }
             Stmt::Global(ast::StmtGlobal { names, .. }) | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
                 if stmt.is_global_stmt() {
