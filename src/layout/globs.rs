@@ -20,6 +20,16 @@ impl Compiler {
 
     /// Matches a path, and all that lies in it if it is a folder. `None` for what cannot be expressed.
     pub fn glob(&self, glob: &str) -> Option<Pattern> {
+        self.regex(&(Self::translate(glob)? + "(?:/|$)"))
+    }
+
+    /// Matches whole paths only.
+    pub fn file_glob(&self, glob: &str) -> Option<Pattern> {
+        let rest = if glob.ends_with("**") { ".*$" } else { "$" };
+        self.regex(&(Self::translate(glob)? + rest))
+    }
+
+    fn translate(glob: &str) -> Option<String> {
         let mut rest = glob.trim_start_matches("./").trim_matches('/');
         if rest.starts_with('!') || rest.contains("!(") || rest.contains("../") {
             return None;
@@ -50,8 +60,14 @@ impl Compiler {
             }
             rest = &rest[length..];
         }
-        self.regex(&(source + "(?:/|$)"))
+        Some(source)
     }
+}
+
+/// The part of a glob before its first wildcard.
+pub fn literal_start(glob: &str) -> &str {
+    let end = glob.find(['*', '?', '{', '[', '(']).unwrap_or(glob.len());
+    if glob[end..].starts_with('(') { glob[..end].trim_end_matches(['@', '+', '!']) } else { &glob[..end] }
 }
 
 #[cfg(test)]

@@ -1,11 +1,12 @@
 //! What the manifests and the runners' configs say: which packages there are, and which files are run as tests.
 
 mod globs;
+mod js;
 pub mod kinds;
-mod npm;
+pub mod npm;
 pub mod packages;
 mod python;
-mod runner_config;
+pub mod runner_config;
 pub mod suites;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,9 @@ use crate::error::Diagnostic;
 use crate::lang::Language;
 use crate::paths;
 use crate::walk::{self, Listing};
+pub use js::files::json_with_comments;
+use js::files::{ConfigFiles, SharedPackage, may_share_settings};
+pub use js::plugins::REACT_NATIVE_PLATFORMS;
 use packages::{Package, Packages};
 use suites::{Suite, SuiteId};
 
@@ -33,6 +37,7 @@ struct Folder<'f> {
     dir: &'f str,
     names: &'f [&'f str],
     patterns: &'f globs::Compiler,
+    configs: &'f ConfigFiles<'f>,
     package: Package,
     suites: Vec<Suite>,
     diagnostics: Vec<Diagnostic>,
@@ -62,7 +67,10 @@ impl Layout {
     pub fn read(root: &Path, listing: &Listing, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let is_wanted = |path: &&str| {
             let name = paths::file_name(path);
-            npm::FILES.contains(&name) || python::FILES.contains(&name) || runner_config::runner_of(name).is_some()
+            npm::FILES.contains(&name)
+                || js::aliases::BABEL_FILES.contains(&name)
+                || python::FILES.contains(&name)
+                || runner_config::runner_of(name).is_some()
         };
         let others = (0..listing.others.len()).into_par_iter().map(|at| listing.others.get(at));
         let paths = listing.code.par_iter().map(|entry| &*entry.path).chain(others);
@@ -71,21 +79,36 @@ impl Layout {
             by_folder.entry(paths::parent(path)).or_default().push(paths::file_name(path));
         }
         let patterns = &globs::Compiler::default();
-        let read = |(dir, names): (&&str, &Vec<&str>)| {
-            let package = Package { dir: dir.to_string(), ..Package::default() };
-            let mut folder =
-                Folder { root, dir, names, patterns, package, suites: Vec::new(), diagnostics: Vec::new() };
-            let manifest = npm::read(&mut folder);
-            runner_config::read(&mut folder, &manifest);
-            python::read(&mut folder);
-            (folder.package, folder.suites, folder.diagnostics)
+        let mut configs = ConfigFiles { root, packages: FxHashMap::default() };
+        let no_configs = &ConfigFiles { root, packages: FxHashMap::default() };
+        let open = |dir, names| {
+            let package = Package { dir: String::from(dir), ..Package::default() };
+            let (suites, diagnostics) = (Vec::new(), Vec::new());
+            Folder { root, dir, names, patterns, configs: no_configs, package, suites, diagnostics }
         };
-        let (mut packages, mut suites) = (Vec::new(), Vec::new());
-        for (package, more, problems) in by_folder.par_iter().map(read).collect::<Vec<_>>() {
-            packages.extend((package.dir.is_empty() || package.is_declared()).then_some(package));
-            suites.extend(more);
-            diagnostics.extend(problems);
+        // The manifests come first, because a config may import another by its package's name.
+        let mut folders: Vec<_> = by_folder.iter().map(|(&dir, names)| open(dir, &names[..])).collect();
+        let manifests: Vec<_> = folders.par_iter_mut().map(npm::read).collect();
+        for folder in &folders {
+            let Some(npm) = folder.package.npm.as_ref().filter(|npm| may_share_settings(&npm.manifest.name)) else {
+                continue;
+            };
+            let (exports, entries) = (npm.exports.clone(), npm.entries.clone());
+            let package = SharedPackage { dir: folder.dir.into(), exports, entries };
+            configs.packages.entry(npm.manifest.name.clone()).or_insert(package);
         }
+        folders.par_iter_mut().zip(manifests).for_each(|(folder, manifest)| {
+            folder.configs = &configs;
+            runner_config::read(folder, &manifest);
+            python::read(folder);
+        });
+        let (mut packages, mut suites) = (Vec::new(), Vec::new());
+        for folder in folders {
+            packages.extend((folder.dir.is_empty() || folder.package.is_declared()).then_some(folder.package));
+            suites.extend(folder.suites);
+            diagnostics.extend(folder.diagnostics);
+        }
+        js::projects::link(&mut Folder { configs: &configs, ..open("", &[]) }, listing, &mut suites);
         Self::new(Packages::link(root, packages), suites)
     }
 
@@ -102,8 +125,19 @@ impl Layout {
             !suite.is_implied
                 || !paths::ancestors(&suite.dir).any(|dir| configured.contains(&(dir.into(), suite.runner)))
         });
+        // An alias is only tried on the imports in its suite's folder, but a stub also serves the packages in use there.
+        for suite in suites.iter_mut().filter(|suite| !suite.dir.is_empty() && !suite.stubs.is_empty()) {
+            if !packages.get(packages.holding(&paths::join(&suite.dir, "a.js"))).needs.is_empty() {
+                suite.setup.append(&mut suite.stubs);
+            }
+        }
         let mut suites_by_folder = FxHashMap::<_, Vec<_>>::default();
-        (0..).zip(&suites).for_each(|(id, suite)| suites_by_folder.entry(suite.dir.clone()).or_default().push(id));
+        for (id, suite) in (0..).zip(&suites) {
+            let others = suite.roots.iter().chain(&suite.outer_folders);
+            for folder in others.filter(|folder| paths::within(&suite.dir, folder).is_none()).chain([&suite.dir]) {
+                suites_by_folder.entry(folder.clone()).or_default().push(id);
+            }
+        }
         Self { packages, suites, suites_by_folder }
     }
 

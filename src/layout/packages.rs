@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::globs::Pattern;
+use super::npm::SubpathMap;
 use crate::lang::Language;
 use crate::paths;
 use crate::walk::{self, Rules};
@@ -42,12 +43,13 @@ pub struct Npm {
     pub manifest: Manifest,
     /// Dependencies that are plainly in this repository, each with its folder if the manifest gives that.
     pub local: FxHashMap<String, Option<String>>,
-    pub has_exports: bool,
+    /// Dependencies that are installed under another name, each with its real one.
+    pub renamed: FxHashMap<String, String>,
+    pub exports: SubpathMap,
+    pub imports: SubpathMap,
     /// `main` and its like, most telling first.
     pub entries: Vec<String>,
     pub programs: Vec<String>,
-    /// The conditions in `exports` and `imports`.
-    pub conditions: Vec<String>,
 }
 
 impl Package {
@@ -139,7 +141,10 @@ impl Packages {
         let own = self.get(importer).npm.as_ref();
         let linked = own.and_then(|npm| self.by_folder.get(npm.local.get(name)?.as_ref()?));
         let itself = own.is_some_and(|npm| npm.manifest.name == name).then_some(importer);
-        linked.copied().or(itself).or(self.by_npm_name.get(name).copied())
+        // What the root installs is seen from every package.
+        let manifests = own.into_iter().chain(&self.get(ROOT).npm);
+        let renamed = manifests.filter_map(|npm| self.by_npm_name.get(npm.renamed.get(name)?)).next();
+        linked.or(renamed).copied().or(itself).or(self.by_npm_name.get(name).copied())
     }
 
     /// Whether a package is really installed under its name, and is not just a namesake of one from a registry.

@@ -69,7 +69,7 @@ impl Runner {
             Self::Pytest => stem.starts_with("test_") || stem.ends_with("_test"),
             Self::Unittest => stem.starts_with("test") && walk::is_test_path(path, Rules::Native),
             Self::Django => stem.starts_with("test"),
-            Self::Vitest => is_spec || matches!(dotted, Some("test-d" | "spec-d")),
+            Self::Vitest => is_spec,
             Self::Jest => is_spec || stem == "test" || stem == "spec" || paths::passes_through(path, &["__tests__"]),
             Self::Node => is_node_name || paths::passes_through(path, &["test"]),
             Self::Mocha => paths::parent(path) == "test",
@@ -88,7 +88,10 @@ impl Runner {
 /// What replaces the start of an import, or all of it.
 pub enum Alias {
     Prefix(String, String),
-    Regex(Pattern, String),
+    /// The target replaces the part that matches, as in Vite.
+    Part(Pattern, String),
+    /// The target replaces the whole import, as in Jest.
+    Whole(Pattern, String),
 }
 
 pub struct Suite {
@@ -109,13 +112,35 @@ pub struct Suite {
     pub hides_aliases: bool,
     /// More folders from which imports start.
     pub import_roots: Vec<String>,
+    /// The targets of aliases that stand in for an asset or a module, wherever that is imported.
+    pub(super) stubs: Vec<String>,
+    /// The words that mark a variant of a module, as `ios` does in `button.ios.js`.
+    pub platforms: Vec<String>,
+    /// The only folders in which it looks for tests and mocks, if its config names any.
+    pub roots: Vec<String>,
+    /// Folders outside its own that its patterns lead to.
+    pub(super) outer_folders: Vec<String>,
+    /// Where its patterns start, if not in `dir`.
+    pub(super) pattern_dir: Option<String>,
+    /// The folders and configs that it lists as projects, from the project's root.
+    pub(super) project_globs: Vec<String>,
+    /// Its projects collect in its place.
+    pub(super) only_lists_projects: bool,
+    /// A script of its package calls it.
+    pub(super) is_called: bool,
     /// Nothing configures or calls the runner; it is only installed.
     pub(super) is_implied: bool,
-    /// A Vite config that no runner is known to read. It collects nothing.
+    /// A Babel config, or a Vite config that no runner is known to read. It collects nothing.
     pub(super) is_bundler: bool,
     pub(super) defaults: Defaults,
     pub(super) include: Vec<Pattern>,
     pub(super) exclude: Vec<Pattern>,
+    /// As those two, but matched against paths from the project's root.
+    pub(super) include_paths: Vec<Pattern>,
+    pub(super) exclude_paths: Vec<Pattern>,
+    /// Vitest's type tests have patterns of their own.
+    pub(super) type_tests: Vec<Pattern>,
+    pub(super) type_tests_excluded: Vec<Pattern>,
     /// Sources whose inline tests it runs, and prose whose examples it does.
     pub(super) inline: Vec<Pattern>,
     pub(super) documents: Vec<Pattern>,
@@ -142,6 +167,18 @@ impl Suite {
             aliases: Vec::new(),
             hides_aliases: false,
             import_roots: Vec::new(),
+            stubs: Vec::new(),
+            platforms: Vec::new(),
+            roots: Vec::new(),
+            outer_folders: Vec::new(),
+            project_globs: Vec::new(),
+            include_paths: Vec::new(),
+            exclude_paths: Vec::new(),
+            type_tests: Vec::new(),
+            type_tests_excluded: Vec::new(),
+            pattern_dir: None,
+            only_lists_projects: false,
+            is_called: false,
             is_implied: false,
             is_bundler: false,
             defaults: if runner == Runner::Unknown { Defaults::OfEveryRunner } else { Defaults::OfRunner },
@@ -163,27 +200,59 @@ impl Suite {
         }
     }
 
+    pub(super) fn pattern_dir(&self) -> &str {
+        self.pattern_dir.as_deref().unwrap_or(&self.dir)
+    }
+
     fn matches(&self, patterns: &[Pattern], path: &str) -> bool {
-        !patterns.is_empty() && {
-            let whole = format!("/{path}");
-            let own = &whole[if self.dir.is_empty() { 0 } else { self.dir.len() + 1 }..];
-            patterns.iter().any(|it| it.is_match(own) || (own.len() < whole.len() && it.is_match(&whole)))
+        if patterns.is_empty() {
+            return false;
         }
+        let own = paths::within(self.pattern_dir(), path);
+        // pytest also matches its patterns against the whole path.
+        own.is_some_and(|own| any_matches(patterns, own))
+            || (self.runner.is_python() && own != Some(path) && any_matches(patterns, path))
+    }
+
+    fn excludes(&self, path: &str) -> bool {
+        self.matches(&self.exclude, path) || any_matches(&self.exclude_paths, path)
     }
 
     /// Whether its set-up may run before a test. That of an outer config does for the projects that extend it.
     pub fn may_run(&self, path: &str, runner: Runner) -> bool {
-        !self.is_bundler && ((self.runner == runner && self.defaults != Defaults::None) || self.collects(path))
+        let is_open = self.defaults != Defaults::None || self.only_lists_projects || !self.project_globs.is_empty();
+        !self.is_bundler && ((self.runner == runner && is_open) || self.collects(path))
+    }
+
+    /// Whether it looks for tests and mocks at this path.
+    pub fn looks_at(&self, path: &str) -> bool {
+        let is_in = |folder: &String| paths::within(folder, path).is_some();
+        let is_in_roots = if self.roots.is_empty() { is_in(&self.dir) } else { self.roots.iter().any(is_in) };
+        is_in_roots || self.outer_folders.iter().any(is_in)
     }
 
     pub fn collects(&self, path: &str) -> bool {
-        let own = paths::within(&self.dir, path).unwrap_or(path);
+        if self.only_lists_projects || !self.looks_at(path) {
+            return false;
+        }
+        if self.matches(&self.type_tests, path) && !self.matches(&self.type_tests_excluded, path) {
+            return true;
+        }
+        let own = paths::within(self.pattern_dir(), path).unwrap_or(path);
         let by_default = match self.defaults {
             Defaults::None => false,
             Defaults::OfRunner => self.runner.collects_by_default(own),
             Defaults::OfEveryRunner => is_usual_test(own, self.runner.is_python()),
         };
-        (by_default || self.matches(&self.include, path)) && !self.matches(&self.exclude, path)
+        let is_included = by_default || self.matches(&self.include, path) || any_matches(&self.include_paths, path);
+        is_included && !self.excludes(path)
+    }
+}
+
+fn any_matches(patterns: &[Pattern], path: &str) -> bool {
+    !patterns.is_empty() && {
+        let path = format!("/{path}");
+        patterns.iter().any(|pattern| pattern.is_match(&path))
     }
 }
 
@@ -212,7 +281,7 @@ impl Layout {
             }
             // A browser runner beside them says nothing of how the unit tests are run.
             is_known |= !suite.runner.starts_browser();
-            is_sure &= suite.defaults != Defaults::OfEveryRunner || suite.matches(&suite.exclude, path);
+            is_sure &= suite.defaults != Defaults::OfEveryRunner || suite.only_lists_projects || suite.excludes(path);
         }
         match is_known {
             false if is_usual_test(path, language == Language::Python) => Collected::ByName,
@@ -223,7 +292,8 @@ impl Layout {
 
     /// The suite that runs the tests written inside a source.
     pub fn runs_inline_tests(&self, path: &str, language: Language) -> Option<SuiteId> {
-        self.suites_above(paths::parent(path), language).find(|(_, it)| it.matches(&it.inline, path)).map(|it| it.0)
+        let runs = |suite: &Suite| !suite.only_lists_projects && suite.matches(&suite.inline, path);
+        self.suites_above(paths::parent(path), language).find(|(_, suite)| runs(suite)).map(|(id, _)| id)
     }
 
     pub fn is_doctest(&self, path: &str) -> bool {

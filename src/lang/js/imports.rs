@@ -223,6 +223,9 @@ impl Walker<'_> {
 
     /// Handles a call that loads code or starts a process. Says whether nothing of it is left to visit.
     pub fn loading_call(&mut self, call: &CallExpression) -> bool {
+        if only_looks_at_url(call) {
+            return true;
+        }
         let is_candidate = match &call.callee {
             Expression::Identifier(id) => id.name == "require",
             Expression::StaticMemberExpression(member) => match member.object.get_inner_expression() {
@@ -279,6 +282,17 @@ impl Walker<'_> {
             self.out.import_whole(&path, ImportKind::Named, new.span.start);
         }
     }
+}
+
+/// `statSync(new URL(`../${name}`, import.meta.url))` asks whether something exists, and reads none of its text.
+fn only_looks_at_url(call: &CallExpression) -> bool {
+    let [Argument::NewExpression(url), ..] = &call.arguments[..] else { return false };
+    let Some(Argument::TemplateLiteral(path)) = url.arguments.first() else { return false };
+    let only_looks = matches!(
+        call.callee_name(),
+        Some("stat" | "statSync" | "lstat" | "lstatSync" | "existsSync" | "access" | "accessSync")
+    );
+    only_looks && path.expressions.iter().all(Expression::is_entity_name_expression)
 }
 
 /// The imports of a file that does not parse.

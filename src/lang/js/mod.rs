@@ -1,5 +1,6 @@
 //! JavaScript and TypeScript, through oxc's parser.
 
+mod auto_imports;
 mod classes;
 mod definitions;
 mod expressions;
@@ -7,6 +8,7 @@ mod imports;
 pub mod mutants;
 pub mod probes;
 pub mod settings;
+pub mod styles;
 mod walker;
 
 use std::cell::RefCell;
@@ -22,7 +24,7 @@ use oxc_span::{GetSpan, SourceType};
 use regex_automata::meta::Regex;
 
 use super::builder::{Builder, is_name_byte};
-use super::facts::Facts;
+use super::facts::{Facts, Import, ImportKind};
 use super::{Language, ParseFailure, Role, patterns};
 pub use imports::rough_imports;
 use walker::Walker;
@@ -31,10 +33,20 @@ use walker::Walker;
 const KEPT_ARENA_BYTES: usize = 32 << 20;
 
 pub fn extract(path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
+    let facts = extract_with(path, text, role, &[])?;
+    let implied = auto_imports::globs(path, text, &facts);
+    if implied.is_empty() { Ok(facts) } else { extract_with(path, text, role, &implied) }
+}
+
+/// `implied` are globs of files that the text has a plugin load.
+fn extract_with(path: &str, text: &str, role: Role, implied: &[String]) -> Result<Facts, ParseFailure> {
     with_program(path, text, |program| {
         let comments: Vec<_> = program.comments.iter().map(|comment| comment.span.start..comment.span.end).collect();
         let mut walker = Walker::new(Builder::new(text, Language::JavaScript, role, &comments));
         walker.visit_statements(&program.body);
+        for glob in implied {
+            walker.out.import_whole(glob, ImportKind::Glob, 0);
+        }
         walker.out.finish()
     })?
 }
@@ -63,7 +75,12 @@ pub fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
             copied = code.end;
         }
     }
-    extract(name, &scripts, Role::Passage)
+    let mut facts = extract(name, &scripts, Role::Passage)?;
+    for sheet in styles::component_imports(text) {
+        let specifier = format!("{}{sheet}", styles::LOADER);
+        facts.imports.push(Import { kind: ImportKind::Named, ..Import::plain(&specifier, 1) });
+    }
+    Ok(facts)
 }
 
 /// Parses `text` as its runtime would, and lends the tree to `read`.

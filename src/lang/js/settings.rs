@@ -2,6 +2,8 @@
 //!
 //! A path that the file builds from its own place starts with a slash, which stands for the project's root.
 
+mod statements;
+
 use oxc_ast::ast::*;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
@@ -9,22 +11,33 @@ use serde_json::{Map, Value, json};
 use super::with_program;
 use crate::lang::{ParseFailure, guarded};
 use crate::paths;
+use statements::LocalFunction;
 
 /// The key under which an object lists what is known of the parts that could not be worked out.
 pub const COMPUTED: &str = "<computed>";
 /// The key of an object that stands for a regular expression.
 pub const REGEX: &str = "<regex>";
+/// The export that lists the packages which a file imports, itself or through other configs.
+pub const PACKAGES: &str = "<packages>";
+/// The export that lists the calls of imported functions, each as `{module, options}`.
+pub const CALLS: &str = "<calls>";
+/// Functions that call each other would otherwise never end.
+const MAX_CALL_DEPTH: u8 = 4;
+const MAX_CALLS: u32 = 1000;
 /// Constants that double each other would otherwise fill the memory.
 const MAX_COPIED_BYTES: usize = 1 << 20;
 
-/// What `path` exports. `load` gives the same for a relative import.
+/// What `path` exports. `load` gives the same for an import.
 pub fn exported(path: &str, text: &str, load: &(dyn Fn(&str) -> Option<Value> + Sync)) -> Result<Value, ParseFailure> {
     guarded(text, || {
         let evaluate = |load: &dyn Fn(&str) -> Option<Value>| {
             with_program(path, text, |program| {
-                let mut file = Evaluator { path, load, names: FxHashMap::default(), exports: Map::new(), copied: 0 };
+                let mut file = Evaluator { path, load, found: Found::default(), depth: 0 };
                 file.statements(&program.body);
-                Value::Object(file.exports)
+                let Found { mut exports, packages, calls, .. } = file.found;
+                exports.insert(PACKAGES.into(), packages.into());
+                exports.insert(CALLS.into(), calls.into());
+                Value::Object(exports)
             })
         };
         // The parser's arena serves one file at a time, so a first pass only finds the imports.
@@ -38,7 +51,8 @@ pub fn exported(path: &str, text: &str, load: &(dyn Fn(&str) -> Option<Value> + 
     })
 }
 
-fn computed(parts: impl IntoIterator<Item = Value>) -> Value {
+/// A value that cannot be worked out, with what is known of its parts.
+pub fn computed(parts: impl IntoIterator<Item = Value>) -> Value {
     json!({COMPUTED: parts.into_iter().collect::<Vec<_>>()})
 }
 
@@ -53,85 +67,33 @@ pub fn merge(into: &mut Value, more: Value) {
     }
 }
 
-struct Evaluator<'e> {
+struct Evaluator<'e, 't> {
     path: &'e str,
     load: &'e dyn Fn(&str) -> Option<Value>,
-    names: FxHashMap<String, Value>,
-    exports: Map<String, Value>,
-    copied: usize,
+    found: Found<'t>,
+    /// How many of the file's own functions are being called.
+    depth: u8,
 }
 
-impl Evaluator<'_> {
-    /// The value that the statements return, if any.
-    fn statements(&mut self, statements: &[Statement]) -> Option<Value> {
-        for statement in statements {
-            match statement {
-                Statement::ImportDeclaration(import) => self.import(import),
-                Statement::VariableDeclaration(variables) => self.variables(variables, false),
-                Statement::ExportDeclaration(export) => {
-                    if let Declaration::VariableDeclaration(variables) = &export.declaration {
-                        self.variables(variables, true);
-                    }
-                }
-                Statement::ExportDefaultDeclaration(export) => {
-                    let value = export.declaration.as_expression().map_or(computed([]), |it| self.value(it));
-                    self.exports.insert("default".into(), value);
-                }
-                Statement::ExpressionStatement(statement) => self.assignment(&statement.expression),
-                Statement::ReturnStatement(it) => return it.argument.as_ref().map(|value| self.value(value)),
-                _ => {}
-            }
-        }
-        None
-    }
+#[derive(Default)]
+struct Found<'t> {
+    names: FxHashMap<String, Value>,
+    functions: FxHashMap<&'t str, LocalFunction<'t>>,
+    /// By each imported name, its module.
+    origins: FxHashMap<String, String>,
+    exports: Map<String, Value>,
+    packages: Vec<String>,
+    calls: Vec<Value>,
+    copied: usize,
+    local_calls: u32,
+}
 
-    fn import(&mut self, import: &ImportDeclaration) {
-        let Some(module) = self.module(&import.source.value) else { return };
-        for specifier in import.specifiers.iter().flatten() {
-            let value = match specifier {
-                ImportDeclarationSpecifier::ImportSpecifier(named) => module.get(named.imported.name().as_str()),
-                ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => module.get("default"),
-                ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => Some(&module),
-            };
-            self.names.extend(value.map(|value| (specifier.local().name.to_string(), value.clone())));
-        }
-    }
-
-    fn module(&self, specifier: &str) -> Option<Value> {
-        specifier.starts_with('.').then(|| (self.load)(specifier)).flatten()
-    }
-
-    fn variables(&mut self, variables: &VariableDeclaration, exported: bool) {
-        for variable in &variables.declarations {
-            let (Some(id), Some(value)) = (variable.id.get_binding_identifier(), &variable.init) else { continue };
-            let value = self.value(value);
-            if exported {
-                self.exports.insert(id.name.to_string(), value.clone());
-            }
-            self.names.insert(id.name.to_string(), value);
-        }
-    }
-
-    /// `module.exports = …`, or `config.key = …`.
-    fn assignment(&mut self, expression: &Expression) {
-        let Expression::AssignmentExpression(assignment) = expression else { return };
-        let Some(member) = assignment.left.as_member_expression() else { return };
-        let (Expression::Identifier(object), Some(key)) = (member.object(), member.static_property_name()) else {
-            return;
-        };
-        let value = self.value(&assignment.right);
-        if object.name == "module" && key == "exports" {
-            self.exports.insert("default".into(), value);
-        } else if let Some(Value::Object(fields)) = self.names.get_mut(object.name.as_str()) {
-            fields.insert(key.into(), value);
-        }
-    }
-
+impl<'t> Evaluator<'_, 't> {
     fn own_folder(&self) -> String {
         format!("/{}", paths::parent(self.path))
     }
 
-    fn value(&mut self, expression: &Expression) -> Value {
+    fn value(&mut self, expression: &'t Expression<'t>) -> Value {
         match expression.get_inner_expression() {
             Expression::StringLiteral(text) => text.value.as_str().into(),
             Expression::BooleanLiteral(flag) => flag.value.into(),
@@ -149,14 +111,16 @@ impl Evaluator<'_> {
                 joined(vec![self.value(&sum.left), self.value(&sum.right)], "")
             }
             Expression::Identifier(id) if id.name == "__dirname" => self.own_folder().into(),
+            Expression::Identifier(id) if id.name == "__filename" => format!("/{}", self.path).into(),
             Expression::Identifier(id) => {
-                let known = self.names.get(id.name.as_str()).filter(|_| self.copied < MAX_COPIED_BYTES);
-                self.copied += known.map_or(0, |value| value.to_string().len());
+                let known = self.found.names.get(id.name.as_str()).filter(|_| self.found.copied < MAX_COPIED_BYTES);
+                self.found.copied += known.map_or(0, |value| value.to_string().len());
                 known.cloned().unwrap_or_else(|| computed([]))
             }
             Expression::StaticMemberExpression(member) => match (&member.object, member.property.name.as_str()) {
                 (Expression::ImportMeta(_), "dirname") => self.own_folder().into(),
                 (Expression::ImportMeta(_), "url") => format!("/{}", self.path).into(),
+                (Expression::ImportMeta(_), "filename") => format!("/{}", self.path).into(),
                 (url @ Expression::NewExpression(_), "pathname") => self.value(url),
                 (object, key) => self.value(object).get(key).cloned().unwrap_or_else(|| computed([])),
             },
@@ -167,19 +131,20 @@ impl Evaluator<'_> {
                 let path = self.arguments(&new.arguments).into_iter().take(1);
                 joined([self.own_folder().into()].into_iter().chain(path).collect(), "/")
             }
-            Expression::AwaitExpression(awaited) => self.value(&awaited.argument),
-            Expression::ArrowFunctionExpression(arrow) => match (arrow.get_function_body(), arrow.body.as_expression())
-            {
-                (Some(body), _) => self.statements(&body.statements).unwrap_or_else(|| computed([])),
-                (None, value) => value.map_or(computed([]), |value| self.value(value)),
+            Expression::FunctionExpression(function) => self.call_local(LocalFunction::Plain(function), Vec::new()),
+            Expression::ChainExpression(chain) => match &chain.expression {
+                ChainElement::CallExpression(call) => self.call(call),
+                _ => computed([]),
             },
+            Expression::AwaitExpression(awaited) => self.value(&awaited.argument),
+            Expression::ArrowFunctionExpression(arrow) => self.call_local(LocalFunction::Arrow(arrow), Vec::new()),
             Expression::ConditionalExpression(it) => computed([self.value(&it.consequent), self.value(&it.alternate)]),
             Expression::LogicalExpression(it) => computed([self.value(&it.left), self.value(&it.right)]),
             _ => computed([]),
         }
     }
 
-    fn list(&mut self, list: &ArrayExpression) -> Value {
+    fn list(&mut self, list: &'t ArrayExpression<'t>) -> Value {
         let mut items = Vec::new();
         for element in &list.elements {
             match element {
@@ -193,13 +158,17 @@ impl Evaluator<'_> {
         items.into()
     }
 
-    fn object(&mut self, object: &ObjectExpression) -> Value {
+    fn object(&mut self, object: &'t ObjectExpression<'t>) -> Value {
         let mut fields = Map::new();
         for property in &object.properties {
             match property {
                 ObjectPropertyKind::ObjectProperty(it) => {
-                    let key = it.key.static_name().map_or(COMPUTED.into(), String::from);
-                    fields.insert(key, self.value(&it.value));
+                    let key = match it.key.static_name() {
+                        Some(name) => Some(name.into()),
+                        None => it.key.as_expression().and_then(|key| self.value(key).as_str().map(String::from)),
+                    };
+                    let value = self.value(&it.value);
+                    fields.insert(key.unwrap_or(COMPUTED.into()), value);
                 }
                 ObjectPropertyKind::SpreadProperty(spread) => {
                     fields.extend(self.value(&spread.argument).as_object().cloned().unwrap_or_default());
@@ -209,14 +178,32 @@ impl Evaluator<'_> {
         fields.into()
     }
 
-    fn arguments(&mut self, arguments: &[Argument]) -> Vec<Value> {
+    fn arguments(&mut self, arguments: &'t [Argument<'t>]) -> Vec<Value> {
         arguments.iter().map(|it| it.as_expression().map_or(computed([]), |it| self.value(it))).collect()
     }
 
-    fn call(&mut self, call: &CallExpression) -> Value {
+    fn call(&mut self, call: &'t CallExpression<'t>) -> Value {
         let mut arguments = self.arguments(&call.arguments);
         let first = arguments.first().and_then(Value::as_str).map(String::from);
+        if let Expression::Identifier(id) = &call.callee {
+            if let Some(&function) = self.found.functions.get(id.name.as_str()) {
+                return self.call_local(function, arguments);
+            }
+            if let Some(module) = self.found.origins.get(id.name.as_str()) {
+                self.found.calls.push(json!({"module": module, "options": arguments.first()}));
+            }
+            // A function of another config stands for what it returns, and may add to that what it is given.
+            if let Some(mut result) = self.found.names.get(id.name.as_str()).filter(|it| it.is_object()).cloned() {
+                for given in arguments.into_iter().filter(Value::is_object) {
+                    merge(&mut result, given);
+                }
+                merge(&mut result, computed([]));
+                return result;
+            }
+        }
         match (call.callee_name().unwrap_or_default(), first) {
+            // It repeats tsconfig's `paths`, which are followed anyway.
+            ("pathsToModuleNameMapper", _) => json!({}),
             ("require", Some(specifier)) => match self.module(&specifier) {
                 Some(module) => module.get("default").cloned().unwrap_or(module),
                 None => computed([]),
@@ -230,12 +217,19 @@ impl Evaluator<'_> {
                 arguments.insert(0, self.own_folder().into());
                 joined(arguments, "/")
             }
-            ("resolve" | "join", Some(_)) => joined(arguments, "/"),
+            ("resolve", Some(_)) => {
+                let is_absolute = |part: &Value| part.as_str().is_some_and(|part| part.starts_with('/'));
+                let start = arguments.iter().rposition(is_absolute).unwrap_or(0);
+                joined(arguments.split_off(start), "/")
+            }
+            ("join", Some(_)) => joined(arguments, "/"),
             ("dirname", Some(path)) => format!("{path}/..").into(),
             ("fileURLToPath", Some(path)) => path.into(),
             ("cwd", None) => self.own_folder().into(),
             (name, None) if name == "mergeConfig" || name == "assign" || name.starts_with("define") => {
                 let mut whole = Value::Null;
+                // `mergeConfig` may end with a flag.
+                arguments.retain(|part| !part.is_boolean());
                 arguments.into_iter().for_each(|part| merge(&mut whole, part));
                 whole
             }

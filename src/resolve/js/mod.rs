@@ -1,5 +1,10 @@
 //! JavaScript's imports: relative paths, aliases, tsconfig's `paths`, and the packages of the workspace.
 
+mod aliases;
+mod setup;
+mod stand_ins;
+mod styles;
+
 use std::sync::{Arc, OnceLock};
 
 use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig};
@@ -13,15 +18,13 @@ use crate::error::Diagnostic;
 use crate::index::{File, Index};
 use crate::lang::Language;
 use crate::lang::facts::{Import, ImportKind};
+use crate::lang::js::styles::LOADER;
 use crate::layout::kinds::is_tsconfig;
 use crate::layout::packages::PackageId;
-use crate::layout::suites::{Alias, Suite};
+use crate::layout::runner_config::runner_of;
 use crate::paths;
-
-/// Runners and bundlers disagree on the conditions, so an import stands for its file under each of these sets.
-/// The first also has every other condition that the workspace uses, such as `source`.
-const CONDITIONS: [&[&str]; 5] =
-    [&["node", "import"], &["node", "import"], &["node", "require"], &["browser", "import"], &["types", "import"]];
+use stand_ins::StandIns;
+use styles::Stylesheets;
 
 /// What the bare imports of a folder resolved to.
 pub type Memo<'i> = FxHashMap<(&'i str, &'i str), Target>;
@@ -36,7 +39,10 @@ struct TsConfigs {
 pub struct Resolver<'i> {
     index: &'i Index,
     workspace: Arc<Workspace>,
-    by_conditions: Vec<ResolverGeneric<Mount>>,
+    stand_ins: StandIns,
+    stylesheets: Stylesheets,
+    /// Whether an alias may apply to a relative import.
+    has_regex_aliases: bool,
     tsconfigs: FxHashMap<String, TsConfigs>,
     /// In lower case.
     folder_names: FxHashSet<String>,
@@ -54,22 +60,16 @@ impl<'i> Resolver<'i> {
             by_name: npm().filter_map(|(_, npm)| folder_of(&npm.manifest.name)).collect(),
             outputs: OnceLock::new(),
         });
-        let is_custom = |name: &&String| !CONDITIONS.iter().any(|set| set.contains(&name.as_str()));
-        let custom: FxHashSet<_> = npm().flat_map(|(_, npm)| &npm.conditions).filter(is_custom).collect();
-        let options = |(at, set): (usize, &[&str])| ResolveOptions {
-            condition_names: (set.iter().map(|name| name.to_string()))
-                .chain(custom.iter().filter(|_| at == 0).map(|name| name.to_string()))
-                .collect(),
-            extensions: [".js", ".json"].map(String::from).into(),
-            symlinks: false,
-            node_path: false,
-            ..ResolveOptions::default()
-        };
-        let base = ResolverGeneric::new_with_file_system(Mount(Arc::clone(&workspace)), options((1, &[])));
-        let by_conditions =
-            CONDITIONS.into_iter().enumerate().map(|set| base.clone_with_options(options(set))).collect();
         let folder_names = tree.folders().map(|folder| paths::file_name(folder).to_lowercase()).collect();
-        let mut resolver = Self { index, workspace, by_conditions, tsconfigs: FxHashMap::default(), folder_names };
+        let mut resolver = Self {
+            index,
+            workspace,
+            stand_ins: StandIns::new(index, tree),
+            stylesheets: Stylesheets::default(),
+            has_regex_aliases: aliases::has_regex(&index.layout),
+            tsconfigs: FxHashMap::default(),
+            folder_names,
+        };
         resolver.load_tsconfigs(diagnostics);
         resolver
     }
@@ -78,7 +78,15 @@ impl<'i> Resolver<'i> {
         let mut files: Vec<&str> =
             self.index.others.iter().filter(|it| it.ends_with(".json") && is_tsconfig(paths::file_name(it))).collect();
         files.sort_by_key(|path| path.len());
-        let load = |path: &&str| self.by_conditions[0].resolve_tsconfig(mounted(path));
+        let options = ResolveOptions {
+            condition_names: ["node", "import"].map(String::from).into(),
+            extensions: [".js", ".json"].map(String::from).into(),
+            symlinks: false,
+            node_path: false,
+            ..ResolveOptions::default()
+        };
+        let loader = ResolverGeneric::new_with_file_system(Mount(Arc::clone(&self.workspace)), options);
+        let load = |path: &&str| loader.resolve_tsconfig(mounted(path));
         let mut outputs = FxHashMap::default();
         for (path, loaded) in files.iter().zip(files.par_iter().map(load).collect::<Vec<_>>()) {
             let folder = self.tsconfigs.entry(paths::parent(path).into()).or_default();
@@ -109,6 +117,10 @@ impl<'i> Resolver<'i> {
 
     pub fn resolve(&self, file: &'i File, import: &'i Import, memo: &mut Memo<'i>) -> Resolved {
         let folder = paths::parent(&file.path);
+        if let Some(sheet) = import.specifier.strip_prefix(LOADER) {
+            let also = self.with_used_stylesheets(self.stylesheet(folder, file.package, sheet));
+            return Resolved { target: Target::External, also };
+        }
         let specifier = import.specifier.rsplit('!').next().unwrap_or_default();
         let specifier = specifier.split('?').next().filter(|_| import.kind != ImportKind::Glob).unwrap_or(specifier);
         let mut target = match specifier {
@@ -119,11 +131,36 @@ impl<'i> Resolver<'i> {
             _ if specifier.starts_with("./") || specifier.starts_with("../") => self.relative(folder, specifier),
             _ => memo.entry((folder, specifier)).or_insert_with(|| self.bare(folder, file.package, specifier)).clone(),
         };
-        if import.kind == ImportKind::Named && matches!(target, Target::Unresolved(_) | Target::Anything) {
+        let is_relative = specifier.starts_with('.');
+        if self.has_regex_aliases && (is_relative || specifier != import.specifier) && !specifier.contains('*') {
+            let replaced = self.replaced(folder, file.package, &import.specifier);
+            target = widened(target, replaced);
+        }
+        if import.kind == ImportKind::Named
+            && (matches!(target, Target::Unresolved(_) | Target::Anything) || self.only_names_folder(file, specifier))
+        {
             target = Target::External;
         }
-        let twins = target.files().iter().flat_map(|&file| self.twins(file, import.kind == ImportKind::Mock));
-        Resolved { also: twins.collect(), target }
+        let variants = self.stand_ins.variants(&self.workspace.tree, target.files());
+        let target = widened(target, variants);
+        let mut also = self.with_used_stylesheets(target.files().iter().copied().collect());
+        also.retain(|sheet| !target.files().contains(sheet));
+        for &file in target.files() {
+            also.extend(self.twins(file, import.kind == ImportKind::Mock));
+        }
+        if !is_relative {
+            also.extend(self.stand_ins.module_mocks(&self.index.layout, &self.workspace.tree, folder, specifier));
+        }
+        Resolved { target, also }
+    }
+
+    /// A config that builds a folder's path, for an alias or to list the packages, loads nothing that is in it.
+    fn only_names_folder(&self, file: &File, specifier: &str) -> bool {
+        let Some(path) = paths::follow(paths::parent(&file.path), specifier) else { return false };
+        let is_config = runner_of(paths::file_name(&file.path)).is_some();
+        let Some(folder) = path.strip_suffix("/*") else { return is_config && self.workspace.tree.is_folder(&path) };
+        let holds_packages = || self.workspace.package_folders.iter().any(|package| paths::parent(package) == folder);
+        is_config || (!file.role.is_test() && holds_packages())
     }
 
     /// A file's manual mock; and for `a.js` beside `a.ts` or `a.d.ts` that one too, as tools differ on which they take.
@@ -172,6 +209,7 @@ impl<'i> Resolver<'i> {
             .flatten()
             .and_then(|package| self.entries(package).first().copied())
             .or_else(|| self.workspace.module(path))
+            .or_else(|| self.stand_ins.any_variant(path))
     }
 
     /// What a package gives under its bare name when it has no `exports`, or none of them leads to a source.
@@ -190,60 +228,39 @@ impl<'i> Resolver<'i> {
         paths::ancestors(folder).filter_map(|folder| self.tsconfigs.get(folder))
     }
 
-    /// The paths that configs put in place of a specifier, nearest first, and whether one of them surely meant it.
-    fn aliased(&self, folder: &str, specifier: &str) -> (Vec<String>, Vec<String>, bool) {
-        let replace = |prefix: &str, target: &str| {
-            let rest = specifier.strip_prefix(prefix)?;
-            (rest.is_empty() || rest.starts_with('/') || prefix.ends_with('/')).then(|| format!("{target}/{rest}"))
-        };
-        let own = self.index.config.aliases.iter().rev().filter_map(|(prefix, target)| replace(prefix, target));
-        let mut by_runner: Vec<_> = own.filter_map(|path| paths::follow("", &path)).collect();
-        for (_, suite) in self.index.layout.suites_above(folder, Language::JavaScript) {
-            let targets = suite.aliases.iter().filter_map(|alias| match alias {
-                Alias::Prefix(prefix, target) => replace(prefix, target),
-                Alias::Regex(regex, target) => {
-                    let found = regex.captures_iter(specifier).next()?;
-                    let rest = &specifier[found.get_match()?.end()..];
-                    Some(found.interpolate_string(specifier, &target.replace("$1", "${1}")) + rest)
+    /// The files that the nearest manifest's `imports` give for `#name`.
+    fn through_imports(&self, folder: &str, importer: PackageId, specifier: &str) -> Nodes {
+        let packages = &self.index.layout.packages;
+        let mut files = Nodes::new();
+        for package in packages.above(folder).map(|id| packages.get(id)) {
+            let targets = package.npm.as_ref().map(|npm| npm.imports.targets(specifier)).unwrap_or_default();
+            for target in &targets {
+                match target.starts_with('.') {
+                    true => files.extend(paths::follow(&package.dir, target).and_then(|path| self.at(&path))),
+                    false => files.extend(self.in_named_package(importer, target)),
                 }
-            });
-            for target in targets.filter(|target| target.starts_with(['.', '/'])) {
-                // Vite reads a leading slash as its own root.
-                by_runner.extend(
-                    paths::follow(&suite.dir, &target)
-                        .into_iter()
-                        .chain(paths::follow(&suite.dir, &format!("./{target}"))),
-                );
+            }
+            if !targets.is_empty() {
+                break;
             }
         }
-        let (mut by_tsconfig, mut is_meant) = (Vec::new(), !by_runner.is_empty());
-        for config in self.tsconfigs_above(folder).flat_map(|it| &it.loaded) {
-            let matches = |key: &String| {
-                key.split_once('*')
-                    .map_or(key == specifier, |(start, _)| !start.is_empty() && specifier.starts_with(start))
-            };
-            is_meant |= config.compiler_options.paths.as_ref().is_some_and(|paths| paths.keys().any(matches));
-            let candidates = config.resolve_path_alias_or_base_url(specifier);
-            by_tsconfig.extend(candidates.iter().filter_map(|path| self.workspace.unmounted(path)));
-        }
-        is_meant &= !by_runner.iter().chain(&by_tsconfig).any(|path| path.contains("node_modules"));
-        (by_runner, by_tsconfig, is_meant)
+        distinct(files.into_iter())
     }
 
-    fn through_manifest(&self, folder: &str, specifier: &str) -> Nodes {
-        let folder = mounted(folder);
-        let found = self.by_conditions.iter().filter_map(|resolver| resolver.resolve(&folder, specifier).ok());
-        distinct(found.filter_map(|found| self.workspace.module(&self.workspace.unmounted(found.path())?)))
+    fn in_named_package(&self, importer: PackageId, specifier: &str) -> Nodes {
+        let (name, inner) = split_package(specifier);
+        let package = self.index.layout.packages.npm_named(name, importer).filter(|_| !name.is_empty());
+        package.map(|package| self.in_package(package, inner)).unwrap_or_default()
     }
 
     fn in_package(&self, id: PackageId, inner: &str) -> Nodes {
         let package = self.index.layout.packages.get(id);
-        let exports = package.npm.as_ref().filter(|npm| npm.has_exports);
-        let exported = exports.map(|npm| self.through_manifest(&package.dir, &paths::join(&npm.manifest.name, inner)));
-        match exported.filter(|files| !files.is_empty()) {
-            Some(files) => files,
-            None if inner.is_empty() => self.entries(id),
-            None => self.at(&paths::join(&package.dir, inner)).into_iter().collect(),
+        let targets = package.npm.iter().flat_map(|npm| npm.exports.targets(&paths::join(".", inner)));
+        let exported = distinct(targets.filter_map(|it| self.workspace.module(&paths::follow(&package.dir, &it)?)));
+        match exported.is_empty() {
+            false => exported,
+            true if inner.is_empty() => self.entries(id),
+            true => self.at(&paths::join(&package.dir, inner)).into_iter().collect(),
         }
     }
 
@@ -254,17 +271,24 @@ impl<'i> Resolver<'i> {
             let is_custom = rest.starts_with("//") && !scheme.starts_with("http");
             return if is_custom { Target::Unresolved(None) } else { Target::External };
         }
-        let (by_runner, by_tsconfig, is_meant) = self.aliased(folder, specifier);
+        let aliases::Aliased { by_runner, by_tsconfig, packages, is_meant } = self.aliased(folder, specifier);
         let first = |candidates: &[String]| candidates.iter().find_map(|path| self.at(path));
-        let mut files = distinct(first(&by_runner).into_iter().chain(first(&by_tsconfig)));
+        // Each suite has aliases of its own, and any of them may run the importer.
+        let replaced = by_runner.iter().filter_map(|path| self.at(path));
+        let renamed = packages.iter().flat_map(|name| self.in_named_package(importer, name));
+        let mut files = distinct(replaced.chain(renamed).chain(first(&by_tsconfig)));
+        let hides_aliases = || layout.suites_above(folder, Language::JavaScript).any(|(_, suite)| suite.hides_aliases);
         let package = layout.packages.npm_named(name, importer).filter(|_| !name.is_empty());
         let is_linked = package.is_some_and(|package| layout.packages.is_linked(package, importer));
         let manifests = || layout.packages.above(folder).filter_map(|id| layout.packages.get(id).npm.as_ref());
         let is_builtin = standard::is_node_module(name);
         if let Some(package) = package.filter(|_| by_tsconfig.is_empty() || files.is_empty()).filter(|_| !is_builtin) {
-            files = distinct(files.into_iter().chain(self.in_package(package, inner)));
-        } else if specifier.starts_with('#') && files.is_empty() {
-            files = self.through_manifest(folder, specifier);
+            // An alias that a config computes for a package mostly leads to its sources.
+            let sources = paths::join(&layout.packages.get(package).dir, &paths::join("src", inner));
+            let source = hides_aliases().then(|| self.workspace.tree.module(&sources)).flatten();
+            files = distinct(files.into_iter().chain(self.in_package(package, inner)).chain(source));
+        } else if specifier.starts_with('#') {
+            files = distinct(files.into_iter().chain(self.through_imports(folder, importer, specifier)));
         }
         let is_local = manifests().any(|npm| npm.local.contains_key(name));
         let is_declared = is_builtin || (!is_local && manifests().any(|npm| npm.manifest.dependencies.contains(name)));
@@ -276,7 +300,7 @@ impl<'i> Resolver<'i> {
         let is_uncertain = || {
             self.tsconfigs_above(folder).any(|configs| configs.is_broken)
                 || layout.packages.above(folder).any(|id| layout.packages.get(id).is_broken)
-                || layout.suites_above(folder, Language::JavaScript).any(|(_, suite)| suite.hides_aliases)
+                || hides_aliases()
         };
         let looks_internal = || {
             let first = specifier.split('/').next().unwrap_or_default().trim_start_matches('@').to_lowercase();
@@ -315,7 +339,7 @@ impl<'i> Resolver<'i> {
             Some(b'*') if kind == ImportKind::Glob => Some(paths::join(home, specifier)),
             Some(b'*') | None => return Target::Anything,
             _ => {
-                let (by_runner, by_tsconfig, _) = self.aliased(folder, specifier);
+                let aliases::Aliased { by_runner, by_tsconfig, .. } = self.aliased(folder, specifier);
                 let exists = |path: &String| {
                     self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)))
                 };
@@ -336,27 +360,6 @@ impl<'i> Resolver<'i> {
         let is_empty = kind != ImportKind::Glob && pattern.files(&self.workspace.tree).next().is_none();
         if is_empty { Target::Unresolved(None) } else { Target::Pattern(pattern.into()) }
     }
-
-    /// A string in a runner's config, as a path or as the name of a workspace package.
-    pub fn setup(&self, suite: &Suite, name: &str) -> Nodes {
-        let (packages, tree) = (&self.index.layout.packages, &self.workspace.tree);
-        let homes = [suite.dir.as_str(), suite.config.as_deref().map_or(&suite.dir, paths::parent)];
-        let paths =
-            homes.into_iter().filter(|_| name.contains(['/', '.'])).filter_map(|home| paths::follow(home, name));
-        let importer = packages.holding(&paths::join(&suite.dir, "a.js"));
-        let (package, inner) = split_package(name);
-        let package =
-            packages.npm_named(package, importer).filter(|&it| it != importer && packages.is_linked(it, importer));
-        let preset = package.and_then(|it| tree.module(&paths::join(&packages.get(it).dir, "jest-preset")));
-        let installed = package.map(|package| self.in_package(package, inner)).unwrap_or_default();
-        distinct(
-            paths
-                .filter(|path| path != &suite.dir)
-                .filter_map(|path| tree.module(&path))
-                .chain(installed)
-                .chain(preset),
-        )
-    }
 }
 
 fn distinct(files: impl Iterator<Item = Node>) -> Nodes {
@@ -364,4 +367,12 @@ fn distinct(files: impl Iterator<Item = Node>) -> Nodes {
         all.extend((!all.contains(&file)).then_some(file));
         all
     })
+}
+
+/// The target with more files that may be loaded in its place.
+fn widened(target: Target, more: Nodes) -> Target {
+    if more.is_empty() {
+        return target;
+    }
+    Target::Files(distinct(target.files().iter().copied().chain(more)))
 }
