@@ -295,6 +295,7 @@ impl Search<'_> {
             }
             let is_ours = modules.children.get(&(root, names[0])).is_some_and(|&top| modules.is_regular(top));
             if partial.is_empty()
+                && !self.is_namespace_in_src(root)
                 && rest.len() < names.len()
                 && (is_ours || modules.is_regular(place) || is_whole(&found))
             {
@@ -329,6 +330,12 @@ impl Search<'_> {
         let guesses: Found = elsewhere.iter().filter(|it| rank(it) == best).map(|it| it.1).collect();
         let is_likely = best.2 || (best.0 && import.kind != ImportKind::Named) || (best.0 && names.len() > 2);
         if is_likely && (best.0 || partial.is_empty()) { guesses } else { partial }
+    }
+
+    /// Such a folder is part of a module's name, so what lies in it hides no library of the same name.
+    fn is_namespace_in_src(&self, folder: FolderId) -> bool {
+        let project = &self.index.layout.packages.get(self.package).dir;
+        paths::within(project, &self.modules.get(folder).path).is_some_and(|inner| inner.starts_with("src/"))
     }
 
     fn tops(&self, name: u64) -> impl Iterator<Item = &Top> {

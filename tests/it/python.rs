@@ -206,3 +206,23 @@ fn a_docstring_is_no_part_of_a_body() {
     project.edit("tool.py", "Copies", "Moves");
     assert_eq!(project.affected(&["--by", "function"]), ["test_import.py", "test_sync.py"]);
 }
+
+#[test]
+fn a_computed_group_reaches_the_plugins_that_its_package_spells_out() {
+    let plugin = |name: &str, group: &str| {
+        format!("[project]\nname = '{name}'\n[project.entry-points.{group}]\n{name} = 'acme.{name}:make'")
+    };
+    let project = Project::new(&[
+        ("core/pyproject.toml", "[project]\nname = 'core'"),
+        ("core/src/acme/core.py", "def load(kind):\n    return entry_points(group=f'acme_{kind}')\nload('store')"),
+        ("core/test_core.py", "import acme.core"),
+        ("redis/pyproject.toml", &plugin("redis", "acme_store")),
+        ("redis/src/acme/redis/__init__.py", "from redis.client import Redis"),
+        ("mail/pyproject.toml", &plugin("mail", "acme_sender")),
+        ("mail/src/acme/mail.py", ""),
+        ("mail/test_mail.py", "import acme.mail"),
+    ]);
+    assert_eq!(project.affected(&["redis/src/acme/redis/__init__.py"]), ["core/test_core.py"]);
+    assert_eq!(project.affected(&["mail/src/acme/mail.py"]), ["mail/test_mail.py"]);
+    assert_eq!(project.json(&["graph"])["unresolved"], json!([]), "a library's namesake within a namespace");
+}

@@ -1,11 +1,15 @@
 //! The modules that a framework finds for its caller: Django's apps, entry points, and files in customary places.
 
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Place, Search};
 use crate::index::{FileId, Index};
 use crate::lang::Language;
 use crate::lang::facts::{Import, ImportKind, Indirect, Sym};
+use crate::lang::outline::UseKind;
 use crate::layout::packages::PackageId;
 use crate::paths;
 use crate::resolve::{Pattern, Resolved, Target};
@@ -47,6 +51,12 @@ impl<'i> EntryPoint<'i> {
         !self.is_script() && self.group != "pytest11" && self.group.starts_with(start) && self.group.ends_with(end)
     }
 
+    /// What the stars of a computed `group` stand for in its own group.
+    fn computed_part(&self, group: &str) -> Option<&str> {
+        let (start, end) = (group.split_once('*')?.0, group.rsplit_once('*')?.1);
+        self.group.strip_prefix(start)?.strip_suffix(end)
+    }
+
     pub fn target(&self, index: &Index, modules: &super::Modules) -> Target {
         let manifest = paths::join(&index.layout.packages.get(self.package).dir, "setup.py");
         let import = Import { kind: ImportKind::Named, ..Import::plain(self.reference, 0) };
@@ -62,7 +72,15 @@ impl Search<'_> {
             Indirect::InPackage(glob) => below(project, glob).into(),
             Indirect::Anywhere(glob) => below("", glob).into(),
             Indirect::EntryPoints(group) => {
-                let fitting = EntryPoint::all(self.index).filter(|entry| entry.is_in(group));
+                let words = OnceCell::new();
+                let is_likely = |entry: &EntryPoint| {
+                    let Some(part) = entry.computed_part(group) else { return true };
+                    let words = words.get_or_init(|| self.words_of_package());
+                    entry.package == self.package
+                        || words.contains(&Sym::of(entry.group))
+                        || words.contains(&Sym::of(part))
+                };
+                let fitting = EntryPoint::all(self.index).filter(|entry| entry.is_in(group) && is_likely(entry));
                 let targets: Box<[_]> = fitting.map(|entry| entry.target(self.index, self.modules)).collect();
                 let also = targets.iter().flat_map(Target::files).copied().collect();
                 Resolved { target: Target::Several(targets), also }
@@ -73,6 +91,18 @@ impl Search<'_> {
                 Resolved { target: Target::External, also }
             }
         }
+    }
+
+    /// The names and short strings in the importer's package. A computed group is made of these, and without that
+    /// bound every package of a workspace would depend on the plugins of all others.
+    fn words_of_package(&self) -> FxHashSet<Sym> {
+        let mut words = FxHashSet::default();
+        for file in self.index.files.iter().filter(|file| file.package == self.package) {
+            let members = file.facts.outline.uses.iter().filter(|used| used.kind == UseKind::Member);
+            words.extend(members.map(|used| Sym(used.id)));
+            words.extend(&file.facts.named_files);
+        }
+        words
     }
 
     /// An app is named by its package, or by a config class within that.
