@@ -1,10 +1,28 @@
 //! The templates of Django and Jinja, which include one another and call methods by name.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
+use super::imports::ImportGraph;
 use crate::index::Index;
+use crate::lang::Language;
 use crate::lang::facts::Sym;
+use crate::layout::packages::PackageId;
 use crate::{paths, walk};
+
+/// The modules through which templates are rendered, besides Django's.
+pub const ENGINES: &[&str] = &["flask", "jinja2", "quart", "starlette.templating", "fastapi.templating"];
+
+pub fn rendering_packages(index: &Index, graph: &ImportGraph) -> FxHashSet<PackageId> {
+    let mut packages = FxHashSet::default();
+    for (id, file) in (0..).zip(&index.files).filter(|(_, file)| file.language == Language::Python) {
+        let has_engine = file.facts.imports.iter().any(|import| ENGINES.contains(&import.specifier.as_str()));
+        if has_engine || file.facts.is_django_settings || graph.imports_library(index, id, "django") {
+            packages.insert(file.package);
+        }
+    }
+    packages
+}
 
 pub fn is_template(path: &str) -> bool {
     let extension = paths::split_extension(path).1;

@@ -1,5 +1,7 @@
 //! Where the search for tests starts: the changed files, and what depends on them without importing them.
 
+use std::cell::OnceCell;
+
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -39,12 +41,20 @@ struct Finder<'f> {
     /// Packages that are wholly affected, in one language or in all, each with the changed file that says so.
     widened: Vec<(PackageId, Option<Language>, Node)>,
     seen: FxHashSet<(PackageId, Option<bool>)>,
+    /// The packages that render templates with Python.
+    rendering: OnceCell<FxHashSet<PackageId>>,
 }
 
 impl Starts {
     pub fn find(index: &Index, graph: &ImportGraph, changed: &Changed) -> Self {
-        let mut finder =
-            Finder { index, graph, starts: Self::default(), widened: Vec::new(), seen: FxHashSet::default() };
+        let mut finder = Finder {
+            index,
+            graph,
+            starts: Self::default(),
+            widened: Vec::new(),
+            seen: FxHashSet::default(),
+            rendering: OnceCell::new(),
+        };
         let nodes =
             changed.iter().filter_map(|(path, extent)| Some((graph.tree.find(path)?, matches!(extent, Extent::Whole))));
         let nodes: Vec<_> = nodes.collect();
@@ -162,9 +172,7 @@ impl Finder<'_> {
             return false;
         }
         let package = self.index.layout.packages.holding(&paths::join(paths::parent(path), "a.py"));
-        let renders =
-            |id| ["django", "flask", "jinja2"].iter().any(|it| self.graph.imports_library(self.index, id, it));
-        (0..).zip(&self.index.files).any(|(id, file)| file.package == package && renders(id))
+        self.rendering.get_or_init(|| templates::rendering_packages(self.index, self.graph)).contains(&package)
     }
 
     fn widen(&mut self, node: Node, language: Option<Language>, why: &str) {

@@ -13,11 +13,12 @@ use crate::graph::trail::Trail;
 use crate::index::{FileId, FunctionId, Index};
 use crate::lang::facts::Indirect;
 use crate::lang::{Language, Role};
+use crate::layout::kinds;
 use crate::layout::packages::PackageId;
 use crate::layout::suites::Runner;
 use crate::model::Model;
-use crate::paths;
 use crate::resolve::{EntryPoint, Target};
+use crate::{paths, walk};
 
 /// The answer for code whose tests are not known: the tests that may be its own, if any, and why.
 pub struct Doubt {
@@ -42,7 +43,10 @@ impl Scope {
             let file = index.file(id);
             file.package == self.package && (file.language == Language::Python) == self.is_python
         };
-        (0..index.files.len() as FileId).filter(holds)
+        let folder = &index.layout.packages.get(self.package).dir;
+        let first = index.files.partition_point(|file| *file.path < **folder);
+        let count = index.files[first..].partition_point(|file| file.path.starts_with(folder));
+        (first as FileId..(first + count) as FileId).filter(holds)
     }
 }
 
@@ -59,9 +63,9 @@ fn of_files(index: &Index, graph: &ImportGraph, changed: &Changed, starts: &Star
     for (path, extent) in changed {
         let is_source = match index.find(path).map(|id| index.file(id)) {
             Some(file) => matches!(file.role, Role::Source | Role::Passage),
-            None => Language::of(path).is_some() && !crate::walk::is_test_path(path, index.rules),
+            None => Language::of(path).is_some() && !walk::is_test_path(path, index.rules),
         };
-        let is_judged = crate::layout::kinds::settings_of(path).is_some() || matches!(extent, Extent::Bodies(_));
+        let is_judged = kinds::settings_of(path).is_some() || matches!(extent, Extent::Bodies(_));
         let Some(node) = graph.tree.find(path).filter(|_| is_source && !is_judged) else { continue };
         let loaded = surely.get_or_init(|| Trail::forward(graph, tests(), Why::is_certain));
         if !loaded.has(node) && !starts.named.contains(&node) {
@@ -153,9 +157,10 @@ fn blind_spot(index: &Index, graph: &ImportGraph, scope: Scope) -> Option<BlindS
     let outside_graph = |clause| Some(BlindSpot { clause, is_in_graph: false });
     let package = index.layout.packages.get(scope.package);
     for suite in index.layout.suites.iter().filter(|suite| suite.runner.is_python() == scope.is_python) {
-        let probe = paths::join(&suite.dir, if scope.is_python { "a.py" } else { "a.js" });
+        let probe = || paths::join(&suite.dir, if scope.is_python { "a.py" } else { "a.js" });
         let is_around = paths::within(&suite.dir, &package.dir).is_some();
-        if !is_around && index.layout.packages.holding(&probe) != scope.package {
+        let is_inside = suite.dir.starts_with(&package.dir) && index.layout.packages.holding(&probe()) == scope.package;
+        if !is_around && !is_inside {
             continue;
         }
         let config = suite.config.as_deref().unwrap_or(paths::shown(&suite.dir));

@@ -17,7 +17,12 @@ fn collected(files: &[(&str, &str)]) -> (String, Vec<String>) {
 
 #[test]
 fn manage_py_is_the_runner_unless_pytest_is_set_up() {
-    let django = [("web/manage.py", MANAGE), ("web/shop/tests.py", CASE), ("web/shop/test_cart.py", CASE)];
+    let django = [
+        ("web/manage.py", MANAGE),
+        ("web/shop/tests.py", CASE),
+        ("web/shop/test_cart.py", CASE),
+        ("web/settings/test.py", ""),
+    ];
     let (runner, tests) = collected(&django);
     assert_eq!(json!([runner, tests]), json!(["django", ["web/shop/test_cart.py", "web/shop/tests.py"]]));
     for set_up in [

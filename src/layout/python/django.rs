@@ -35,6 +35,8 @@ pub fn suite(folder: &mut Folder, pytest: Option<Suite>) -> Option<Suite> {
     } else {
         Suite { config: Some(folder.path(SCRIPT)), ..Suite::new(Runner::Django, folder.dir) }
     };
+    // These have the name of a test and hold no case.
+    suite.exclude.extend(folder.patterns.glob("**/settings/{test,testing}.py"));
     suite.setup = settings;
     suite.import_roots.push(folder.dir.into());
     Some(suite)

@@ -20,8 +20,6 @@ const DJANGO_HOOKS: &[&str] = &[
     "contribute_to_class", "resolve_expression", "as_sql", "get_absolute_url",
 ];
 
-const TEMPLATE_ENGINES: &[&str] = &["flask", "jinja2", "quart", "starlette.templating", "fastapi.templating"];
-
 /// Libraries that drive a site under names of their own.
 const SITE_DRIVERS: &[&str] = &["selenium", "playwright", "splinter", "webtest", "django_webtest", "test_plus"];
 
@@ -49,7 +47,7 @@ impl Rules<'_> {
                 }
             } else if name.split('.').next() == Some("django") {
                 out.add(live(module), DJANGO);
-            } else if TEMPLATE_ENGINES.contains(&name) {
+            } else if templates::ENGINES.contains(&name) {
                 out.add(live(module), TEMPLATES);
             } else if drives_site(name) {
                 out.add(live(module), REQUEST);
@@ -107,8 +105,7 @@ impl Rules<'_> {
         }
     }
 
-    /// The library that loads a plugin may call all of it.
-    pub(super) fn load_plugin(&self, from: Node, target: &Target, out: &mut Out) {
+    fn load_plugin(&self, from: Node, target: &Target, out: &mut Out) {
         for to in target.files().iter().filter_map(|&file| self.loaded(file)) {
             out.add(from, to);
         }
