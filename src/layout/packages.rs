@@ -62,6 +62,8 @@ pub struct Packages {
     pub all: Vec<Package>,
     by_folder: FxHashMap<String, PackageId>,
     by_npm_name: FxHashMap<String, PackageId>,
+    /// The `@types` packages that any manifest declares.
+    declared_types: FxHashSet<String>,
 }
 
 impl Packages {
@@ -73,7 +75,9 @@ impl Packages {
             package.name = declared.into_iter().find(|name| !name.is_empty()).cloned().unwrap_or(folder);
         }
         let by_folder = (0..).zip(&all).map(|(id, package)| (package.dir.clone(), id)).collect();
-        let mut packages = Self { all, by_folder, by_npm_name: FxHashMap::default() };
+        let dependencies = all.iter().flat_map(|package| &package.npm).flat_map(|npm| &npm.manifest.dependencies);
+        let declared_types = dependencies.filter(|name| name.starts_with("@types/")).cloned().collect();
+        let mut packages = Self { all, by_folder, declared_types, by_npm_name: FxHashMap::default() };
         for id in 1..packages.all.len() {
             let dir = &packages.all[id].dir;
             let lists = |outer: &Package| {
@@ -145,6 +149,11 @@ impl Packages {
         let manifests = own.into_iter().chain(&self.get(ROOT).npm);
         let renamed = manifests.filter_map(|npm| self.by_npm_name.get(npm.renamed.get(name)?)).next();
         linked.or(renamed).copied().or(itself).or(self.by_npm_name.get(name).copied())
+    }
+
+    /// Whether any manifest declares the `@types` of an npm name, which shows that it is a registry's.
+    pub fn has_types_of(&self, name: &str) -> bool {
+        self.declared_types.contains(&format!("@types/{}", name.trim_start_matches('@').replace('/', "__")))
     }
 
     /// Whether a package is really installed under its name, and is not just a namesake of one from a registry.

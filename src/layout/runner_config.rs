@@ -47,6 +47,7 @@ pub(super) fn read(folder: &mut Folder, manifest: &Value) {
     scripts::read(folder, manifest, &mut configs);
     // Of the suites that collect a file the first one runs it, and that should be the one of a plain run.
     configs.sort_by_key(|config| !config.path.as_deref().is_none_or(|path| is_default_name(paths::file_name(path))));
+    mark_bases(&mut configs);
     for config in &configs {
         suite::add(folder, config);
     }
@@ -58,6 +59,16 @@ pub(super) fn read(folder: &mut Folder, manifest: &Value) {
         }
     }
     read_babel(folder, manifest);
+}
+
+/// Finds the likes of `jest.config.base.js`, beside the config of a plain run.
+fn mark_bases(configs: &mut [Config]) {
+    let name = |config: &Config| paths::file_name(config.path.as_deref().unwrap_or_default()).to_owned();
+    let plain = configs.iter().filter(|config| !config.is_bundler && is_default_name(&name(config)));
+    let runners: Vec<_> = plain.map(|config| config.runner).collect();
+    for config in configs.iter_mut().filter(|config| !config.is_called && runners.contains(&config.runner)) {
+        config.is_base = name(config).split(['.', '-']).any(|word| matches!(word, "base" | "shared" | "common"));
+    }
 }
 
 fn config_files(folder: &mut Folder, manifest: &Value) -> Vec<Config> {

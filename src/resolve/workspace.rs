@@ -17,6 +17,7 @@ const MOUNT: &str = "/project";
 const BUILD_FOLDERS: &[&str] = &[
     "dist", "build", "lib", "out", "esm", "cjs", "es", "umd", "types", "typings", "commonjs", "module", "node", "browser",
     "es5", "es6", "es2015", "esnext", "dts", "target", ".build", "lib-es", "lib-esm", "lib-cjs", "dist-es", "dist-cjs",
+    "development", "production", "dev", "prod", "es2017", "es2020", "es2022", "esm2022", "mjs", "bundle",
 ];
 
 pub fn mounted(path: &str) -> PathBuf {

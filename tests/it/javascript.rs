@@ -34,7 +34,7 @@ fn is_loaded(files: &[(&str, &str)], path: &str) {
     project.write(path, "export const value = () => 1\n");
     let answer = project.json(&["affected", path]);
     assert_eq!(answer["tests"], serde_json::json!(["a.test.js"]), "{path}");
-    assert_eq!(answer["reasons"], serde_json::json!([]), "{path}");
+    assert!(answer["reasons"].to_string().contains("the runner loads"), "{answer}");
 }
 
 #[test]
@@ -185,4 +185,67 @@ fn a_config_does_not_load_the_folders_that_it_names() {
         export default { resolve: { alias: { '@': new URL('./src', import.meta.url).pathname } } }";
     let files = [VITEST, ("vitest.config.js", config), ("a.test.js", "import '@/index'")];
     selects_only(&files, &["src/index.js"], "a.test.js");
+}
+
+#[test]
+fn a_subpath_leads_to_its_source_whatever_its_bundle_is_called() {
+    let exports = r#"{"name": "lib", "exports": {"./a": "./a/dist/lib-a.js", "./b": "./dist/production/bee.js"}}"#;
+    let files = [
+        ("package.json", r#"{"workspaces": ["lib"]}"#),
+        ("lib/package.json", exports),
+        ("lib/a/package.json", r#"{"main": "dist/lib-a.js"}"#),
+        ("a.test.js", "import 'lib/a'; import 'lib/b'"),
+    ];
+    selects_only(&files, &["lib/src/a.ts", "lib/bee.ts"], "a.test.js");
+    let project = Project::new(&files);
+    project.write("lib/src/a.ts", "");
+    project.write("lib/bee.ts", "");
+    project.write("lib/src/unused.ts", "");
+    assert!(project.affected(&["lib/src/unused.ts"]).is_empty(), "an import does not resolve");
+}
+
+#[test]
+fn a_pragma_loads_its_module() {
+    let test = "/**\n * @jest-environment ./tools/env\n * @jsxImportSource view\n */\ntest('it', () => <a />)";
+    let files = [
+        ("package.json", r#"{"workspaces": ["view"], "jest": {}}"#),
+        ("view/package.json", r#"{"name": "view"}"#),
+        ("src/a.test.js", test),
+    ];
+    selects_only(&files, &["tools/env.js", "view/jsx-runtime.js"], "src/a.test.js");
+}
+
+#[test]
+fn a_config_is_read_through_its_helpers() {
+    let config = "const { join } = require('path')\nconst { defineConfig } = require('vitest/config')
+        function own(path) { return join(__dirname, path) }
+        module.exports = defineConfig({ test: { setupFiles: [own('tools/boot')] } })";
+    let files = [VITEST, ("vitest.config.cjs", config), ("test/helper.js", "")];
+    is_loaded(&files, "tools/boot.js");
+}
+
+#[test]
+fn a_custom_resolver_widens_the_answer_for_a_source_that_nothing_seems_to_load() {
+    let project = Project::new(&[JEST, ("a.test.js", CASE), ("lone.js", "exports.f = () => 1\n")]);
+    assert!(project.affected(&["lone.js"]).is_empty());
+    project.write("jest.config.json", r#"{"resolver": "some-resolver"}"#);
+    let answer = project.json(&["affected", "lone.js"]);
+    assert_eq!(answer["tests"], serde_json::json!(["a.test.js"]));
+    assert!(answer["reasons"].to_string().contains("uses a custom resolver"), "{answer}");
+}
+
+#[test]
+fn written_declarations_do_not_hide_the_source_of_an_unbuilt_bundle() {
+    for entries in [
+        r#""main": "dist/lib.cjs.js", "types": "types/index.d.ts""#,
+        r#""exports": {"types": "./types/index.d.ts", "default": "./dist/lib.js"}"#,
+    ] {
+        let manifest = format!(r#"{{"name": "lib", {entries}}}"#);
+        let files = [
+            ("package.json", r#"{"workspaces": ["lib"]}"#),
+            ("lib/package.json", &manifest),
+            ("a.test.js", "import 'lib'"),
+        ];
+        selects_only(&files, &["lib/src/index.js", "lib/types/index.d.ts"], "a.test.js");
+    }
 }

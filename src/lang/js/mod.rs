@@ -6,6 +6,7 @@ mod definitions;
 mod expressions;
 mod imports;
 pub mod mutants;
+pub mod pragmas;
 pub mod probes;
 pub mod settings;
 pub mod styles;
@@ -44,6 +45,9 @@ fn extract_with(path: &str, text: &str, role: Role, implied: &[String]) -> Resul
         let comments: Vec<_> = program.comments.iter().map(|comment| comment.span.start..comment.span.end).collect();
         let mut walker = Walker::new(Builder::new(text, Language::JavaScript, role, &comments));
         walker.visit_statements(&program.body);
+        for module in pragmas::modules(program) {
+            walker.out.import_whole(&module, ImportKind::Named, 0);
+        }
         for glob in implied {
             walker.out.import_whole(glob, ImportKind::Glob, 0);
         }

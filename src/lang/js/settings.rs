@@ -112,11 +112,7 @@ impl<'t> Evaluator<'_, 't> {
             }
             Expression::Identifier(id) if id.name == "__dirname" => self.own_folder().into(),
             Expression::Identifier(id) if id.name == "__filename" => format!("/{}", self.path).into(),
-            Expression::Identifier(id) => {
-                let known = self.found.names.get(id.name.as_str()).filter(|_| self.found.copied < MAX_COPIED_BYTES);
-                self.found.copied += known.map_or(0, |value| value.to_string().len());
-                known.cloned().unwrap_or_else(|| computed([]))
-            }
+            Expression::Identifier(id) => self.named(&id.name),
             Expression::StaticMemberExpression(member) => match (&member.object, member.property.name.as_str()) {
                 (Expression::ImportMeta(_), "dirname") => self.own_folder().into(),
                 (Expression::ImportMeta(_), "url") => format!("/{}", self.path).into(),
@@ -182,6 +178,23 @@ impl<'t> Evaluator<'_, 't> {
         arguments.iter().map(|it| it.as_expression().map_or(computed([]), |it| self.value(it))).collect()
     }
 
+    /// A function of another config stands for what it returns, and may add to that what it is given.
+    fn call_imported(&mut self, name: &str, arguments: &[Value]) -> Option<Value> {
+        let is_known = |value: &Value| value.as_object().is_some_and(|fields| fields.keys().any(|key| key != COMPUTED));
+        let mut result = Some(self.named(name)).filter(is_known)?;
+        for given in arguments.iter().filter(|argument| argument.is_object()) {
+            merge(&mut result, given.clone());
+        }
+        merge(&mut result, computed(arguments.iter().filter(|argument| argument.is_string()).cloned()));
+        Some(result)
+    }
+
+    fn named(&mut self, name: &str) -> Value {
+        let known = self.found.names.get(name).filter(|_| self.found.copied < MAX_COPIED_BYTES);
+        self.found.copied += known.map_or(0, |value| value.to_string().len());
+        known.cloned().unwrap_or_else(|| computed([]))
+    }
+
     fn call(&mut self, call: &'t CallExpression<'t>) -> Value {
         let mut arguments = self.arguments(&call.arguments);
         let first = arguments.first().and_then(Value::as_str).map(String::from);
@@ -192,12 +205,7 @@ impl<'t> Evaluator<'_, 't> {
             if let Some(module) = self.found.origins.get(id.name.as_str()) {
                 self.found.calls.push(json!({"module": module, "options": arguments.first()}));
             }
-            // A function of another config stands for what it returns, and may add to that what it is given.
-            if let Some(mut result) = self.found.names.get(id.name.as_str()).filter(|it| it.is_object()).cloned() {
-                for given in arguments.into_iter().filter(Value::is_object) {
-                    merge(&mut result, given);
-                }
-                merge(&mut result, computed([]));
+            if let Some(result) = self.call_imported(&id.name, &arguments) {
                 return result;
             }
         }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{is_computed, items, possible_strings};
+use crate::lang::js::pragmas;
 use crate::lang::js::settings::{COMPUTED, REGEX};
 use crate::layout::Folder;
 use crate::layout::suites::{Alias, Runner, Suite};
@@ -89,6 +90,9 @@ fn add_babel_plugins(folder: &Folder, suite: &mut Suite, value: &Value) {
                         let is_relative = name.starts_with('.');
                         suite.setup.push(if is_relative { format!("/{}", folder.path(name)) } else { name.into() });
                     }
+                }
+                if let Some(source) = field.as_str().filter(|_| key == "importSource") {
+                    suite.setup.extend(pragmas::jsx_runtimes(source));
                 }
                 add_babel_plugins(folder, suite, field);
             }

@@ -27,6 +27,8 @@ pub struct Config {
     pub globs: Vec<String>,
     pub is_bundler: bool,
     pub is_called: bool,
+    /// It is only there for other configs to build on.
+    pub is_base: bool,
 }
 
 impl Config {
@@ -41,6 +43,7 @@ impl Config {
             globs: Vec::new(),
             is_bundler: false,
             is_called: false,
+            is_base: false,
         }
     }
 }

@@ -21,7 +21,7 @@ pub fn link(root: &mut Folder, listing: &Listing, suites: &mut Vec<Suite>) {
     }
     for outer in 0..suites.len() {
         // A project's own list of projects is ignored, as when it exports the outer config again.
-        if suites[outer].project_globs.is_empty() || suites[outer].project_of.is_some() {
+        if suites[outer].project_globs.is_empty() || suites[outer].project_of.is_some() || suites[outer].is_bundler {
             continue;
         }
         let listed = listed_paths(root, listing, &suites[outer].project_globs);

@@ -133,6 +133,9 @@ fn globs(words: &[&str]) -> Vec<String> {
             globs.push(word.to_string());
         }
     }
+    if globs.is_empty() && words.contains(&"--recursive") {
+        globs.push("test".into());
+    }
     globs
 }
 

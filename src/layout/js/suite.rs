@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Config, aliases, is_computed, items, plugins, possible_strings};
 use crate::lang::js::settings::{self, PACKAGES, REGEX};
-use crate::lang::js::styles;
+use crate::lang::js::{pragmas, styles};
 use crate::layout::Folder;
 use crate::layout::globs::Pattern;
 use crate::layout::suites::{Defaults, Runner, Suite};
@@ -32,6 +32,7 @@ pub fn add(folder: &mut Folder, config: &Config) {
     // The projects replace it, unless some are computed. Playwright's own projects inherit its patterns.
     outer.only_lists_projects =
         runner != Runner::Playwright && !projects.is_empty() && !projects.iter().any(|project| is_computed(project));
+    outer.only_lists_projects |= config.is_base;
     let home = if runner == Runner::Jest { &outer.dir } else { &root_of(config, &config.settings) };
     for project in projects {
         for glob in possible_strings(project) {
@@ -39,7 +40,12 @@ pub fn add(folder: &mut Folder, config: &Config) {
             let path = paths::follow(home, &glob.replace("<rootDir>", "."));
             outer.project_globs.extend(path.map(|path| format!("{sign}{path}")));
         }
-        if project.as_object().is_some_and(|fields| fields.len() > usize::from(is_computed(project))) {
+        let is_suite = match runner {
+            // Most of its projects only choose a browser.
+            Runner::Playwright => !project["testDir"].is_null() || !project["testMatch"].is_null(),
+            _ => project.as_object().is_some_and(|fields| fields.len() > usize::from(is_computed(project))),
+        };
+        if is_suite {
             inner.push(build(folder, config, &inherited(folder, config, project)));
         }
     }
@@ -145,6 +151,8 @@ fn build(folder: &Folder, config: &Config, settings: &Value) -> Suite {
     if let Some(name) = own["testEnvironment"].as_str().or(own["environment"].as_str()) {
         suite.setup.push(format!("{}-environment-{name}", runner.name()));
     }
+    let jsx_sources = [&settings["esbuild"]["jsxImportSource"], &settings["oxc"]["jsx"]["importSource"]];
+    suite.setup.extend(jsx_sources.into_iter().filter_map(Value::as_str).flat_map(pragmas::jsx_runtimes));
     for options in settings["css"]["preprocessorOptions"].as_object().into_iter().flat_map(|table| table.values()) {
         let prelude = possible_strings(&options["additionalData"]).join("\n");
         suite.setup.extend(styles::imports(&prelude).iter().map(|name| format!("{}{name}", styles::LOADER)));
@@ -263,8 +271,8 @@ fn compile(folder: &Folder, suite: &Suite, key: &str, value: &Value) -> Option<C
             None => folder.patterns.regex(text).map(Compiled::FromProject),
         };
     }
-    // Only these take a folder for all that is in it.
-    let is_for_files = matches!(key, "include" | "testMatch");
+    // Elsewhere a pattern that fits a folder stands for all that is in it.
+    let is_for_files = matches!(key, "include" | "testMatch") && text.contains('*');
     let glob = |glob: &str| if is_for_files { folder.patterns.file_glob(glob) } else { folder.patterns.glob(glob) };
     let text = text.replace("<rootDir>", ".");
     if text.starts_with('/') || text.contains("../") {

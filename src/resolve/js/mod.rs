@@ -1,6 +1,7 @@
 //! JavaScript's imports: relative paths, aliases, tsconfig's `paths`, and the packages of the workspace.
 
 mod aliases;
+mod packages;
 mod setup;
 mod stand_ins;
 mod styles;
@@ -212,56 +213,8 @@ impl<'i> Resolver<'i> {
             .or_else(|| self.stand_ins.any_variant(path))
     }
 
-    /// What a package gives under its bare name when it has no `exports`, or none of them leads to a source.
-    fn entries(&self, package: PackageId) -> Nodes {
-        let package = self.index.layout.packages.get(package);
-        let module = |entry: &str| self.workspace.module(&paths::follow(&package.dir, entry.trim_start_matches('/'))?);
-        let declared = package.npm.iter().flat_map(|npm| &npm.entries).filter_map(|entry| module(entry));
-        let mut entries = distinct(declared);
-        if entries.is_empty() {
-            entries.extend(["index", "src/index", "src/main", "lib/index"].into_iter().find_map(module));
-        }
-        entries
-    }
-
     fn tsconfigs_above(&self, folder: &str) -> impl Iterator<Item = &TsConfigs> {
         paths::ancestors(folder).filter_map(|folder| self.tsconfigs.get(folder))
-    }
-
-    /// The files that the nearest manifest's `imports` give for `#name`.
-    fn through_imports(&self, folder: &str, importer: PackageId, specifier: &str) -> Nodes {
-        let packages = &self.index.layout.packages;
-        let mut files = Nodes::new();
-        for package in packages.above(folder).map(|id| packages.get(id)) {
-            let targets = package.npm.as_ref().map(|npm| npm.imports.targets(specifier)).unwrap_or_default();
-            for target in &targets {
-                match target.starts_with('.') {
-                    true => files.extend(paths::follow(&package.dir, target).and_then(|path| self.at(&path))),
-                    false => files.extend(self.in_named_package(importer, target)),
-                }
-            }
-            if !targets.is_empty() {
-                break;
-            }
-        }
-        distinct(files.into_iter())
-    }
-
-    fn in_named_package(&self, importer: PackageId, specifier: &str) -> Nodes {
-        let (name, inner) = split_package(specifier);
-        let package = self.index.layout.packages.npm_named(name, importer).filter(|_| !name.is_empty());
-        package.map(|package| self.in_package(package, inner)).unwrap_or_default()
-    }
-
-    fn in_package(&self, id: PackageId, inner: &str) -> Nodes {
-        let package = self.index.layout.packages.get(id);
-        let targets = package.npm.iter().flat_map(|npm| npm.exports.targets(&paths::join(".", inner)));
-        let exported = distinct(targets.filter_map(|it| self.workspace.module(&paths::follow(&package.dir, &it)?)));
-        match exported.is_empty() {
-            false => exported,
-            true if inner.is_empty() => self.entries(id),
-            true => self.at(&paths::join(&package.dir, inner)).into_iter().collect(),
-        }
     }
 
     fn bare(&self, folder: &str, importer: PackageId, specifier: &str) -> Target {
@@ -312,7 +265,13 @@ impl<'i> Resolver<'i> {
         match files.is_empty() {
             false => Target::Files(files),
             true if is_linked || is_local => Target::Unresolved(package),
-            true if is_declared || is_runner || specifier.contains("node_modules/") => Target::External,
+            true if is_declared
+                || (!is_meant && layout.packages.has_types_of(name))
+                || is_runner
+                || specifier.contains("node_modules/") =>
+            {
+                Target::External
+            }
             true if is_meant || looks_internal() || is_uncertain() => Target::Unresolved(None),
             true => Target::External,
         }
@@ -344,7 +303,9 @@ impl<'i> Resolver<'i> {
                     self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)))
                 };
                 match by_runner.into_iter().chain(by_tsconfig).find(exists) {
-                    None if split_package(specifier).0.contains('*') => return Target::Anything,
+                    None if split_package(specifier).0.contains('*') || specifier.starts_with("file:") => {
+                        return Target::Anything;
+                    }
                     None => {
                         return match self.bare(folder, file.package, specifier) {
                             Target::Files(_) => Target::Unresolved(None),

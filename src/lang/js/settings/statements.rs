@@ -146,6 +146,10 @@ impl<'t> Evaluator<'_, 't> {
     fn variables(&mut self, variables: &'t VariableDeclaration<'t>, is_exported: bool) {
         for variable in &variables.declarations {
             let Some(init) = &variable.init else { continue };
+            // An inner name hides an outer function.
+            if let Some(id) = variable.id.get_binding_identifier() {
+                self.found.functions.remove(id.name.as_str());
+            }
             let value = self.value(init);
             self.bind(&variable.id, value, is_exported);
             let Some(id) = variable.id.get_binding_identifier() else { continue };
