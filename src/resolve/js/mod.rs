@@ -133,7 +133,8 @@ impl<'i> Resolver<'i> {
             _ => memo.entry((folder, specifier)).or_insert_with(|| self.bare(folder, file.package, specifier)).clone(),
         };
         let is_relative = specifier.starts_with('.');
-        if self.has_regex_aliases && (is_relative || specifier != import.specifier) && !specifier.contains('*') {
+        let is_single = import.kind != ImportKind::Glob && !specifier.contains('*');
+        if self.has_regex_aliases && (is_relative || specifier != import.specifier) && is_single {
             let replaced = self.replaced(folder, file.package, &import.specifier);
             target = widened(target, replaced);
         }

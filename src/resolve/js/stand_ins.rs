@@ -1,5 +1,6 @@
 //! Files that a runner loads in a module's place because of their names: a platform's variant, or a manual mock.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::index::Index;
@@ -80,14 +81,19 @@ fn suffixes(index: &Index) -> FxHashSet<String> {
     if manifests.any(|npm| ["react-native", "expo"].iter().any(|name| npm.manifest.dependencies.contains(*name))) {
         suffixes.extend(REACT_NATIVE_PLATFORMS.iter().map(|platform| format!(".{platform}")));
     }
-    // The resolver's own reader of tsconfig leaves this option out.
-    for path in index.others.iter().filter(|path| path.ends_with(".json") && is_tsconfig(paths::file_name(path))) {
-        let text = walk::read_text(&index.root.join(path)).unwrap_or_default();
-        if text.contains("moduleSuffixes") {
-            let config = json_with_comments(&text).unwrap_or_default();
-            let listed = strings(&config["compilerOptions"]["moduleSuffixes"]);
-            suffixes.extend(listed.filter(|suffix| !suffix.is_empty()).map(String::from));
-        }
-    }
+    let is_wanted = |path: &&str| path.ends_with(".json") && is_tsconfig(paths::file_name(path));
+    let tsconfigs: Vec<_> = index.others.iter().filter(is_wanted).collect();
+    suffixes.par_extend(tsconfigs.par_iter().flat_map_iter(|path| module_suffixes(index, path)));
     suffixes
+}
+
+/// The resolver's own reader of tsconfig leaves this option out.
+fn module_suffixes(index: &Index, tsconfig: &str) -> Vec<String> {
+    let text = walk::read_text(&index.root.join(tsconfig)).unwrap_or_default();
+    if !text.contains("moduleSuffixes") {
+        return Vec::new();
+    }
+    let config = json_with_comments(&text).unwrap_or_default();
+    let listed = strings(&config["compilerOptions"]["moduleSuffixes"]);
+    listed.filter(|suffix| !suffix.is_empty()).map(String::from).collect()
 }
