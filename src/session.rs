@@ -49,7 +49,9 @@ impl Session {
         let cache = self.cache.as_deref().filter(|_| rules == Rules::Native);
         let recall = cache
             .map(|cache| || self.take_resident(root).map(Known::from).or_else(|| cache.load(root)).unwrap_or_default());
-        let index = Arc::new(Index::build(root, rules, recall, &self.progress)?);
+        let (mut index, stored) = (Index::build(root, rules, recall, &self.progress)?, stored(root, rules));
+        index.adopt_tests(stored.measured.files_with_cases());
+        let index = Arc::new(index);
         if let Some(cache) = cache {
             if index.files_read * REWRITE_RATIO > index.files.len() {
                 _ = cache.save(&index);
@@ -61,7 +63,7 @@ impl Session {
                 resident.remove(0);
             }
         }
-        Ok(Model::new(index, stored(root, rules)))
+        Ok(Model::new(index, stored))
     }
 
     pub fn forget(&self, root: &Path) {

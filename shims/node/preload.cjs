@@ -5,8 +5,8 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const nodeModule = require("node:module");
-const { pathToFileURL } = require("node:url");
-const { emit, swapOf } = require("./work.cjs");
+const { fileURLToPath, pathToFileURL } = require("node:url");
+const { callers, emit, isProjectFile, isProjectFrame, swapOf } = require("./work.cjs");
 
 /**
  * Only what loads code to run it may see a copy: a build or a formatter would write it into the project.
@@ -16,11 +16,7 @@ const { emit, swapOf } = require("./work.cjs");
 function swapForLoader(file) {
   const swap = swapOf(file);
   if (!swap) return undefined;
-  const { stackTraceLimit, prepareStackTrace } = Error;
-  Object.assign(Error, { stackTraceLimit: 5, prepareStackTrace: undefined });
-  const callers = new Error().stack ?? "";
-  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
-  const caller = callers.split("\n").slice(1).find((line) => !line.includes(__dirname)) ?? "";
+  const [caller = ""] = callers(6);
   const isLoader = /loadAndTransform|node:internal\/modules|node_modules.(jest-runtime|@jest.transform|tsx|pirates)\W/;
   return isLoader.test(caller) ? swap : undefined;
 }
@@ -31,8 +27,23 @@ function swapForLoader(file) {
  */
 function redirect(owner, name) {
   const original = owner[name];
-  owner[name] = (/** @type {unknown} */ file, /** @type {unknown[]} */ ...rest) =>
-    original(swapForLoader(file) ?? file, ...rest);
+  owner[name] = (/** @type {unknown} */ file, /** @type {unknown[]} */ ...rest) => {
+    noteRead(file);
+    return original(swapForLoader(file) ?? file, ...rest);
+  };
+}
+
+/**
+ * Notes the data that the project's own code reads. What loaders read is known from imports.
+ * @param {unknown} file
+ */
+function noteRead(file) {
+  const name = file instanceof URL && file.protocol === "file:" ? fileURLToPath(file) : file;
+  if (typeof name !== "string" || /\.[cm]?[jt]sx?$/i.test(name) || process.env.GAPSCAN_MODE === "mutant") return;
+  const whole = path.resolve(name);
+  if (!isProjectFile(whole) || !callers(6).some(isProjectFrame)) return;
+  const test = /** @type {any} */ (globalThis).__vitest_worker__?.filepath ?? nodeTest ?? current;
+  emit("read", { file: whole, test: test ?? "" });
 }
 
 const ownTest = process.env.NODE_TEST_CONTEXT && !process.env.GAPSCAN_NODE_TEST ? process.argv[1] : undefined;
@@ -44,6 +55,9 @@ const JEST = Symbol.for("$$jest-matchers-object");
 const seen = new Set();
 /** @type {string | undefined} */
 let current;
+const realms = new WeakSet();
+/** @type {Set<string | undefined>} */
+const escaped = new Set();
 
 /**
  * What a probe calls. Jest's sandbox has globals of its own, so the probe passes them.
@@ -52,6 +66,7 @@ let current;
  */
 function hit(probe, globals) {
   if (probe < 0) return emit("loaded", { canary: probe });
+  if (!realms.has(globals)) watchTexts(globals);
   const vitest = globals.__vitest_worker__;
   const test = vitest?.filepath ?? globals[JEST]?.state.testPath ?? nodeTest;
   if (test !== current) seen.clear();
@@ -62,7 +77,29 @@ function hit(probe, globals) {
   emit("probe", { probe, test: test ?? "", shared: !test || vitest?.config?.isolate === false });
 }
 
+/**
+ * A function's text may be run in a browser or a `vm`, where its probes do nothing. So taking the text is reported.
+ * @param {any} globals
+ */
+function watchTexts(globals) {
+  realms.add(globals);
+  const { prototype } = globals.Function;
+  const toString = new Proxy(prototype.toString, {
+    apply(original, target, given) {
+      const text = String(Reflect.apply(original, target, given));
+      for (const [, probe] of text.includes("gapscan") ? text.matchAll(/gapscan[^;]*?(\d+),\s*globalThis\)/g) : []) {
+        if (!escaped.has(probe)) emit("escaped", { probe: Number(probe) });
+        escaped.add(probe);
+      }
+      return text;
+    },
+  });
+  Reflect.set(prototype, "toString", toString);
+}
+
 Object.assign(process, { gapscan: hit });
+require("./children.cjs").follow();
+require("./runners.cjs").watch(ownTest);
 redirect(fs, "readFileSync");
 redirect(fs.promises, "readFile");
 nodeModule.syncBuiltinESMExports();

@@ -1,6 +1,6 @@
 // Keeps Vitest or Jest loaded between mutants. Each line on stdin asks for a run of the listed files, and gets its
 // exit status as a line on stdout; the first line says "ready". Arguments: `collected` or `fresh`, the runner's folder,
-// and perhaps its config. With `collected`, Vitest runs all files of a request in one process.
+// and the flags for it. With `collected`, Vitest runs all files of a request in one process.
 "use strict";
 
 const fs = require("node:fs");
@@ -10,7 +10,7 @@ const { createRequire } = require("node:module");
 const { pathToFileURL } = require("node:url");
 const { emit, listed } = require("./work.cjs");
 
-const [mode, home = "", config] = process.argv.slice(2);
+const [mode, home = "", ...flags] = process.argv.slice(2);
 const fromRunner = createRequire(path.join(fs.realpathSync(home), "package.json"));
 const targets = listed("targets").map((file) => path.join(process.env.GAPSCAN_ROOT ?? "", file));
 const reply = process.stdout.write.bind(process.stdout);
@@ -23,7 +23,7 @@ const UNFIT = 77;
 /** @returns {Promise<Runner>} */
 async function vitest() {
   Object.assign(process.env, { TEST: "true", VITEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
-  const { createVitest } = await import(pathToFileURL(path.join(fs.realpathSync(home), "dist", "node.js")).href);
+  const { createVitest, parseCLI } = await import(pathToFileURL(path.join(fs.realpathSync(home), "dist", "node.js")).href);
   /** @typedef {{ moduleId: string, state(): string }} TestModule */
   /** @param {TestModule[]} files */
   const asGiven = async (files) => files;
@@ -36,7 +36,8 @@ async function vitest() {
       ? { poolOptions: { forks: { singleFork: true }, threads: { singleThread: true } } }
       : { isolate: false };
   const quiet = { watch: false, cache: false, coverage: { enabled: false }, reporters: [{}] };
-  const options = { ...quiet, fileParallelism: false, sequence: { sequencer }, ...(config && { config }) };
+  const given = flags.length > 0 ? parseCLI(["vitest", "run", ...flags]).options : {};
+  const options = { ...given, ...quiet, fileParallelism: false, sequence: { sequencer } };
   const vitest = await createVitest("test", { ...options, ...(mode === "collected" && inOneProcess) });
   await (vitest.standalone ?? vitest.init).call(vitest);
   /** @type {TestModule[]} */
@@ -45,6 +46,7 @@ async function vitest() {
     forget: () => targets.forEach((file) => vitest.invalidateFile(file.replaceAll(path.sep, "/"))),
     async firstFailure(files) {
       const own = files.flatMap((file) => specifications.filter((it) => path.normalize(it.moduleId) === file));
+      if (own.length === 0) throw new Error("Vitest does not collect these files");
       vitest.state.filesMap.clear();
       /** @type {{ testModules: TestModule[], unhandledErrors: unknown[] }} */
       const { testModules, unhandledErrors } = await vitest.runTestSpecifications(own);
@@ -66,8 +68,9 @@ async function jest() {
       return stats;
     },
   });
-  const { runCLI } = fromRunner("./");
-  const options = { runInBand: true, runTestsByPath: true, ci: true, coverage: false, passWithNoTests: true, config };
+  const { buildArgv, runCLI } = fromRunner("./");
+  const given = flags.length > 0 ? await buildArgv(flags) : {};
+  const options = { ...given, runInBand: true, runTestsByPath: true, ci: true, coverage: false, passWithNoTests: true };
   return {
     forget: () => void version++,
     async firstFailure([file]) {

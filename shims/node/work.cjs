@@ -3,7 +3,7 @@
 
 const { appendFileSync, existsSync, readFileSync } = require("node:fs");
 const path = require("node:path");
-const { fileURLToPath } = require("node:url");
+const { fileURLToPath, pathToFileURL } = require("node:url");
 
 const ROOT = (process.env.GAPSCAN_ROOT ?? "") + path.sep;
 const WORK = process.env.GAPSCAN_WORK ?? "";
@@ -35,7 +35,31 @@ function swapOf(file) {
  * @param {string} name
  */
 function listed(name) {
-  return readFileSync(path.join(WORK, name), "utf8").split("\0").slice(0, -1);
+  const list = path.join(WORK, name);
+  return existsSync(list) ? readFileSync(list, "utf8").split("\0").slice(0, -1) : [];
 }
 
-module.exports = { emit, listed, swapOf };
+/**
+ * The lines of the stack, nearest first, without those of the shims.
+ * @param {number} depth
+ */
+function callers(depth) {
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  Object.assign(Error, { stackTraceLimit: depth, prepareStackTrace: undefined });
+  const stack = new Error().stack ?? "";
+  Object.assign(Error, { stackTraceLimit, prepareStackTrace });
+  return stack.split("\n").slice(1).filter((line) => !line.includes(__dirname));
+}
+
+/** @param {string} file */
+function isProjectFile(file) {
+  return file.startsWith(ROOT) && !file.includes("node_modules", ROOT.length);
+}
+
+/** @param {string} frame */
+function isProjectFrame(frame) {
+  const root = [ROOT, pathToFileURL(ROOT).href].find((spelling) => frame.includes(spelling));
+  return root !== undefined && !frame.includes("node_modules", frame.indexOf(root) + root.length);
+}
+
+module.exports = { ROOT, callers, emit, isProjectFile, isProjectFrame, listed, swapOf };

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
+import gapscan_children
 import gapscan_trace as trace
 import pytest
 
 IS_MUTATING = trace.MODE in ("lines", "mutant")
+NARROWING_FLAGS = ("-k", "-m", "--deselect", "--sw", "--stepwise", "--splits", "--testmon")
 
 
 def file_of(node: Any) -> str:
@@ -51,37 +54,60 @@ def is_ignored(session: pytest.Session, file: str) -> bool:
 class Plugin:
     def __init__(self) -> None:
         self.outcome, self.seconds = "passed", 0.0
+        self.collected_files: set[str] = set()
+
+    def pytest_sessionstart(self) -> None:
+        trace.emit("started")
+
+    def pytest_sessionfinish(self) -> None:
+        trace.emit("finished")
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
-        is_file = isinstance(collector, pytest.File)
-        if is_file:
+        if isinstance(collector, pytest.File):
+            self.collected_files.add(file_of(collector))
             # A mutant that is put in after collection would come too late for this.
             trace.enter(file_of(collector), IS_MUTATING)
         report = (yield).get_result()
-        if report.failed:
-            trace.emit("case", file=file_of(collector), name="", outcome="failed", seconds=0)
+        if not report.passed:
+            trace.emit("case", file=file_of(collector), name="", outcome=report.outcome, seconds=0)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         """pytest runs any file that it is given, even one that a conftest.py tells it to leave alone."""
         if "GAPSCAN_CHOSE_FILES" in os.environ:
-            config = session.config
-            config.args = [it for it in config.args if not (it.endswith(".py") and is_ignored(session, it))]
+            ignored = [it for it in session.config.args if it.endswith(".py") and is_ignored(session, it)]
+            session.config.args = [it for it in session.config.args if it not in ignored]
+            for file in ignored:
+                trace.emit("left_alone", file=trace.project_path(os.path.abspath(file)))
 
-    def pytest_deselected(self) -> None:
-        trace.emit("partial")
+    def pytest_deselected(self, items: list[pytest.Item]) -> None:
+        for file in {file_of(item) for item in items}:
+            trace.emit("left_alone", file=file)
+        # What the project's settings leave out is never run, so only the command line makes a run partial.
+        if items and any(it.startswith(NARROWING_FLAGS) for it in map(str, items[0].config.invocation_params.args)):
+            trace.emit("partial")
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         leaves_tests_out = any(getattr(config.option, name, False) for name in ("collectonly", "setuponly", "lf"))
         if leaves_tests_out or any("::" in argument for argument in config.args):
             trace.emit("partial")
+        unwanted = set(trace.listed("unwanted"))
+        items[:] = [item for item in items if file_of(item) not in unwanted] if unwanted else items
         if trace.MODE == "mutant":
             chooser(items)()
             for item in items:
                 # Nobody reads the traceback, and it takes longer to make than most tests take to run.
                 item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign,assignment]
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        runs_nothing = session.config.option.collectonly or getattr(session.config.option, "setuponly", False)
+        if trace.MODE == "mutant" or (runs_nothing and trace.MODE != "list"):
+            return
+        planned = Counter(file for file, _ in {(file_of(item), name_of(item)) for item in session.items})
+        for file in self.collected_files.union(planned).difference(trace.listed("unwanted")):
+            trace.emit("planned", file=file, cases=planned[file])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
@@ -89,8 +115,9 @@ class Plugin:
         os.environ["PYTEST_PLUGINS"] = os.environ.get("PYTEST_PLUGINS", "").replace(__name__, "").strip(",")
         self.outcome, self.seconds = "passed", 0.0
         trace.enter(id_of(item) if IS_MUTATING else file_of(item), False)
-        yield
-        trace.emit("case", file=file_of(item), name=name_of(item), outcome=self.outcome, seconds=self.seconds)
+        # `pytest.exit` and Ctrl-C leave a case without an outcome.
+        if not (yield).excinfo and not getattr(item.config.option, "setuponly", False):
+            trace.emit("case", file=file_of(item), name=name_of(item), outcome=self.outcome, seconds=self.seconds)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
@@ -125,3 +152,4 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
 def pytest_configure(config: pytest.Config) -> None:
     if not trace.IS_CHILD:
         config.pluginmanager.register(Plugin())
+        gapscan_children.follow()

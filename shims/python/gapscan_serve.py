@@ -40,6 +40,12 @@ def serve(prepare: Callable[[], object] = object) -> None:
     os._exit(0)
 
 
+def finish(has_failed: object) -> None:
+    """Ends a run without pytest's summary, which nobody reads."""
+    trace.emit("finished")
+    os._exit(1 if has_failed else 0)
+
+
 def nested(code: CodeType, place: str = "") -> Iterator[tuple[str, CodeType]]:
     """Each code object with a name that a mutant elsewhere does not change."""
     counts: dict[str, int] = {}
@@ -93,7 +99,7 @@ class Collected:
             os._exit(UNFIT)
         choose()
         outcome = yield
-        os._exit(1 if session.testsfailed or outcome.excinfo else 0)
+        finish(session.testsfailed or outcome.excinfo)
 
 
 def file_of(module: object) -> str:
@@ -114,7 +120,7 @@ class Fresh:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, None]:
         outcome = yield
-        os._exit(1 if session.testsfailed or outcome.excinfo else 0)
+        finish(session.testsfailed or outcome.excinfo)
 
 
 class Scout:

@@ -5,12 +5,14 @@ It is loaded into the user's interpreter, so it needs nothing but the standard l
 
 from __future__ import annotations
 
+import builtins
+import io
 import os
 import sys
 from _json import encode_basestring as quoted  # json itself would be in the way of a project's own module
 from _thread import _local
 from importlib.machinery import SourceFileLoader
-from os import O_APPEND, O_CREAT, O_WRONLY, close, write
+from os import O_APPEND, O_CREAT, O_WRONLY, close, getcwd, write
 from os import open as open_file
 
 TYPE_CHECKING = False
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
 ROOT = os.environ["GAPSCAN_ROOT"] + os.sep
 WORK = os.environ["GAPSCAN_WORK"]
-# "calls", "calls-beside" when the command may have a tracer of its own, "lines", or "mutant".
+# "calls", "calls-beside" when the command may have a tracer of its own, "lines", "mutant", or "list" for no tracing.
 MODE = os.environ["GAPSCAN_MODE"]
 # A test started this process, so all that runs in it is that test's doing.
 IS_CHILD = "GAPSCAN_TEST" in os.environ
@@ -33,6 +35,7 @@ test = os.environ.get("GAPSCAN_TEST", "")
 shared = not test
 # The code objects are kept so that their ids stay theirs.
 seen: dict[object, CodeType] = {}
+opened: set[str] = set()
 paths: dict[str, str] = {}
 last_compiled: dict[str, tuple[bytes, CodeType]] = {}
 busy = _local()
@@ -75,6 +78,7 @@ def is_shared() -> bool:
 
 def forget() -> None:
     seen.clear()
+    opened.clear()
     if monitoring:
         monitoring.restart_events()
 
@@ -110,6 +114,36 @@ def on_line(frame: FrameType, event: str, _argument: object) -> Any:
     return on_line
 
 
+class Opener:
+    """Stands in for `open`, to note the data that tests read. An audit hook would slow every traced call."""
+
+    def __init__(self, original: Callable[..., object]) -> None:
+        self.__wrapped__ = original
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self.__wrapped__, name)
+
+    def __reduce__(self) -> str:
+        return "open"
+
+    def __call__(self, file: Any, *arguments: Any, **named: Any) -> object:
+        stream = self.__wrapped__(file, *arguments, **named)
+        name = getattr(stream, "name", None)
+        if isinstance(name, str) and not name.endswith(".py") and "r" in str(getattr(stream, "mode", "")):
+            note_read(name)
+        return stream
+
+
+def note_read(name: str) -> None:
+    try:
+        path = project_path(name if name.startswith(os.sep) else getcwd() + os.sep + name)
+    except OSError:
+        return
+    if path and path not in opened:
+        opened.add(path)
+        emit("read", file=path, test="" if shared else test)
+
+
 def enter(new_test: str, will_share: bool) -> None:
     """What runs from now on is `new_test`'s doing. If it is shared, other tests may rely on its result."""
     global test, shared
@@ -124,7 +158,7 @@ def enter(new_test: str, will_share: bool) -> None:
 
 def arm() -> None:
     """Debuggers and doctests take the tracer away, so it is set again for each test."""
-    if monitoring or MODE == "mutant":
+    if monitoring or MODE in ("mutant", "list"):
         return
     import threading
 
@@ -227,7 +261,9 @@ def start() -> None:
         reuse_installed_bytecode()
     if MODE == "mutant":
         swap_on_load()
-    elif monitoring:
+    else:
+        builtins.open = io.open = Opener(io.open)  # type: ignore[assignment]
+    if monitoring:
         monitoring.use_tool_id(MONITOR, "gapscan")
         monitoring.register_callback(MONITOR, monitoring.events.PY_START, note_call)
         monitoring.set_events(MONITOR, monitoring.events.PY_START)

@@ -1,15 +1,84 @@
-"""Tells the tracer which test is running, under unittest and the runners built on it."""
+"""Tells the tracer which test is running, and reports outcomes, under unittest and the runners built on it."""
 
 from __future__ import annotations
 
+import re
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from time import perf_counter
-from unittest import TestCase, TestResult
+from types import ModuleType
+from typing import Any
+from unittest import TestCase, TestLoader, TestResult, TestSuite, TextTestRunner
 
 import gapscan_trace as trace
 
-original = TestCase.run
-is_running = False
+run_case = TestCase.run
+run_suite = TextTestRunner.run
+load_module = TestLoader.loadTestsFromModule
+set_up_module = TestSuite._handleModuleFixture  # type: ignore[attr-defined]
+
+is_in_case = False
+is_in_suite = False
+# Each case that a whole module gave, as its file and its id.
+loaded: set[tuple[str, str]] = set()
+
+
+def is_nested() -> bool:
+    """pytest reports its own cases, and a test of a test framework runs cases within itself."""
+    return is_in_case or "gapscan_pytest" in sys.modules
+
+
+def cases_of(suite: Any) -> Iterator[Any]:
+    if isinstance(suite, TestCase):
+        yield suite
+    elif hasattr(suite, "__iter__"):
+        for inner in suite:
+            yield from cases_of(inner)
+
+
+def file_of_module(module: ModuleType | None) -> str:
+    return trace.project_path(getattr(module, "__file__", None) or "<none>")
+
+
+def is_stand_in(case: Any) -> bool:
+    """The loader puts a case of its own in the place of a module that fails, or is skipped, on import."""
+    return type(case).__module__ == "unittest.loader"
+
+
+def file_of(case: Any) -> str:
+    if is_stand_in(case):
+        ending = "/" + case._testMethodName.replace(".", "/") + ".py"
+        return next((file for file in trace.listed("wanted") if ("/" + file).endswith(ending)), "")
+    return getattr(case, "_gapscan_file", None) or file_of_module(sys.modules.get(type(case).__module__))
+
+
+def load(self: TestLoader, module: ModuleType, *arguments: Any, **named: Any) -> TestSuite:
+    if is_nested():
+        return load_module(self, module, *arguments, **named)
+    file = file_of_module(module)
+    if file in UNWANTED and not hasattr(module, "__path__"):
+        return self.suiteClass([])
+    if self.testNamePatterns:
+        trace.emit("partial")
+    suite = load_module(self, module, *arguments, **named)
+    cases = list(cases_of(suite))
+    for case in cases:
+        # A case belongs to the file that collects it, wherever its class is defined.
+        vars(case).setdefault("_gapscan_file", file)
+        loaded.add((file_of(case), case.id()))
+    if not hasattr(module, "__path__") and (not cases or trace.MODE == "list"):
+        trace.emit("planned", file=file, cases=len(cases))
+    if trace.MODE == "list":
+        return self.suiteClass([])
+    return suite
+
+
+def set_up(self: TestSuite, case: Any, result: TestResult) -> None:
+    """What sets up a module or a class is the doing of the file that needs it."""
+    if not is_nested():
+        trace.enter(file_of(case), False)
+    set_up_module(self, case, result)
 
 
 def counts(result: TestResult | None) -> tuple[int, int]:
@@ -18,22 +87,75 @@ def counts(result: TestResult | None) -> tuple[int, int]:
 
 
 def run(self: TestCase, result: TestResult | None = None) -> TestResult | None:
-    global is_running
-    file = trace.project_path(getattr(sys.modules.get(type(self).__module__), "__file__", None) or "<none>")
-    # pytest reports its own cases, and a test of a test framework runs cases within itself.
-    if is_running or "gapscan_pytest" in sys.modules:
-        return original(self, result)
-    is_running, before, started = True, counts(result), perf_counter()
+    global is_in_case
+    if is_nested():
+        return run_case(self, result)
+    file, before, started = file_of(self), counts(result), perf_counter()
     trace.enter(file, False)
+    is_in_case = True
     try:
-        return original(self, result)
+        returned = run_case(self, result)
     finally:
-        is_running = False
-        trace.enter("", True)
-        failed, skipped = (now > then for now, then in zip(counts(result), before))
-        outcome = "failed" if failed else "skipped" if skipped else "passed"
-        trace.emit("case", file=file, name=self.id(), outcome=outcome, seconds=perf_counter() - started)
+        is_in_case = False
+    failed, skipped = (now > then for now, then in zip(counts(result), before))
+    outcome = "failed" if failed else "skipped" if skipped else "passed"
+    name = "" if is_stand_in(self) else self.id()
+    trace.emit("case", file=file, name=name, outcome=outcome, seconds=perf_counter() - started)
+    return returned
+
+
+def report_errors_outside_cases(result: TestResult, planned: set[tuple[str, str]]) -> set[str]:
+    """Returns the files that had one. A fixture's error is described as `setUpClass (module.Class)`."""
+    files = set()
+    for case, _ in result.errors:
+        if isinstance(case, TestCase):
+            if not is_stand_in(case) and (file_of(case), case.id()) in planned:
+                trace.emit("failed_around", file=file_of(case), name=case.id())
+            continue
+        owner = re.sub(r".*\((.*)\)", r"\1.", case.id())
+        for file in {file for file, name in planned if name.startswith(owner)} or {""}:
+            trace.emit("failed_around", file=file, name=case.id())
+            files.add(file)
+    return files
+
+
+def run_all(self: TextTestRunner, suite: Any) -> Any:
+    global is_in_suite
+    if is_nested() or is_in_suite:
+        return run_suite(self, suite)
+    import gapscan_children
+
+    gapscan_children.follow()
+    cases = list(cases_of(suite))
+    planned = {(file_of(case), case.id()) for case in cases}
+    is_narrowed = loaded - planned or any(not hasattr(it, "_gapscan_file") and not is_stand_in(it) for it in cases)
+    if is_narrowed:
+        trace.emit("partial")
+    for file in {file for file, _ in loaded - planned}:
+        trace.emit("left_alone", file=file)
+    cases_by_file = Counter(file for file, _ in planned)
+    trace.emit("started")
+    for file, number in cases_by_file.items():
+        trace.emit("planned", file=file, cases=number)
+    del cases
+    is_in_suite = True
+    result = run_suite(self, suite)
+    is_in_suite = False
+    trace.enter("", True)
+    broken = report_errors_outside_cases(result, planned)
+    # A class that skips itself reports none of its cases.
+    for file in () if result.shouldStop else set(cases_by_file) - broken:
+        trace.emit("ended", file=file, passed=True)
+    trace.emit("finished")
+    loaded.clear()
+    return result
+
+
+UNWANTED = frozenset(trace.listed("unwanted"))
 
 
 def watch() -> None:
     TestCase.run = run  # type: ignore[method-assign]
+    TestLoader.loadTestsFromModule = load  # type: ignore[method-assign]
+    TestSuite._handleModuleFixture = set_up  # type: ignore[attr-defined]
+    TextTestRunner.run = run_all  # type: ignore[method-assign,assignment]

@@ -162,6 +162,9 @@ pub enum Command {
     Doctor {
         /// Keep to this folder or file
         path: Option<PathBuf>,
+        /// Do not ask the installed runners which tests they collect, which loads the project's code
+        #[arg(long)]
+        scan_only: bool,
     },
     /// Serve the MCP tools on stdio
     Mcp {

@@ -15,7 +15,8 @@ use crate::gate::{self, baseline::Baseline};
 use crate::git::Git;
 use crate::index::FileId;
 use crate::index::cache::Cache;
-use crate::measure::{ingest, run};
+use crate::measure::ingest;
+use crate::measure::run::{self, Choice};
 use crate::model::Model;
 use crate::query::explain::Subject;
 use crate::report::findings::Findings;
@@ -108,11 +109,8 @@ impl Shell {
                 let paths: Vec<_> =
                     paths.iter().map(|path| self.locate(&model.index.root, path)).collect::<Result<_>>()?;
                 let command = (!command.is_empty()).then_some(Launcher::Words(command));
-                self.run(
-                    model,
-                    &run::tests_in(&model.index, &paths, &sharding.filter(None)?, command.is_some())?,
-                    command,
-                )
+                let tests = run::tests_in(&model.index, &paths, &sharding.filter(None)?, command.is_some())?;
+                self.run(model, &tests, if paths.is_empty() { Choice::All } else { Choice::Named }, command)
             }
             Command::Ingest { files, partial, commit } => {
                 let ingested = ingest::ingest(self.project(None)?, &files, &ingest::Options { partial, commit })?;
@@ -132,9 +130,11 @@ impl Shell {
                 let arguments = json!({"root": self.root(None)?, "compat": compat.then_some(true)});
                 self.tool("orangepro_export_evidence_pack", &arguments.to_string())
             }
-            Command::Doctor { path } => {
+            Command::Doctor { path, scan_only } => {
                 let opened = self.open(&Scope { path, compat: false })?;
-                let doctor = query::doctor::doctor(opened.view());
+                let (view, progress) = (opened.view(), &self.session.progress);
+                let asked = (!scan_only).then(|| query::collection::compare(&view.model.index, view.within, progress));
+                let doctor = query::doctor::doctor(view, asked.unwrap_or_default());
                 console.answer(&doctor, &[], |page| text::doctor::doctor(page, &doctor))
             }
             Command::Completions { shell } => {
@@ -157,7 +157,7 @@ impl Shell {
         let notes = if self.global.format == Format::Text { affected.reasons.len() } else { has_notice.into() };
         affected.reasons[..notes].iter().for_each(|reason| self.console.note(reason));
         if run {
-            return self.run(model, &affected.ids, None);
+            return self.run(model, &affected.ids, Choice::Affected { is_runner_named: runner.is_some() }, None);
         }
         let mut folders: Vec<_> = affected.packages.iter().map(|package| package.dir).collect();
         folders.dedup();
@@ -166,11 +166,11 @@ impl Shell {
         })
     }
 
-    fn run(&self, model: &Model, tests: &[FileId], command: Option<Launcher>) -> Result<()> {
+    fn run(&self, model: &Model, tests: &[FileId], choice: Choice, command: Option<Launcher>) -> Result<()> {
         if tests.is_empty() && command.is_none() {
             self.console.note("No test is selected, so none was run.");
         }
-        let options = run::Options { command, shows_output: true, deadline: None };
+        let options = run::Options { choice, command, shows_output: true, deadline: None };
         let ran = run::run(model, tests, &options, &self.session.progress)?;
         let printed = self.console.answer(&ran, &ran.diagnostics, |page| text::measure::ran(page, &ran));
         let errors: Vec<_> = ran.packages.iter().filter_map(|job| job.error.as_deref()).collect();

@@ -1,6 +1,7 @@
 //! All that was measured, as the store keeps it. Evidence belongs to texts, by their hashes, and never to lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -16,7 +17,7 @@ pub type State = u64;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Measured {
-    /// By path, the code as it was when the store was last written. What differs from it is new or edited.
+    /// By path, the code, the settings and the data that tests read, as they were when the store was last written. What differs from it is new or edited.
     pub files: BTreeMap<String, Version>,
     pub functions: BTreeMap<Key, Coverage>,
     /// By path.
@@ -45,6 +46,12 @@ pub struct Coverage {
     /// It ran on import or in a long-lived fixture, where any test may rely on it.
     pub shared: bool,
     pub never_ran: bool,
+    /// It may have run where that cannot be seen, or it ran under unknown tests before the latest changes.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub may_have_run: bool,
+    /// Imports and calls led to it from a test when the store was last written.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub was_reached: bool,
     /// The code in which a run last watched it, and when.
     pub state: State,
     pub at: String,
@@ -63,6 +70,18 @@ pub struct Traced {
     pub is_complete: bool,
     /// `functions` is all that it would run now.
     pub is_exact: bool,
+    /// Something that it loads, reads or runs has changed since.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub has_lapsed: bool,
+    /// A run of all tests showed that its runner finds none in it.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub is_uncollected: bool,
+    /// The files of data that it opened.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub reads: BTreeSet<String>,
+    /// The user's own command, if that ran it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<Vec<String>>,
 }
 
 /// The latest outcome of each case of a test file.
@@ -105,6 +124,12 @@ pub enum Status {
 pub struct Judged {
     /// Its function; outside functions, the digest of its file.
     pub owner: Key,
+    /// Outside functions, the path of its file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// It is in a default argument, which may be evaluated though the function is never called.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub is_in_signature: bool,
     /// How many mutants the owner has.
     pub siblings: usize,
     /// Counted from its function's line.
@@ -118,6 +143,31 @@ pub struct Judged {
     /// A hash of all the tests that could have killed it.
     pub basis: u64,
     pub at: String,
+}
+
+impl Measured {
+    /// The files of which a run reported cases.
+    pub fn files_with_cases(&self) -> impl Iterator<Item = &str> {
+        let has_cases = |path: &&String| self.results.get(*path).is_some_and(|results| !results.cases.is_empty());
+        self.tests.keys().filter(has_cases).map(String::as_str)
+    }
+}
+
+impl Coverage {
+    /// Whether `gapscan run` watched it. A report says only what ran.
+    pub fn was_watched(&self) -> bool {
+        self.state != 0
+    }
+}
+
+impl Judged {
+    pub fn has_killer(&self) -> bool {
+        self.status.is_caught() && !self.tests.is_empty()
+    }
+
+    pub fn shows_that_body_runs(&self) -> bool {
+        !self.is_in_signature && (self.status.is_caught() || self.status == Status::Survived)
+    }
 }
 
 impl Status {

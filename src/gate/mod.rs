@@ -11,7 +11,7 @@ use crate::error::{Diagnostic, Usage};
 use crate::git::Git;
 use crate::index::FunctionId;
 use crate::query::gaps::Gap;
-use crate::query::survivors::{Survivor, survivors};
+use crate::query::survivors::{Survivor, outside_functions, survivors};
 use crate::query::{self, View};
 use baseline::Baseline;
 
@@ -59,6 +59,7 @@ pub fn check<'m>(view: View<'m>, flags: Conditions) -> Result<Checked<'m>> {
         gaps = Baseline::read(path)?.others(index, gaps);
     }
     let (mut scope, mut warnings, mut notice) = (view.functions().collect::<Vec<_>>(), Vec::new(), None);
+    let mut outside: Vec<_> = view.sources().flat_map(|file| outside_functions(model, file)).collect();
     if let Some(since) = &wanted.since {
         let change = Change::read(index, Some(since))?;
         let edits = change.edits(index)?;
@@ -69,6 +70,10 @@ pub fn check<'m>(view: View<'m>, flags: Conditions) -> Result<Checked<'m>> {
             |id: &FunctionId| wanted.strict || added.contains(id) || model.verdicts().get(*id).evidence.is_measured();
         (gaps, warnings) = gaps.into_iter().filter(|id| touched.contains(id)).partition(fails);
         scope.retain(|id| touched.contains(id));
+        outside.retain(|survivor| {
+            let edit = edits.iter().find(|edit| *index.file(edit.file).path == *survivor.file);
+            edit.is_some_and(|edit| edit.lines.iter().any(|lines| lines.contains(&survivor.line)))
+        });
         notice = change.notice();
     }
 
@@ -87,13 +92,21 @@ pub fn check<'m>(view: View<'m>, flags: Conditions) -> Result<Checked<'m>> {
         _ => gaps.clear(),
     }
     if let Some(least) = wanted.min_tested {
-        hold("min_tested", summary.tested >= least, format!("Tested: {}% (at least {least}%)", summary.tested));
+        let (tested, all) = (summary.counted - summary.gaps, summary.counted);
+        let message = format!("Tested: {}%, {tested} of {all} functions (at least {least}%)", summary.tested);
+        hold("min_tested", is_at_least(100 * tested, all, least), message);
     }
     if let Some(least) = wanted.min_score {
-        hold("min_score", summary.links.score >= least, format!("Score: {} (at least {least})", summary.links.score));
+        let links = &summary.links;
+        let passes = is_at_least(60 * links.linked + 40 * links.proven, links.functions, least);
+        hold("min_score", passes, format!("Score: {} (at least {least})", summary.links.score));
     }
-    let mut survivors: Vec<_> = scope.into_iter().flat_map(|id| survivors(model, id)).collect();
-    let untried = if model.measured().mutants.is_empty() { "; none has been tried, see `gapscan mutate`" } else { "" };
+    let mut survivors: Vec<_> = scope.into_iter().flat_map(|id| survivors(model, id)).chain(outside).collect();
+    let untried = match model.fresh().lapsed_survivors {
+        _ if model.measured().mutants.is_empty() => "; none has been tried, see `gapscan mutate`".into(),
+        0 => String::new(),
+        lapsed => format!("; {lapsed} more survived before their tests changed, and `gapscan mutate` tries them again"),
+    };
     let describe = |most| format!("Surviving mutants: {} (at most {most}){untried}", survivors.len());
     if wanted.max_survivors.is_none_or(|most| hold("max_survivors", survivors.len() <= most, describe(most))) {
         survivors.clear();
@@ -113,6 +126,12 @@ pub fn check<'m>(view: View<'m>, flags: Conditions) -> Result<Checked<'m>> {
         notice,
         diagnostics: summary.diagnostics,
     })
+}
+
+/// Whether `points / count` is at least `least`, without rounding. The margin is for `least` itself, which as a
+/// binary fraction may lie just above what the user wrote.
+fn is_at_least(points: usize, count: usize, least: f64) -> bool {
+    points as f64 + 1e-6 >= least * count.max(1) as f64
 }
 
 fn validate(wanted: &Conditions) -> Result<(), Usage> {

@@ -1,6 +1,7 @@
 //! The pipeline from a folder to its facts and links. A file's text is dropped before the next is read.
 
 pub mod cache;
+mod doctest_pages;
 mod dot_folders;
 pub mod known;
 mod reader;
@@ -24,6 +25,7 @@ use crate::layout::suites::{Collected, Runner, Suite};
 use crate::link::Linker;
 use crate::link::filter::WordFilter;
 use crate::link::names::{NameId, Names};
+use crate::paths;
 use crate::progress::Progress;
 use crate::walk::{self, Entry, Links, PathList, Rules, Stamp};
 use known::Known;
@@ -93,6 +95,7 @@ impl Index {
             rayon::join(|| walk::list(root, rules, &config, is_kept), || recall.map(|recall| recall()));
         let mut diagnostics = std::mem::take(&mut listing.diagnostics);
         let layout = if native { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };
+        doctest_pages::add_to_code(root, &layout, &mut listing);
         let files = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config, &layout)).collect();
         let mut index = Self {
             root: root.to_owned(),
@@ -158,6 +161,16 @@ impl Index {
             self.functions.extend(file.facts.functions.iter().map(|function| (id, self.names.intern(function.name()))));
         }
         self.first_function.push(self.functions.len() as FunctionId);
+    }
+
+    /// Takes files for tests in which a runner was seen to find some, whatever the scan made of them.
+    pub fn adopt_tests<'p>(&mut self, paths: impl Iterator<Item = &'p str>) {
+        for path in paths {
+            let Some(id) = self.find(path).filter(|&id| !self.file(id).is_runnable()) else { continue };
+            let suites = self.layout.suites_above(paths::parent(path), self.file(id).language);
+            let nearest = suites.filter(|(_, suite)| !suite.runner.starts_browser()).map(|(suite, _)| suite).next();
+            self.files[id as usize].collected = nearest.map_or(Collected::ByName, Collected::By);
+        }
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -254,6 +267,9 @@ impl File {
         let is_code = rules == Rules::Native && language != Language::Component;
         let in_dot_folder = walk::in_dot_folder(&path);
         let mut collected = if is_code { layout.collected(&path, language) } else { Collected::No };
+        if doctest_pages::is_page(&path, language) {
+            collected = layout.suites_above(paths::parent(&path), language).next().map_or(collected, |it| Collected::By(it.0));
+        }
         if in_dot_folder && !is_configured {
             collected = dot_folders::collected(layout, &path, language, collected);
         }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::{File, Stage};
+use super::{File, Stage, doctest_pages};
 use crate::lang::facts::Facts;
 use crate::lang::{self, Language};
 use crate::link::{Linker, Memo, WordRule};
@@ -62,6 +62,10 @@ impl<'r> Readers<'r> {
             self.progress.advance();
             file.facts = match self.rules {
                 Rules::Compat => lang::patterns::extract(&text, file.language, file.role),
+                Rules::Native if doctest_pages::is_page(&file.path, file.language) => Facts {
+                    digest: lang::lines::digest(&text),
+                    ..lang::extract(&file.path, &doctest_pages::code_of(&text), file.language, file.role)
+                },
                 Rules::Native => lang::extract(&file.path, &text, file.language, file.role),
             };
         }

@@ -85,7 +85,7 @@ pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts 
         let imports = if language == Language::Python { python::rough_imports(text) } else { js::rough_imports(text) };
         Facts { problem: Some(problem.into()), imports, ..patterns::extract(text, language, role) }
     });
-    if path.contains(".min.") {
+    if crate::paths::file_name(path).contains(".min.") {
         facts.functions.iter_mut().for_each(|function| function.excluded = Some(Excluded::Generated));
     }
     let inline_test = if language == Language::Python { ">>> " } else { "import.meta.vitest" };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Tally, record};
@@ -17,7 +17,7 @@ use crate::git::Git;
 use crate::index::{FileId, Index};
 use crate::lang::facts::Facts;
 use crate::lang::{self, Role};
-use crate::model::Model;
+use crate::model::{Model, changes};
 use crate::{paths, root, walk};
 
 pub struct Options {
@@ -59,7 +59,7 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
         stores.extend(report.store);
     }
     let earlier = options.commit.as_deref().map(|commit| earlier(index, commit)).transpose()?.unwrap_or_default();
-    let mut incoming = Measured { files: record::versions(model), ..Measured::default() };
+    let mut incoming = Measured { files: changes::code_versions(model), ..Measured::default() };
     for (&file, then) in &earlier {
         let path = &*index.file(file).path;
         match then {
@@ -84,10 +84,9 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
     add_cases(&mut incoming, index, cases, state);
     ingested.stores_merged = stores.len();
     store::update(&index.root, |measured| {
-        let nothing = (&[][..], &FxHashSet::default());
-        record::catch_up(measured, model, nothing);
+        record::catch_up(measured, model);
         stores.into_iter().for_each(|other| record::merge(measured, other, model));
-        record::catch_up(&mut incoming, model, nothing);
+        record::catch_up(&mut incoming, model);
         overlay(measured, std::mem::take(&mut incoming.functions), options.partial);
         record::merge(measured, incoming, model);
         Ok(())

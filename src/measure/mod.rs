@@ -2,14 +2,15 @@
 
 pub mod ingest;
 pub mod record;
+mod resume;
 pub mod run;
 mod trace;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::evidence::measured::Outcome;
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub passed: usize,
     pub failed: usize,

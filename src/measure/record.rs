@@ -3,67 +3,79 @@
 //! Every write first drops what has lapsed, and then notes the code as it is. So the store has one point in time,
 //! from which "new or edited" is judged.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::evidence::measured::{CaseResult, Key, Measured, Outcome, State, Status, Version};
-use crate::index::{FileId, FunctionId};
-use crate::model::Model;
-use crate::model::fresh::{Drift, is_current};
+use crate::evidence::measured::{CaseResult, Coverage, Key, Measured, Outcome, place_of};
+use crate::index::{File, Index};
+use crate::model::lapse::{Lapse, Owners, is_current};
+use crate::model::{Model, changes};
 
-/// Brings the store to the present. `rerun` are the tests and functions that were just measured anew.
-pub fn catch_up(measured: &mut Measured, model: &Model, rerun: (&[FileId], &FxHashSet<FunctionId>)) {
-    let (index, mut drift) = (&model.index, Drift::since(measured, model));
-    let unsettled = drift.unsettled_tests(model);
-    for (path, test) in &mut measured.tests {
-        test.is_exact &= index.find(path).is_some_and(|file| !unsettled.has(file));
-    }
-    let doubted = |drift: &Drift| -> FxHashSet<Key> {
-        model
-            .keys()
-            .iter()
-            .zip(drift.doubts(model))
-            .filter(|(_, is_doubted)| *is_doubted)
-            .map(|(&key, _)| key)
-            .collect()
-    };
-    let by_anything = doubted(&drift);
-    measured.mutants.retain(|_, mutant| mutant.status.is_caught() || !by_anything.contains(&mutant.owner));
-    drift.files.retain(|file| rerun.0.binary_search(file).is_err());
-    drift.functions.retain(|function| !rerun.1.contains(function));
-    for key in doubted(&drift) {
-        measured.functions.entry(key).and_modify(|coverage| coverage.never_ran = false);
-    }
-    measured.files = versions(model);
-    // Of an earlier text of a function, only the link to its tests is still of use.
-    let mut is_wanted: FxHashSet<Key> =
-        model.keys().iter().copied().chain(index.files.iter().map(|file| file.facts.digest)).collect();
-    measured.mutants.retain(|_, mutant| is_wanted.contains(&mutant.owner) && mutant.status != Status::NotRun);
-    measured.tests.retain(|path, _| index.find(path).is_some());
+/// Brings the store to the present.
+pub fn catch_up(measured: &mut Measured, model: &Model) {
+    let (index, lapse) = (&*model.index, Lapse::since(measured, model));
+    // A lapsed trace is kept, as its test is still likely to run what it ran.
+    measured.tests.retain(|path, traced| {
+        let Some(test) = index.find(path) else { return false };
+        traced.has_lapsed = !lapse.trace_holds(index, test, traced);
+        traced.is_exact &= !traced.has_lapsed;
+        true
+    });
     measured.results.retain(|path, _| path.is_empty() || index.find(path).is_some());
+    let owners = Owners::new(model);
+    measured.mutants.retain(|_, judged| owners.of(judged).is_some_and(|it| lapse.verdict_holds(model, it, judged)));
+    catch_up_functions(measured, model, &lapse);
+    measured.files = changes::versions(measured, model);
+}
+
+fn catch_up_functions(measured: &mut Measured, model: &Model, lapse: &Lapse) {
+    let index = &*model.index;
+    let is_shared = |coverage: &&Coverage| coverage.shared || coverage.ran_untraced || coverage.may_have_run;
+    let shared: FxHashMap<_, _> = measured.functions.values().filter(is_shared).map(|it| (it.place, it.clone())).collect();
+    for (function, &key) in (0..).zip(model.keys()) {
+        if let Some(coverage) = measured.functions.get_mut(&key) {
+            coverage.never_ran &= lapse.miss_holds(model, function);
+            if coverage.ran_untraced && !lapse.untraced_run_holds(model, function, coverage) {
+                (coverage.ran_untraced, coverage.may_have_run) = (false, true);
+            }
+            coverage.was_reached = model.calls().is_reached(index, model.reach(), function);
+        } else if let Some(earlier) = shared.get(&place_of(index, function)) {
+            // An edit does not change who relies on a function.
+            let may_have_run = earlier.ran_untraced || earlier.may_have_run;
+            let coverage = Coverage { place: earlier.place, shared: earlier.shared, may_have_run, ..Coverage::default() };
+            measured.functions.insert(key, coverage);
+        }
+    }
+    // Of an earlier text of a function, only the link to its tests is still of use.
+    let mut is_wanted: FxHashSet<Key> = model.keys().iter().copied().collect();
     is_wanted.extend(measured.tests.values().flat_map(|test| &test.functions));
     measured.functions.retain(|key, _| is_wanted.contains(key));
 }
 
-pub fn versions(model: &Model) -> BTreeMap<String, Version> {
-    model.index.files.iter().map(|file| (file.path.to_string(), Version::of(&file.path, &file.facts))).collect()
+/// Notes files of data that tests read, so that a change to one of them is noticed.
+pub fn note_data<'p>(measured: &mut Measured, index: &Index, paths: impl Iterator<Item = &'p String>) {
+    for path in paths {
+        measured.files.entry(path.clone()).or_insert_with(|| changes::data_version(&index.root, path));
+    }
 }
 
-/// Calls a function `never_ran` once every test that may reach it has run on the same code without running it.
-pub fn settle(measured: &mut Measured, model: &Model, state: State) {
-    let (index, calls) = (&model.index, model.calls());
-    let has_run = |path: &str, digest| {
-        measured.tests.get(path).is_some_and(|it| it.is_complete && (it.digest, it.state) == (digest, state))
+/// Calls a function `never_ran` once every test that may reach it has a whole trace without it. The store must have
+/// caught up.
+pub fn settle(measured: &mut Measured, model: &Model) {
+    let (index, calls) = (&*model.index, model.calls());
+    let is_settled = |test: &File| {
+        let traced = measured.tests.get(&*test.path).filter(|traced| traced.digest == test.facts.digest);
+        traced.is_some_and(|traced| traced.is_uncollected || (traced.is_complete && !traced.has_lapsed))
     };
-    let others = index.runnable().filter(|(_, test)| !has_run(&test.path, test.facts.digest));
-    let in_doubt = calls.reach(others.map(|(id, _)| id), true);
-    let tests = measured.tests.iter().filter(|(path, test)| is_current(index, path, test.digest).is_some());
-    let ran: FxHashSet<_> = tests.flat_map(|(_, test)| &test.functions).collect();
-    for (id, key) in (0..).zip(model.keys()) {
+    let unsettled = index.runnable().filter(|(_, test)| !is_settled(test));
+    let in_doubt = calls.reach(unsettled.map(|(id, _)| id), true);
+    let ran: FxHashSet<_> = measured.tests.values().flat_map(|test| &test.functions).collect();
+    for (function, key) in (0..).zip(model.keys()) {
         if let Some(coverage) = measured.functions.get_mut(key) {
-            let is_missed = coverage.state == state && !calls.is_reached(index, &in_doubt, id);
-            coverage.never_ran = (coverage.never_ran || is_missed) && !coverage.ran_untraced && !ran.contains(key);
+            let is_missed = coverage.was_watched() && !calls.is_reached(index, &in_doubt, function);
+            let may_run = coverage.ran_untraced || coverage.may_have_run || ran.contains(key);
+            coverage.never_ran = (coverage.never_ran || is_missed) && !may_run;
         }
     }
 }
@@ -85,19 +97,25 @@ pub fn add_results(measured: &mut Measured, path: &str, digest: u64, cases: Vec<
 
 /// Adds another store, of which the later record of each test and mutant wins.
 pub fn merge(measured: &mut Measured, mut other: Measured, model: &Model) {
-    catch_up(&mut other, model, (&[], &FxHashSet::default()));
-    let states: BTreeSet<_> = other.tests.values().map(|test| test.state).collect();
+    catch_up(&mut other, model);
+    let has_traces = !other.tests.is_empty();
+    measured.files.append(&mut other.files);
     for (key, new) in other.functions {
         let old = measured.functions.entry(key).or_insert_with(|| new.clone());
         if old.state == new.state {
             old.ran_untraced |= new.ran_untraced;
             old.shared |= new.shared;
+            old.may_have_run |= new.may_have_run;
             old.never_ran |= new.never_ran;
         } else if new.at > old.at {
-            *old = new;
+            // The old store's traces stay, and with them what it knew of who relies on the function.
+            let may_have_run = new.may_have_run || old.may_have_run || (old.ran_untraced && old.was_watched());
+            *old = Coverage { shared: old.shared || new.shared, may_have_run, ..new };
         }
     }
-    for (path, new) in other.tests {
+    for (path, mut new) in other.tests {
+        // A store from elsewhere must not decide which commands are run here.
+        new.command = measured.tests.get(&path).and_then(|old| old.command.clone());
         if measured.tests.get(&path).is_none_or(|old| old.at < new.at) {
             measured.tests.insert(path, new);
         }
@@ -112,5 +130,7 @@ pub fn merge(measured: &mut Measured, mut other: Measured, model: &Model) {
             measured.mutants.insert(key, new);
         }
     }
-    states.into_iter().for_each(|state| settle(measured, model, state));
+    if has_traces {
+        settle(measured, model);
+    }
 }

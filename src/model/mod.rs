@@ -1,6 +1,8 @@
-//! Everything that is known about a project. It does no I/O, and works each part out when it is first asked for.
+//! Everything that is known about a project. It works each part out when it is first asked for.
 
+pub mod changes;
 pub mod fresh;
+pub mod lapse;
 mod links;
 pub mod verdicts;
 
@@ -18,6 +20,7 @@ use crate::graph::imports::ImportGraph;
 use crate::index::Index;
 use crate::walk::Rules;
 use fresh::Fresh;
+use lapse::Lapse;
 use links::Links;
 use verdicts::Verdicts;
 
@@ -27,6 +30,7 @@ pub struct Model {
     /// What follows from the code alone. It is shared with the models of the same code and other evidence.
     inferred: Arc<Inferred>,
     links: OnceLock<Links>,
+    lapse: OnceLock<Lapse>,
     fresh: OnceLock<Fresh>,
     verdicts: OnceLock<Verdicts>,
 }
@@ -49,13 +53,21 @@ struct Inferred {
 
 impl Model {
     pub fn new(index: Arc<Index>, stored: Stored) -> Self {
-        let (links, fresh, verdicts) = Default::default();
-        Self { index, stored, inferred: Arc::default(), links, fresh, verdicts }
+        let (links, lapse, fresh, verdicts) = Default::default();
+        Self { index, stored, inferred: Arc::default(), links, lapse, fresh, verdicts }
     }
 
     /// The same code, with other evidence.
     pub fn with(&self, stored: Stored) -> Self {
         Self { inferred: Arc::clone(&self.inferred), ..Self::new(Arc::clone(&self.index), stored) }
+    }
+
+    pub fn without_evidence(&self) -> Self {
+        self.with(Stored { runs: Ok(Vec::new()), measured: Measured::default(), problem: None })
+    }
+
+    pub fn lapse(&self) -> &Lapse {
+        self.lapse.get_or_init(|| Lapse::since(self.measured(), self))
     }
 
     pub fn measured(&self) -> &Measured {

@@ -13,8 +13,9 @@ use crate::lang::js::probes::{Site, with_probes};
 use crate::lang::mutants::Watch;
 use crate::layout::suites::Runner;
 use crate::progress::Progress;
-use crate::runner::events::{self, Event};
-use crate::runner::process::{self, Ending, Group};
+use crate::runner::events::{self, Case, Event};
+use crate::runner::outcomes::{Conclusion, Outcomes};
+use crate::runner::process::{self, Group};
 use crate::runner::work::Work;
 use crate::runner::{Job, Purpose};
 
@@ -43,6 +44,11 @@ pub struct Baseline<'i> {
     pub overhead: Duration,
     /// The mutated files that were loaded at all, each with the tests that ran any of it.
     pub loaded: FxHashMap<FileId, BTreeSet<TestId>>,
+    /// The test files that were left out because they fail, and those of which the runner said nothing.
+    pub failing: Vec<String>,
+    pub silent: Vec<FileId>,
+    /// The files of data that the tests opened.
+    pub read: BTreeSet<String>,
     ids: FxHashMap<String, TestId>,
     lines: FxHashMap<(FileId, u32, bool), Cover>,
     probes: FxHashMap<u32, Cover>,
@@ -88,37 +94,27 @@ impl<'i> Baseline<'i> {
         deadline: Option<Instant>,
         progress: &Progress,
     ) -> Result<Self> {
-        let (index, started, mut events) = (job.index, Instant::now(), Vec::new());
+        let (index, started) = (job.index, Instant::now());
+        let (mut outcomes, mut events) = (Outcomes::default(), Vec::new());
         for mut command in job.commands(Some(&job.tests), Purpose::Baseline, work)? {
             process::redirect(&mut command, Some(work))?;
             let limit = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let ending = Group::spawn(&mut command)?.wait(limit, progress)?;
-            events::take(work, &index.root, |event| events.push(event));
-            if ending == Ending::TimedOut {
-                bail!(
-                    "the tests take longer than the time budget even without mutants; raise `time_budget`, or use `gapscan mutate` in a shell"
-                );
-            } else if ending != Ending::Exit(0) && !job.found_no_tests(ending) {
-                job.check_installed()?;
-                bail!(
-                    "the tests fail without any mutant ({}); make them pass first. Their output ends:\n{}",
-                    job.name(),
-                    work.log_tail()
-                );
-            }
+            events::take(work, &index.root, |event| events.extend(outcomes.note(event)));
+            outcomes.note_ending(&job, ending);
         }
-        let (loaded, ids, lines) = Default::default();
-        let mut baseline = Self {
-            job,
-            tests: Vec::new(),
-            overhead: started.elapsed(),
-            loaded,
-            ids,
-            lines,
-            probes: FxHashMap::default(),
-        };
-        baseline.list_tests(&events);
-        events.into_iter().for_each(|event| baseline.add(event, probes));
+        let failing = failing_bystanders(&job, &outcomes, &events, work)?;
+        let silent = outcomes.silent_tests(&job);
+        let mut job = job;
+        job.tests.retain(|&test| !failing.contains(&*index.file(test).path) && silent.binary_search(&test).is_err());
+        outcomes.cases.retain(|case| !failing.contains(case.file.as_str()));
+        let (tests, loaded, read, ids, lines, by_probe) = Default::default();
+        let (overhead, failing) = (started.elapsed(), failing.into_iter().collect());
+        let mut baseline = Self { job, tests, overhead, loaded, failing, silent, read, ids, lines, probes: by_probe };
+        baseline.list_tests(&outcomes.cases);
+        for event in events {
+            baseline.add(event, probes);
+        }
         Ok(baseline)
     }
 
@@ -126,14 +122,13 @@ impl<'i> Baseline<'i> {
         self.job.runner() == Some(Runner::Pytest)
     }
 
-    fn list_tests(&mut self, events: &[Event]) {
+    fn list_tests(&mut self, cases: &[Case]) {
         let index = self.job.index;
         if !self.job.takes_files() {
             return self.tests.push(Test { name: String::new(), file: None, seconds: 0.0 });
         }
-        let cases = events.iter().filter_map(|event| if let Event::Case(case) = event { Some(case) } else { None });
         let has_cases = self.has_cases();
-        let cases = cases.filter(|case| case.outcome != Outcome::Skipped || !has_cases).map(|case| {
+        let cases = cases.iter().filter(|case| case.outcome != Outcome::Skipped || !has_cases).map(|case| {
             (
                 if has_cases { format!("{}::{}", case.file, case.name) } else { case.file.clone() },
                 index.find(&case.file),
@@ -162,14 +157,18 @@ impl<'i> Baseline<'i> {
     }
 
     fn add(&mut self, event: Event, probes: &Probes) {
-        let (Event::Line { test, shared, .. } | Event::Probe { test, shared, .. }) = &event else { return };
-        let (test, is_shared) = (self.test_named(test), *shared);
+        let (test, is_shared) = match &event {
+            Event::Line { test, shared, .. } | Event::Probe { test, shared, .. } => (self.test_named(test), *shared),
+            Event::Escaped { .. } => (None, true),
+            Event::Read { file, .. } => return self.read.extend(self.job.index.others.contains(file).then(|| file.clone())),
+            _ => return,
+        };
         let (file, cover) = match event {
             Event::Line { file, line, in_function, .. } => {
                 let Some(file) = self.job.index.find(&file) else { return };
                 (Some(file), self.lines.entry((file, line, in_function)).or_default())
             }
-            Event::Probe { probe, .. } => {
+            Event::Probe { probe, .. } | Event::Escaped { probe } => {
                 (probes.files.get(probe as usize).copied(), self.probes.entry(probe).or_default())
             }
             _ => return,
@@ -191,4 +190,34 @@ impl<'i> Baseline<'i> {
             Cover { is_shared: all.is_shared || cover.is_shared, ..all }
         })
     }
+}
+
+/// The test files that fail, if the verdicts can do without them because none of them runs a mutated file. Any other
+/// way of not passing is an error.
+fn failing_bystanders(job: &Job, outcomes: &Outcomes, events: &[Event], work: &Work) -> Result<BTreeSet<String>> {
+    let how = match outcomes.conclusion(job) {
+        Conclusion::Passed => return Ok(BTreeSet::new()),
+        Conclusion::OutOfTime => bail!(
+            "the tests take longer than the time budget even without mutants; raise `time_budget`, or use `gapscan mutate` in a shell"
+        ),
+        Conclusion::CutShort(how) => format!("{} {how}", job.name()),
+        Conclusion::Failed => {
+            let failing: BTreeSet<_> = outcomes.failures().map(|case| case.file.clone()).collect();
+            let is_by_failing_test = |event: &Event| match event {
+                Event::Line { test, .. } | Event::Probe { test, .. } => {
+                    failing.contains(test.split("::").next().unwrap_or(test))
+                }
+                _ => false,
+            };
+            let has_run_the_rest = !outcomes.was_abandoned() && !outcomes.has_unfinished_files();
+            let can_leave_out = job.takes_files() && failing.iter().all(|path| job.index.find(path).is_some());
+            let has_others = outcomes.cases.iter().any(|case| !failing.contains(&case.file));
+            if !failing.is_empty() && has_others && has_run_the_rest && can_leave_out && !events.iter().any(is_by_failing_test) {
+                return Ok(failing);
+            }
+            job.name()
+        }
+    };
+    job.check_installed()?;
+    bail!("the tests fail without any mutant ({how}); make them pass first. Their output ends:\n{}", work.log_tail())
 }

@@ -119,7 +119,8 @@ impl Judge<'_> {
             );
             std::cmp::Reverse(likelihood)
         });
-        let is_too_late = is_python && (planned.function.is_none() || (cover.is_shared && cover.tests.is_empty()));
+        let is_too_late = is_python
+            && (planned.function.is_none() || planned.is_in_signature || (cover.is_shared && cover.tests.is_empty()));
         Trial {
             baseline: number,
             path: self.fastest.max(if is_too_late { Path::Fresh } else { Path::Collected }),

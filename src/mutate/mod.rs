@@ -6,26 +6,25 @@ pub mod outcome;
 mod plan;
 mod worker;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::time::Instant;
 
 use anyhow::Result;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::error::Diagnostic;
 use crate::evidence::measured::{Judged, Status};
 use crate::evidence::{self, store};
-use crate::index::Index;
+use crate::index::{FileId, Index};
 use crate::measure::record;
 use crate::model::Model;
-use crate::model::fresh::is_current;
 use crate::progress::Progress;
 use crate::runner::server::Path;
 use crate::runner::work::Work;
-use crate::runner::{Job, Launcher};
+use crate::runner::{self, Job, Launcher};
 use crate::select::shard::Shard;
 use crate::select::{Extent, Selection, measured};
 use baseline::{Baseline, Cover, Probes};
@@ -95,18 +94,16 @@ struct Run<'r> {
 /// A mutant with its cover in each baseline that has one.
 type Covered<'p> = (&'p Planned, Vec<(usize, Cover)>);
 
-impl Run<'_> {
+impl<'r> Run<'r> {
     /// Takes over the stored verdicts that still hold.
     fn recall(&mut self, plan: &Plan) -> Result<()> {
         let index = &self.model.index;
         let mut stored = store::update(&index.root, |measured| {
-            record::catch_up(measured, self.model, (&[], &FxHashSet::default()));
+            record::catch_up(measured, self.model);
             Ok(measured.mutants.clone())
         })?;
-        let has_killer = |it: &Judged| {
-            it.status.is_caught() && it.tests.iter().any(|(test, digest)| is_current(index, test, *digest).is_some())
-        };
-        stored.retain(|_, judged| !self.options.plain && (judged.basis == self.basis || has_killer(judged)));
+        // A new test may catch a mutant in ways that no imports and calls show.
+        stored.retain(|_, judged| !self.options.plain && (judged.basis == self.basis || judged.has_killer()));
         self.verdicts = plan.mutants.iter().filter_map(|planned| stored.remove_entry(&planned.key)).collect();
         Ok(())
     }
@@ -115,14 +112,11 @@ impl Run<'_> {
         let (index, work) = (&*self.model.index, Work::new()?);
         let paths = || plan.sources.keys().map(|&file| &*index.file(file).path);
         let mut tests = Selection::new(self.model, &paths().map(|path| (path.into(), Extent::Whole)).collect()).tests;
-        tests.retain(|&test| !index.runner_of(index.file(test)).starts_browser());
-        let jobs = Job::plan(index, &tests, self.options.command.clone().map(Launcher::Line));
+        let outside = runner::plan::outside_test_script(index);
+        tests.retain(|test| !index.runner_of(index.file(*test)).starts_browser() && outside.binary_search(test).is_err());
         work.list("targets", paths())?;
         let probes = Probes::add(index, plan, &work)?;
-        self.progress.begin("running the tests without mutants", 0);
-        let baselines =
-            jobs.into_iter().map(|job| Baseline::run(job, &probes, &work, self.options.deadline, self.progress));
-        let baselines: Vec<_> = baselines.collect::<Result<_>>()?;
+        let baselines = self.run_baselines(&tests, &probes, &work)?;
         for &file in plan.sources.keys().filter(|file| !baselines.iter().any(|it| it.loaded.contains_key(file))) {
             let cure =
                 "write a test for it, have the tests import it and not a build or an installed copy, or give --cmd";
@@ -161,6 +155,29 @@ impl Run<'_> {
         );
         self.diagnostics.extend(flaky.into_iter().map(|name| Diagnostic::new(name, "is flaky, and was left out")));
         Ok(())
+    }
+
+    fn run_baselines(&mut self, tests: &[FileId], probes: &Probes, work: &Work) -> Result<Vec<Baseline<'r>>> {
+        let (index, command) = (&*self.model.index, self.options.command.clone().map(Launcher::Line));
+        self.progress.begin("running the tests without mutants", 0);
+        let mut jobs = VecDeque::from(Job::plan_as_last_run(index, tests, command, self.model.measured()));
+        let mut baselines = Vec::new();
+        while let Some(job) = jobs.pop_front() {
+            let baseline = Baseline::run(job, probes, work, self.options.deadline, self.progress)?;
+            if baseline.job.remembered_command().is_some() {
+                jobs.extend(Job::detect(index, &baseline.silent));
+            }
+            for name in &baseline.failing {
+                let message = "fails without any mutant, and was left out, as it runs none of the mutated files";
+                self.diagnostics.push(Diagnostic::new(name, message));
+            }
+            baselines.push(baseline);
+        }
+        store::update(&index.root, |measured| {
+            record::note_data(measured, index, baselines.iter().flat_map(|baseline| &baseline.read));
+            Ok(())
+        })?;
+        Ok(baselines)
     }
 
     /// Uses every core, and stores each verdict as it comes. Returns the killers.
@@ -206,6 +223,8 @@ impl Run<'_> {
             let tests = verdict.tests.iter().map(|&(baseline, test)| &judge.baselines[baseline].tests[test]);
             let judged = Judged {
                 owner: planned.owner,
+                file: planned.function.is_none().then(|| index.file(planned.file).path.to_string()),
+                is_in_signature: planned.is_in_signature,
                 siblings: planned.siblings,
                 line: planned.mutant.line - planned.function.map_or(0, |function| index.function(function).1.line),
                 operator: planned.mutant.operator.clone(),

@@ -10,6 +10,8 @@ use crate::change::{Change, Edit};
 use crate::error::Diagnostic;
 use crate::evidence::measured::Key;
 use crate::index::{FileId, FunctionId, Index};
+use crate::lang::facts::Function;
+use crate::lang::lines::Lines;
 use crate::lang::mutants::{self, EMPTY_BODY, Mutant};
 use crate::model::Model;
 use crate::{lang, paths, walk};
@@ -23,6 +25,8 @@ pub struct Source {
 pub struct Planned {
     pub file: FileId,
     pub function: Option<FunctionId>,
+    /// It is in a default argument, which is evaluated where the function is defined.
+    pub is_in_signature: bool,
     pub mutant: Mutant,
     /// What the store knows it and its function by.
     pub key: u64,
@@ -78,25 +82,33 @@ impl Plan {
         let source = read(index, id)?;
         let found = mutants::of(&file.path, &source.text, file.language);
         let found = found.map_err(|failure| anyhow!("{}; fix that first", failure.describe(&source.text)))?;
-        let mut functions: Vec<_> = index.functions_of(id).map(|id| (index.function(id).1, id)).collect();
-        functions.sort_by_key(|(function, _)| std::cmp::Reverse(function.body_start));
-        let (mut planned, mut open, mut counts) = (Vec::new(), Vec::new(), FxHashMap::<_, usize>::default());
+        let lines = Lines::new(&source.text);
+        let with_start = |id: FunctionId| (parameters_start(&source.text, &lines, index.function(id).1), id);
+        let mut functions: Vec<_> = index.functions_of(id).map(with_start).collect();
+        functions.sort_by_key(|&(start, _)| std::cmp::Reverse(start));
+        let (mut planned, mut open) = (Vec::new(), Vec::<FunctionId>::new());
+        let (mut counts, mut numbers) = (FxHashMap::<_, usize>::default(), FxHashMap::<_, usize>::default());
         for mutant in found {
             // Mutants come in the order of the text, so the functions around each are a stack.
-            while let Some(next) = functions.pop_if(|(function, _)| function.body_start <= mutant.range.start) {
+            while let Some((_, next)) = functions.pop_if(|(start, _)| *start <= mutant.range.start) {
                 open.push(next);
             }
-            while open.pop_if(|(function, _)| function.end <= mutant.range.start).is_some() {}
-            if open.last().is_some_and(|(function, _)| function.excluded.is_some()) {
+            while open.pop_if(|id| index.function(*id).1.end <= mutant.range.start).is_some() {}
+            let function = open.last().copied();
+            let around = function.map(|id| index.function(id).1);
+            if around.is_some_and(|function| function.excluded.is_some()) {
                 continue;
             }
-            let (owner, first_line) =
-                open.last().map_or((file.facts.digest, 0), |(it, id)| (model.keys()[*id as usize], it.line));
-            let count = counts.entry(owner).or_default();
-            *count += 1;
-            let name = format!("{} {count} {} {}", file.path, mutant.line - first_line, mutant.operator);
-            let (function, key) = (open.last().map(|it| it.1), xxh3_64_with_seed(name.as_bytes(), owner));
-            planned.push(Planned { file: id, function, mutant, key, owner, siblings: 0 });
+            let owner = function.map_or(file.facts.digest, |id| model.keys()[id as usize]);
+            let is_in_signature = around.is_some_and(|function| mutant.range.start < function.body_start);
+            *counts.entry(owner).or_default() += 1;
+            let number = numbers.entry((owner, is_in_signature)).or_default();
+            *number += 1;
+            let line = mutant.line - around.map_or(0, |function| function.line);
+            let part = if is_in_signature { " in the signature" } else { "" };
+            let name = format!("{} {number} {line} {}{part}", file.path, mutant.operator);
+            let key = xxh3_64_with_seed(name.as_bytes(), owner);
+            planned.push(Planned { file: id, function, is_in_signature, mutant, key, owner, siblings: 0 });
         }
         planned.iter_mut().for_each(|planned| planned.siblings = counts[&planned.owner]);
         planned.retain(|planned| edit.is_none_or(|edit| is_in_diff(planned, edit)));
@@ -104,6 +116,13 @@ impl Plan {
         self.mutants.append(&mut planned);
         Ok(())
     }
+}
+
+/// Where a function's name ends. From there on, the text is its own.
+fn parameters_start(text: &str, lines: &Lines, function: &Function) -> u32 {
+    let line_start = lines.start_of(function.line).unwrap_or(function.body_start).min(function.body_start);
+    let name = text[line_start as usize..function.body_start as usize].find(function.name());
+    name.map_or(function.body_start, |at| line_start + (at + function.name().len()) as u32)
 }
 
 fn read(index: &Index, file: FileId) -> Result<Source> {

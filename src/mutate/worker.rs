@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baseline::{Baseline, TestId};
-use crate::evidence::measured::Outcome;
+use crate::layout::suites::Runner;
 use crate::progress::Progress;
 use crate::runner::Purpose;
 use crate::runner::events::{self, Event};
+use crate::runner::outcomes::Outcomes;
 use crate::runner::process::{self, Ending, Group};
 use crate::runner::server::{Path, Server, UNFIT};
 use crate::runner::work::Work;
@@ -90,13 +91,12 @@ impl<'w> Worker<'w> {
         mutant.map(|mutant| work.swap(mutant.path, &mutant.text)).transpose()?;
 
         let (started, limit) = (Instant::now(), within_budget(limit));
-        let (mut is_loaded, mut is_stale, mut failed) = (mutant.is_none(), false, None);
-        let mut note = |event| match event {
-            Event::Loaded { canary } if mutant.is_some_and(|it| canary.is_none_or(|seen| seen == it.canary)) => {
+        let (mut is_loaded, mut is_stale, mut outcomes) = (mutant.is_none(), false, Outcomes::default());
+        let mut note = |event| match outcomes.note(event) {
+            Some(Event::Loaded { canary }) if mutant.is_some_and(|it| canary.is_none_or(|seen| seen == it.canary)) => {
                 is_loaded = true
             }
-            Event::Loaded { .. } => is_stale = true,
-            Event::Case(case) if case.outcome == Outcome::Failed && failed.is_none() => failed = Some(case),
+            Some(Event::Loaded { .. }) => is_stale = true,
             _ => {}
         };
         let mut ending = Ending::Exit(0);
@@ -124,14 +124,19 @@ impl<'w> Worker<'w> {
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             bail!(OutOfTime);
         }
-        let killer = failed.and_then(|case| {
+        let killer = outcomes.failures().next().and_then(|case| {
             let in_file =
                 || trial.tests.iter().copied().find(|&test| baseline.tests[test].file == job.index.find(&case.file));
             baseline.test_named(&format!("{}::{}", case.file, case.name)).or_else(in_file)
         });
+        // A mutant that ends the tests early has not got past them, whatever the exit status.
+        let is_cut_short = outcomes.was_abandoned()
+            || (job.runner().is_some_and(Runner::is_python) && !outcomes.has_finished())
+            || outcomes.failures().next().is_some();
         let attempt = match ending {
             _ if is_unfit || is_stale => Attempt::Unfit,
             Ending::TimedOut => Attempt::TimedOut,
+            Ending::Exit(0) if is_cut_short => Attempt::Failed(killer),
             Ending::Exit(0) if is_loaded => Attempt::Passed,
             Ending::Exit(0) => Attempt::Unfit,
             Ending::Exit(_) => Attempt::Failed(killer),

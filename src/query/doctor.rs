@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::View;
+use super::collection::Collection;
 use super::graph::{self, Resolution, Unresolved};
 use crate::error::Diagnostic;
 use crate::lang::Language;
@@ -26,6 +27,8 @@ pub struct Doctor<'m> {
     pub packages: usize,
     /// How many test files each runner collects.
     pub runners: BTreeMap<Runner, usize>,
+    /// What the installed runners say that they collect.
+    pub collections: Vec<Collection>,
     #[serde(flatten)]
     pub resolution: Resolution<'m>,
     /// What to do, most pressing first.
@@ -33,7 +36,7 @@ pub struct Doctor<'m> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn doctor(view: View<'_>) -> Doctor<'_> {
+pub fn doctor(view: View<'_>, collections: Vec<Collection>) -> Doctor<'_> {
     let index = &view.model.index;
     let sources_in = |language| view.sources().filter(|&file| index.file(file).language == language).count();
     let mut doctor = Doctor {
@@ -46,6 +49,7 @@ pub fn doctor(view: View<'_>) -> Doctor<'_> {
         test_files: index.test_files().count(),
         packages: index.layout.packages.all.iter().filter(|package| package.is_declared()).count(),
         runners: BTreeMap::new(),
+        collections,
         resolution: graph::resolution(view),
         advice: Vec::new(),
         diagnostics: view.diagnostics(),
@@ -59,6 +63,7 @@ pub fn doctor(view: View<'_>) -> Doctor<'_> {
     if doctor.runners.is_empty() {
         doctor.advice.push("No tests to run were found. Name yours in gapscan.toml: tests = [\"checks/**\"]".into());
     }
+    doctor.advice.extend(doctor.collections.iter().flat_map(Collection::advice));
     doctor.advice.extend(advice_on(&doctor.resolution.unresolved));
     doctor
 }

@@ -16,7 +16,7 @@ use crate::graph::trail::Trail;
 use crate::index::{FileId, FunctionId, Index};
 use crate::lang::Language;
 use crate::model::Model;
-use crate::model::fresh::is_current;
+use crate::model::lapse::is_current;
 use crate::model::verdicts::{Evidence, is_opaque};
 use crate::paths;
 use crate::select::Selection;

@@ -1,6 +1,7 @@
 //! The questions that commands, tools and reports ask of the model. Each answer serialises to its command's JSON.
 
 pub mod affected;
+pub mod collection;
 pub mod doctor;
 pub mod explain;
 pub mod functions;

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::index::FunctionId;
+use crate::evidence::measured::Judged;
+use crate::index::{FileId, FunctionId};
 use crate::model::Model;
 
 #[derive(Serialize)]
@@ -15,20 +16,26 @@ pub struct Survivor<'m> {
     pub after: &'m str,
 }
 
+/// Stands for the function of a survivor that is in none.
+const OUTSIDE_FUNCTIONS: &str = "<module>";
+
 /// By line.
 pub fn survivors(model: &Model, id: FunctionId) -> Vec<Survivor<'_>> {
     let (file, function) = model.index.function(id);
-    let mutants = model.fresh().survivors.get(&id).into_iter().flatten().map(|key| &model.measured().mutants[key]);
-    let mut survivors: Vec<_> = mutants
-        .map(|mutant| Survivor {
-            file: &file.path,
-            line: function.line + mutant.line,
-            function: &function.qualified_name,
-            operator: &mutant.operator,
-            before: &mutant.before,
-            after: &mutant.after,
-        })
-        .collect();
+    listed(model, model.fresh().survivors.get(&id), &file.path, &function.qualified_name, function.line)
+}
+
+/// Those of a file that lie outside its functions, by line.
+pub fn outside_functions(model: &Model, file: FileId) -> Vec<Survivor<'_>> {
+    listed(model, model.fresh().survivors_outside.get(&file), &model.index.file(file).path, OUTSIDE_FUNCTIONS, 0)
+}
+
+fn listed<'m>(model: &'m Model, keys: Option<&Vec<u64>>, file: &'m str, function: &'m str, first_line: u32) -> Vec<Survivor<'m>> {
+    let mut survivors = Vec::new();
+    for key in keys.into_iter().flatten() {
+        let Judged { line, operator, before, after, .. } = &model.measured().mutants[key];
+        survivors.push(Survivor { file, line: first_line + line, function, operator, before, after });
+    }
     survivors.sort_by_key(|survivor| (survivor.line, survivor.after));
     survivors
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use compact_str::CompactString;
 use serde::Deserialize;
 
-use super::work::{EVENTS, RESULTS, Work};
+use super::work::{EVENTS, Work};
 use crate::evidence::measured::Outcome;
 use crate::paths;
 
@@ -17,83 +17,78 @@ use crate::paths;
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     /// Python code started to run. Its line is that of its first decorator.
-    Call {
-        file: String,
-        line: u32,
-        name: CompactString,
-        test: String,
-        shared: bool,
-    },
-    Line {
-        file: String,
-        line: u32,
-        in_function: bool,
-        test: String,
-        shared: bool,
-    },
+    Call { file: String, line: u32, name: CompactString, test: String, shared: bool },
+    Line { file: String, line: u32, in_function: bool, test: String, shared: bool },
     /// A probe in gapscan's copy of a JavaScript file ran.
-    Probe {
-        probe: u32,
-        test: String,
-        shared: bool,
-    },
-    Case(Case),
+    Probe { probe: u32, test: String, shared: bool },
+    /// The text of the code around a probe was taken, and may be run where the probe does nothing.
+    Escaped { probe: u32 },
+    /// A file of data was opened.
+    Read { file: String, test: String },
     /// The canary: a mutant was really loaded. A runner that may keep an earlier one gives the number in its text.
-    Loaded {
-        canary: Option<i64>,
-    },
-    /// Some cases of the files were left out.
+    Loaded { canary: Option<i64> },
+
+    /// A runner began its tests. One command may start several runners.
+    Started {},
+    Finished {},
+    /// The runner found this many cases to run in a file, counting those of one name once.
+    Planned { file: String, cases: usize },
+    /// The project's settings or the command tell the runner to leave out some or all of a file.
+    LeftAlone { file: String },
+    /// The command asks for only some cases of its files.
     Partial {},
+    Case(Case),
+    /// Setting a case or its class up, or tearing it down, failed. The case itself may not have been reported.
+    FailedAround { file: String, name: String },
+    /// The runner is done with a file. If that has not passed, its failing cases may still be on their way.
+    Ended { file: String, passed: bool },
+    /// The project's code ended the runner's process.
+    LeftEarly { file: String },
 }
 
 #[derive(Deserialize)]
 pub struct Case {
     pub file: String,
-    /// Empty if the file itself failed to load.
+    /// Empty if the outcome is that of the whole file, as when it fails to load.
     pub name: String,
     pub outcome: Outcome,
     pub seconds: f64,
 }
 
-/// Takes all that was reported since the last call, with paths made relative to `root`.
-pub fn take(work: &Work, root: &Path, mut each: impl FnMut(Event)) {
-    let relative = |path: &mut String| {
-        if let Some(inner) = Path::new(path).is_absolute().then(|| paths::relative_to(root, Path::new(path))).flatten()
-        {
-            *path = inner;
+impl Event {
+    /// Node's shims give absolute paths.
+    fn make_relative(&mut self, root: &Path) {
+        let make_relative = |path: &mut String| {
+            if Path::new(path).is_absolute()
+                && let Some(inner) = paths::relative_to(root, Path::new(path))
+            {
+                *path = inner;
+            }
+        };
+        match self {
+            Self::Read { file, test } => {
+                make_relative(file);
+                make_relative(test);
+            }
+            Self::Probe { test: path, .. }
+            | Self::Case(Case { file: path, .. })
+            | Self::Planned { file: path, .. }
+            | Self::Ended { file: path, .. }
+            | Self::LeftEarly { file: path } => make_relative(path),
+            _ => {}
         }
-    };
-    let lines = fs::File::open(work.path(EVENTS))
-        .into_iter()
-        .flat_map(|file| BufReader::new(file).lines().map_while(Result::ok));
-    // A process that was killed may have left half a line.
-    let events = lines.filter_map(|line| serde_json::from_str(&line).ok());
-    for mut event in events.chain(results(work).into_iter().map(Event::Case)) {
-        if let Event::Probe { test: path, .. } | Event::Case(Case { file: path, .. }) = &mut event {
-            relative(path);
-        }
-        each(event);
     }
-    [EVENTS, RESULTS].into_iter().for_each(|name| _ = fs::remove_file(work.path(name)));
 }
 
-fn results(work: &Work) -> Vec<Case> {
-    let results = fs::read(work.path(RESULTS)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let results: serde_json::Value = results.unwrap_or_default();
-    let mut cases = Vec::new();
-    for result in results["testResults"].as_array().into_iter().flatten() {
-        let (file, first) = (result["name"].as_str().unwrap_or_default(), cases.len());
-        for case in result["assertionResults"].as_array().into_iter().flatten() {
-            cases.push(Case {
-                file: file.into(),
-                name: case["fullName"].as_str().unwrap_or_default().trim().into(),
-                outcome: serde_json::from_value(case["status"].clone()).unwrap_or(Outcome::Skipped),
-                seconds: case["duration"].as_f64().unwrap_or(0.0) / 1000.0,
-            });
-        }
-        if result["status"] == "failed" && cases[first..].iter().all(|case| case.outcome != Outcome::Failed) {
-            cases.push(Case { file: file.into(), name: String::new(), outcome: Outcome::Failed, seconds: 0.0 });
+/// Takes all that was reported since the last call, with paths made relative to `root`.
+pub fn take(work: &Work, root: &Path, mut each: impl FnMut(Event)) {
+    let Ok(file) = fs::File::open(work.path(EVENTS)) else { return };
+    for line in BufReader::new(file).lines().map_while(Result::ok) {
+        // A process that was killed may have left half a line.
+        if let Ok(mut event) = serde_json::from_str::<Event>(&line) {
+            event.make_relative(root);
+            each(event);
         }
     }
-    cases
+    _ = fs::remove_file(work.path(EVENTS));
 }

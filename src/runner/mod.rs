@@ -1,18 +1,23 @@
 //! Runs a project's tests in child processes: a module for each runner, and what they share.
 
+mod collect;
+mod django;
 pub mod events;
 mod jest;
 mod node;
+pub mod outcomes;
+pub mod plan;
 pub mod process;
 mod pytest;
 mod python;
+mod script;
 pub mod server;
 mod unittest;
 mod vitest;
 pub mod work;
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
@@ -23,6 +28,7 @@ use crate::lang::Language;
 use crate::layout::suites::{Runner, Suite};
 use crate::paths;
 use process::Ending;
+use script::Script;
 use work::Work;
 
 /// The paths of one command stay well below every system's limit.
@@ -34,24 +40,42 @@ pub struct Job<'i> {
     pub launcher: Launcher,
     /// Where it is started.
     pub dir: &'i str,
+    /// The folder that it is known by: its package's, where packages that share a config each have a job.
+    pub home: &'i str,
+    config: Option<&'i str>,
     suite: Option<&'i Suite>,
+    script: Script,
     pub tests: Vec<FileId>,
     /// These are all the tests that the runner has there.
     pub is_whole: bool,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Launcher {
     Runner(Runner),
     /// The user's own program and arguments.
     Words(Vec<OsString>),
-    /// The user's own line for the shell. `{files}` in it stands for the test files.
+    /// What `gapscan run` was last given for these tests. The shims keep it to the tests that are wanted.
+    Remembered(Vec<String>),
+    /// The user's own line for the shell. `{files}` or `{modules}` in it stands for the test files.
     Line(String),
+}
+
+impl Launcher {
+    /// The user's own command, in the form that the shims keep to some tests.
+    pub fn narrowable(&self) -> Self {
+        match self {
+            Self::Words(words) => Self::Remembered(words.iter().map(|word| word.to_string_lossy().into()).collect()),
+            other => other.clone(),
+        }
+    }
 }
 
 /// What a run is for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
+    /// Only asks which files the runner collects.
+    List,
     Measure,
     /// Finds which tests run which lines, before any mutant does.
     Baseline,
@@ -60,33 +84,16 @@ pub enum Purpose {
 }
 
 impl<'i> Job<'i> {
-    /// One job for each runner and config. `own` replaces them all.
-    pub fn plan(index: &'i Index, tests: &[FileId], own: Option<Launcher>) -> Vec<Self> {
-        let is_wanted = !tests.is_empty() || index.runnable().next().is_none();
-        if let Some(launcher) = own.or(index.config.test_command.clone().filter(|_| is_wanted).map(Launcher::Line)) {
-            let is_whole = tests.len() == index.runnable().count();
-            return vec![Self { index, launcher, dir: "", suite: None, tests: tests.to_vec(), is_whole }];
-        }
-        let mut jobs = BTreeMap::new();
-        for (id, test) in index.runnable() {
-            let runner = index.runner_of(test);
-            let suite = index.suite_of(test).filter(|suite| suite.runner == runner);
-            let (config, package) =
-                (suite.and_then(|suite| suite.config.as_deref()), &index.layout.packages.get(test.package).dir);
-            let dir = config.map(paths::parent).or(suite.map(|suite| suite.dir.as_str())).unwrap_or(package);
-            let new =
-                || Self { index, launcher: Launcher::Runner(runner), dir, suite, tests: Vec::new(), is_whole: true };
-            let job = jobs.entry((dir, runner, config)).or_insert_with(new);
-            match tests.binary_search(&id) {
-                Ok(_) => job.tests.push(id),
-                Err(_) => job.is_whole = false,
-            }
-        }
-        jobs.into_values().filter(|job| !job.tests.is_empty()).collect()
-    }
-
     pub fn runner(&self) -> Option<Runner> {
         if let Launcher::Runner(runner) = self.launcher { Some(runner) } else { None }
+    }
+
+    pub fn remembered_command(&self) -> Option<&[String]> {
+        if let Launcher::Remembered(words) = &self.launcher { Some(words) } else { None }
+    }
+
+    pub fn command_to_remember(&self) -> Option<Vec<String>> {
+        if let Launcher::Remembered(words) = self.launcher.narrowable() { Some(words) } else { None }
     }
 
     /// Whether its processes may run code of this language.
@@ -96,7 +103,7 @@ impl<'i> Job<'i> {
 
     pub fn name(&self) -> String {
         self.runner()
-            .map_or("the test command".into(), |runner| format!("{} in {}", runner.name(), paths::shown(self.dir)))
+            .map_or("the test command".into(), |runner| format!("{} in {}", runner.name(), paths::shown(self.home)))
     }
 
     /// Whether it runs just the files that it is given.
@@ -104,8 +111,24 @@ impl<'i> Job<'i> {
         match &self.launcher {
             Launcher::Runner(runner) => !matches!(runner, Runner::Unknown | Runner::Cypress),
             Launcher::Words(_) => false,
-            Launcher::Line(line) => line.contains("{files}"),
+            Launcher::Remembered(_) => true,
+            Launcher::Line(line) => line.contains("{files}") || line.contains("{modules}"),
         }
+    }
+
+    /// Whether its runner is known to report each case, so that silence is a fault.
+    pub fn reports_cases(&self) -> bool {
+        self.runner().is_some_and(|runner| runner.is_python() || matches!(runner, Runner::Vitest | Runner::Jest | Runner::Node))
+    }
+
+    /// Whether gapscan chose the files, and not the runner or the user's command.
+    pub fn has_chosen_files(&self) -> bool {
+        !self.is_whole && self.takes_files()
+    }
+
+    /// The tests that a run of the job names. `None` leaves the choice to the runner.
+    pub fn named_tests(&self) -> Option<&[FileId]> {
+        (!self.is_whole || self.home != self.dir).then_some(&self.tests)
     }
 
     /// pytest has an exit status for that. It is no failure: the files may hold only helpers.
@@ -125,9 +148,11 @@ impl<'i> Job<'i> {
 
     /// The commands that run these tests between them; with `None`, all that the runner finds by itself.
     pub fn commands(&self, tests: Option<&[FileId]>, purpose: Purpose, work: &Work) -> Result<Vec<Command>> {
+        self.list_wanted(tests, work)?;
+        let has_arguments = self.takes_files() && !matches!(self.launcher, Launcher::Remembered(_));
         let mut batches = vec![Vec::new()];
         let mut bytes = 0;
-        for &test in tests.filter(|_| self.takes_files()).into_iter().flatten() {
+        for &test in tests.filter(|_| has_arguments).into_iter().flatten() {
             let path = self.relative(&self.index.file(test).path);
             bytes += path.len() + 9;
             if bytes > MAX_PATH_BYTES {
@@ -139,26 +164,45 @@ impl<'i> Job<'i> {
         batches.iter().map(|files| Ok(self.prepare(self.command(files, purpose, work)?, purpose, work))).collect()
     }
 
+    /// Tells the shims which test files are wanted, for the commands that cannot be given just those.
+    fn list_wanted(&self, tests: Option<&[FileId]>, work: &Work) -> Result<()> {
+        let path = |test: FileId| &*self.index.file(test).path;
+        work.list("wanted", tests.unwrap_or(&self.tests).iter().map(|&test| path(test)))?;
+        let needs_help = matches!(self.launcher, Launcher::Remembered(_) | Launcher::Runner(Runner::Django));
+        let mut unwanted = BTreeSet::new();
+        if let Some(tests) = tests.filter(|_| needs_help) {
+            unwanted.extend(self.index.runnable().map(|(id, _)| id));
+            for test in tests {
+                unwanted.remove(test);
+            }
+        }
+        work.list("unwanted", unwanted.into_iter().map(path))
+    }
+
     fn command(&self, files: &[String], purpose: Purpose, work: &Work) -> Result<Command> {
         let all = || self.tests.iter().map(|&test| self.relative(&self.index.file(test).path)).collect::<Vec<_>>();
         match &self.launcher {
             Launcher::Runner(Runner::Pytest) => pytest::command(self, files, purpose),
             Launcher::Runner(Runner::Unittest) if files.is_empty() => unittest::command(self, &all(), purpose),
             Launcher::Runner(Runner::Unittest) => unittest::command(self, files, purpose),
+            Launcher::Runner(Runner::Django) => django::command(self, files, purpose),
             Launcher::Runner(Runner::Vitest) => vitest::command(self, files, purpose, work),
             Launcher::Runner(Runner::Jest) => jest::command(self, files, purpose, work),
             Launcher::Runner(Runner::Node) => {
-                Ok(node::command(self, if files.is_empty() { all() } else { files.to_vec() }, work))
+                node::command(self, if files.is_empty() { all() } else { files.to_vec() }, work)
             }
             Launcher::Runner(runner) => node::other_runner(self, *runner, files),
             Launcher::Line(line) => Ok(process::shell(line, files)),
-            Launcher::Words(words) => {
-                let [program, arguments @ ..] = &words[..] else { bail!("the test command is empty") };
-                let mut command = Command::new(program);
-                command.args(arguments);
-                Ok(command)
-            }
+            Launcher::Words(words) => self.own_command(words),
+            Launcher::Remembered(words) => self.own_command(words),
         }
+    }
+
+    fn own_command(&self, words: &[impl AsRef<OsStr>]) -> Result<Command> {
+        let [program, arguments @ ..] = words else { bail!("the test command is empty") };
+        let mut command = Command::new(program);
+        command.args(arguments);
+        Ok(command)
     }
 
     /// Makes every Python and Node.js process that the command starts load gapscan's shims.
@@ -166,20 +210,21 @@ impl<'i> Job<'i> {
         let mode = match purpose {
             Purpose::Measure if self.runner().is_none() => "calls-beside",
             Purpose::Measure => "calls",
+            Purpose::List => "list",
             Purpose::Baseline => "lines",
             Purpose::Mutant => "mutant",
         };
         command.current_dir(self.index.root.join(self.dir)).env("GAPSCAN_MODE", mode);
         command.env("GAPSCAN_ROOT", &self.index.root).env("GAPSCAN_WORK", work.path(""));
         // These would be left from a test run that is running gapscan itself.
-        for name in ["GAPSCAN_TEST", "GAPSCAN_NODE_TEST", "NODE_TEST_CONTEXT"] {
+        for name in ["GAPSCAN_TEST", "GAPSCAN_NODE_TEST", "GAPSCAN_NARROW", "NODE_TEST_CONTEXT"] {
             command.env_remove(name);
         }
         if self.may_run(Language::Python) {
             python::prepare(self, &mut command, purpose, work);
         }
         if self.may_run(Language::JavaScript) {
-            node::prepare(&mut command, purpose, work);
+            node::prepare(self, &mut command, purpose, work);
         }
         command
     }

@@ -78,10 +78,15 @@ pub fn redirect(command: &mut Command, log: Option<&Work>) -> Result<()> {
     Ok(())
 }
 
-/// A line for the shell. The files take the place of `{files}`, and are never read by the shell.
+/// A line for the shell. The files take the place of `{files}`, or as Python's dotted names that of `{modules}`, and
+/// are never read by the shell.
 pub fn shell(line: &str, files: &[String]) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", &line.replace("{files}", "\"$@\""), "sh"]).args(files);
+    command.args(["-c", &line.replace("{files}", "\"$@\"").replace("{modules}", "\"$@\""), "sh"]);
+    match line.contains("{modules}") {
+        true => command.args(files.iter().map(|file| super::python::module_name(file))),
+        false => command.args(files),
+    };
     command
 }
 

@@ -16,7 +16,9 @@ pub fn command(job: &Job, files: &[String], purpose: Purpose) -> Result<Command>
 pub fn options(purpose: Purpose) -> &'static [&'static str] {
     match purpose {
         Purpose::Measure => &["--continue-on-collection-errors"],
-        Purpose::Baseline | Purpose::Mutant => &["-x", "-q", "-p", "no:randomly"],
+        Purpose::List => &["--collect-only", "-q"],
+        Purpose::Baseline => &["--continue-on-collection-errors", "-q", "-p", "no:randomly"],
+        Purpose::Mutant => &["-x", "-q", "-p", "no:randomly"],
     }
 }
 

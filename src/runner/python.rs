@@ -1,6 +1,6 @@
-//! What pytest and unittest share: the project's own interpreter, and the tracer's way into it.
+//! What Python's runners share: the project's own interpreter, and the tracer's way into it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -12,24 +12,34 @@ use crate::paths;
 
 pub const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
+const INTERPRETER: &str = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
+
+/// The interpreter of a folder's own virtual environment.
+pub fn environment_in(folder: &Path) -> Option<PathBuf> {
+    [".venv", "venv"].iter().map(|name| folder.join(name).join(INTERPRETER)).find(|python| python.exists())
+}
+
+/// `./shop/tests/test_cart.py` as `shop.tests.test_cart`.
+pub fn module_name(file: &str) -> String {
+    paths::split_extension(file.trim_start_matches("./")).0.replace('/', ".")
+}
+
 /// `$MUTANT_PYTHON`, else the nearest environment in the project, else the active one, else the one on the path.
 pub fn interpreter(job: &Job) -> Result<PathBuf> {
-    let inside = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
-    let folders = paths::ancestors(job.dir).map(|folder| job.index.root.join(folder));
-    let own = folders.flat_map(|folder| [".venv", "venv"].map(|name| folder.join(name)));
-    let mut environments =
-        own.chain(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from)).map(|folder| folder.join(inside));
+    let own = paths::ancestors(job.home).find_map(|folder| environment_in(&job.index.root.join(folder)));
+    let active = std::env::var_os("VIRTUAL_ENV").map(|folder| PathBuf::from(folder).join(INTERPRETER));
     let starts =
         |name: &&str| Command::new(name).arg("-V").stdin(Stdio::null()).output().is_ok_and(|it| it.status.success());
     (std::env::var_os("MUTANT_PYTHON").map(PathBuf::from))
-        .or_else(|| environments.find(|python| python.exists()))
+        .or(own)
+        .or(active.filter(|python| python.exists()))
         .or_else(|| ["python3", "python"].into_iter().find(starts).map(PathBuf::from))
         .context("found no Python; create the project's environment with `python3 -m venv .venv`, or activate it")
 }
 
 pub fn prepare(job: &Job, command: &mut Command, purpose: Purpose, work: &Work) {
     prepend(command, "PYTHONPATH", work.shim("python"), PATH_SEPARATOR);
-    if job.runner() != Some(Runner::Unittest) {
+    if matches!(job.runner(), None | Some(Runner::Pytest)) {
         prepend(command, "PYTEST_PLUGINS", "gapscan_pytest", ",");
         let cache = format!("cache_dir={}", work.path("pytest").display());
         prepend(command, "PYTEST_ADDOPTS", format!("-o {}", shlex::try_quote(&cache).unwrap_or_default()), " ");
@@ -41,7 +51,7 @@ pub fn prepare(job: &Job, command: &mut Command, purpose: Purpose, work: &Work) 
     }
     // No bytecode goes into the project. Many runs share a folder of it; for one, filling that would not pay.
     match purpose {
-        Purpose::Measure => command.env("PYTHONDONTWRITEBYTECODE", "1"),
+        Purpose::Measure | Purpose::List => command.env("PYTHONDONTWRITEBYTECODE", "1"),
         _ => command
             .env_remove("PYTHONDONTWRITEBYTECODE")
             .env("PYTHONPYCACHEPREFIX", work.shim("bytecode"))

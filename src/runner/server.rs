@@ -46,7 +46,7 @@ impl Job<'_> {
             (Some(runner @ Runner::Vitest), Path::Collected)
             | (Some(runner @ (Runner::Vitest | Runner::Jest)), Path::Fresh) => {
                 let mut command = node::script_command(self, work.shim("node/serve.cjs"));
-                command.arg(mode).arg(node::installed(self, &runner.name())?).args(node::named_config(self));
+                command.arg(mode).arg(node::installed(self, &runner.name())?).args(node::runner_flags(self));
                 command
             }
             _ => return Ok(None),

@@ -10,7 +10,7 @@ use crate::paths;
 
 pub fn command(job: &Job, files: &[String], purpose: Purpose) -> Result<Command> {
     let mut command = Command::new(python::interpreter(job)?);
-    command.args(["-m", "unittest"]).args((purpose != Purpose::Measure).then_some("--failfast")).arg("--");
+    command.args(["-m", "unittest"]).args((purpose == Purpose::Mutant).then_some("--failfast")).arg("--");
     command.args(files.iter().map(|file| file.trim_start_matches("./")));
     // As `unittest discover -s tests` would, so that tests find the helpers beside them.
     let here = job.index.root.join(job.dir);

@@ -4,24 +4,25 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::work::{RESULTS, Work};
-use super::{Job, Purpose, node};
+use super::work::Work;
+use super::{Job, Purpose, collect, node};
 
 pub fn command(job: &Job, files: &[String], purpose: Purpose, work: &Work) -> Result<Command> {
     let mut command = node::program(job, "vitest", "vitest.mjs")?;
-    command.args([
-        "run",
-        "--passWithNoTests",
-        "--no-cache",
-        "--coverage.enabled=false",
-        "--reporter=default",
-        "--reporter=json",
-    ]);
-    command.arg(format!("--outputFile.json={}", work.path(RESULTS).display()));
-    command.args(node::named_config(job).map(|config| format!("--config=./{config}")));
+    if purpose == Purpose::List {
+        command.args(["list", "--filesOnly"]).arg(format!("--json={}", work.path(collect::LIST).display()));
+    } else {
+        command.args(["run", "--passWithNoTests", "--coverage.enabled=false", "--reporter=default"]);
+        command.arg(format!("--reporter={}", work.shim("node/vitest-reporter.mjs").display()));
+    }
+    if files.is_empty() {
+        command.args(&job.script.filters);
+    }
+    // It reads each as part of a path from its own root, which need not be the folder that it starts in.
+    command.args(files.iter().map(|file| job.index.root.join(job.dir).join(file.trim_start_matches("./"))));
+    command.arg("--no-cache").args(node::runner_flags(job));
     if purpose == Purpose::Mutant {
         command.args(["--bail=1", "--no-file-parallelism"]);
     }
-    command.args(files);
     Ok(command)
 }

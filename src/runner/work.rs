@@ -10,8 +10,6 @@ use tempfile::TempDir;
 /// The runner's output, where it is not shown.
 pub const LOG: &str = "log";
 pub const EVENTS: &str = "events";
-/// The JSON that Jest and Vitest write.
-pub const RESULTS: &str = "results.json";
 const LOG_TAIL_BYTES: usize = 6000;
 
 macro_rules! shims {
@@ -24,7 +22,12 @@ const SHIMS: &[(&str, &str)] = shims![
     "python/gapscan_pytest.py",
     "python/gapscan_serve.py",
     "python/gapscan_unittest.py",
+    "python/gapscan_children.py",
     "node/preload.cjs",
+    "node/children.cjs",
+    "node/runners.cjs",
+    "node/jest-reporter.cjs",
+    "node/vitest-reporter.mjs",
     "node/work.cjs",
     "node/serve.cjs",
     "node/hooks.mjs",

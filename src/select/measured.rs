@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::evidence::measured::{Key, place_of};
+use crate::evidence::measured::{Key, Measured, place_of};
+use crate::graph::calls::search::Reach;
 use crate::index::{FileId, FunctionId};
+use crate::lang::Language;
 use crate::model::Model;
-use crate::model::fresh::Drift;
 
 /// The keys of every text that these functions were measured with.
 fn keys_of(model: &Model, functions: impl Iterator<Item = FunctionId>) -> FxHashSet<Key> {
@@ -23,6 +24,12 @@ pub fn tests_that_ran(model: &Model, functions: impl Iterator<Item = FunctionId>
     tests.filter_map(|(path, _)| model.index.find(path)).collect()
 }
 
+/// The tests that opened one of these files of data.
+pub fn tests_that_read(model: &Model, is_changed: impl Fn(&str) -> bool) -> Vec<FileId> {
+    let tests = model.measured().tests.iter().filter(|(_, test)| test.reads.iter().any(|path| is_changed(path)));
+    tests.filter_map(|(path, _)| model.index.find(path)).collect()
+}
+
 /// The tests that a change to the bodies of `functions` may concern: as measured, and as inferred where that
 /// cannot be relied on.
 pub fn tests_of(model: &Model, functions: &[FunctionId]) -> Vec<FileId> {
@@ -30,34 +37,71 @@ pub fn tests_of(model: &Model, functions: &[FunctionId]) -> Vec<FileId> {
     if measured.tests.is_empty() {
         return calls.tests_reaching(index, functions);
     }
-    let (mut watched, mut unreliable) = (FxHashSet::default(), FxHashSet::default());
-    for coverage in measured.functions.values() {
-        watched.insert(coverage.place);
-        unreliable.extend((coverage.shared || coverage.ran_untraced).then_some(coverage.place));
-    }
-    let behind_cache = behind_caches(model);
-    let is_mapped = |&function: &FunctionId| {
-        let place = place_of(index, function);
-        watched.contains(&place) && !unreliable.contains(&place) && !behind_cache(function)
-    };
-    let (mapped, unmapped): (Vec<_>, Vec<_>) = functions.iter().partition(|function| is_mapped(function));
-    let (current, unsettled) =
-        (FxHashSet::from_iter(model.keys()), Drift::since(measured, model).unsettled_tests(model));
-    let is_stale = |&test: &FileId| {
-        let file = index.file(test);
-        let traced = measured.tests.get(&*file.path).filter(|it| it.is_exact && it.digest == file.facts.digest);
-        unsettled.has(test) || !traced.is_some_and(|traced| traced.functions.iter().all(|key| current.contains(key)))
+    let reliability = Reliability::of(measured, model);
+    let (traced, untraced): (Vec<_>, Vec<_>) = functions.iter().partition(|&&it| reliability.is_traced(model, it));
+    let lacks_exact_trace = |&test: &FileId| {
+        let traced = measured.tests.get(&*index.file(test).path);
+        !traced.is_some_and(|traced| traced.is_exact && model.lapse().trace_holds(index, test, traced))
     };
     let mut tests = tests_that_ran(model, functions.iter().copied());
-    tests.extend(calls.tests_reaching(index, &unmapped));
-    tests.extend(calls.tests_reaching(index, &mapped).into_iter().filter(is_stale));
+    tests.extend(calls.tests_reaching(index, &untraced));
+    tests.extend(reliability.tests_beyond_the_scan(measured, model, &untraced));
+    tests.extend(calls.tests_reaching(index, &traced).into_iter().filter(lacks_exact_trace));
     tests
 }
 
-/// Says of a function whether it may run within one that keeps its result, which only the first test to ask sees.
-pub fn behind_caches(model: &Model) -> impl Fn(FunctionId) -> bool {
+/// For which functions the traces tell all the tests that depend on them.
+pub struct Reliability {
+    /// The places of the functions that a run watched.
+    watched: FxHashSet<u64>,
+    /// Those that ran under an unknown test, or once for many.
+    shared: FxHashSet<u64>,
+    behind_caches: Reach,
+}
+
+impl Reliability {
+    pub fn of(measured: &Measured, model: &Model) -> Self {
+        let (mut watched, mut shared) = (FxHashSet::default(), FxHashSet::default());
+        for coverage in measured.functions.values() {
+            watched.insert(coverage.place);
+            if coverage.shared || coverage.ran_untraced || coverage.may_have_run {
+                shared.insert(coverage.place);
+            }
+        }
+        Self { watched, shared, behind_caches: cached(model) }
+    }
+
+    pub fn is_traced(&self, model: &Model, function: FunctionId) -> bool {
+        let place = place_of(&model.index, function);
+        self.watched.contains(&place)
+            && !self.shared.contains(&place)
+            && !model.calls().is_reached(&model.index, &self.behind_caches, function)
+    }
+
+    /// If one of `functions` ran for no test in particular, and no calls lead to it, any test may depend on it.
+    pub fn tests_beyond_the_scan(&self, measured: &Measured, model: &Model, functions: &[FunctionId]) -> Vec<FileId> {
+        let index = &*model.index;
+        let mut languages: Vec<Language> = Vec::new();
+        for &function in functions {
+            let language = index.function(function).0.language;
+            let is_shared = self.shared.contains(&place_of(index, function));
+            if is_shared && !languages.contains(&language) && !model.calls().is_reached(index, model.reach(), function) {
+                languages.push(language);
+            }
+        }
+        let tests = index.runnable().filter(|(_, test)| languages.contains(&test.language));
+        tests.filter(|(_, test)| measured.tests.contains_key(&*test.path)).map(|(id, _)| id).collect()
+    }
+}
+
+/// What may run within a function that keeps its result, which only the first test to ask sees.
+fn cached(model: &Model) -> Reach {
     let index = &model.index;
     let caching: Vec<_> = index.function_ids().filter(|&function| index.function(function).1.memoizes).collect();
-    let reach = model.calls().reach_within(index, &caching, model.reach());
-    move |function| model.calls().is_reached(index, &reach, function)
+    model.calls().reach_within(index, &caching, model.reach())
+}
+
+pub fn behind_caches(model: &Model) -> impl Fn(FunctionId) -> bool {
+    let reach = cached(model);
+    move |function| model.calls().is_reached(&model.index, &reach, function)
 }

@@ -12,7 +12,8 @@ use super::{Effect, Tool};
 use crate::config::Conditions;
 use crate::error::Usage;
 use crate::layout::suites::Runner;
-use crate::measure::{ingest, run};
+use crate::measure::ingest;
+use crate::measure::run::{self, Choice};
 use crate::model::Model;
 use crate::query::affected::Filter;
 use crate::query::explain::Subject;
@@ -189,14 +190,16 @@ fn run_tests(arguments: &Arguments, session: &Session) -> Result<Value> {
     let (deadline, model) = (deadline(arguments, session), &model(arguments, session)?);
     let command = arguments.texts("command").map(|words| Launcher::Words(words.into_iter().map(Into::into).collect()));
     let (filter, request) = (filter(model, arguments)?, request(model, arguments)?);
-    let tests = if arguments.flag("affected").unwrap_or(request.since.is_some() || !request.spots.is_empty()) {
-        query::affected::affected(model, request.read(&model.index)?, &filter).ids
+    let (tests, choice) = if arguments.flag("affected").unwrap_or(request.since.is_some() || !request.spots.is_empty()) {
+        let affected = query::affected::affected(model, request.read(&model.index)?, &filter);
+        (affected.ids, Choice::Affected { is_runner_named: filter.runner.is_some() })
     } else {
         let paths = arguments.texts("paths").unwrap_or_default();
         let paths: Vec<_> = paths.iter().map(|path| locate(model, path)).collect::<Result<_>>()?;
-        run::tests_in(&model.index, &paths, &filter, command.is_some())?
+        let choice = if paths.is_empty() { Choice::All } else { Choice::Named };
+        (run::tests_in(&model.index, &paths, &filter, command.is_some())?, choice)
     };
-    Ok(json!(run::run(model, &tests, &run::Options { command, shows_output: false, deadline }, &session.progress)?))
+    Ok(json!(run::run(model, &tests, &run::Options { choice, command, shows_output: false, deadline }, &session.progress)?))
 }
 
 fn ingest_results(arguments: &Arguments, session: &Session) -> Result<Value> {

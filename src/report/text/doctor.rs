@@ -12,6 +12,12 @@ pub fn doctor(page: &mut Page, doctor: &Doctor) {
     let runners: String =
         doctor.runners.iter().map(|(runner, files)| format!("; {files} run by {}", runner.name())).collect();
     row("tests", count(doctor.test_files, "test file") + &runners);
+    for collection in doctor.collections.iter().filter(|collection| collection.error.is_none()) {
+        let agrees = collection.only_in_scan.is_empty() && collection.only_in_runner.is_empty();
+        let (runner, files) = (collection.runner.name(), count(collection.test_files, "file"));
+        let verdict = if agrees { "as the scan does" } else { "not quite as the scan does" };
+        row("runner", format!("{runner} in {} collects {files}, {verdict}", collection.dir));
+    }
     row("packages", doctor.packages.to_string());
     let imports = &doctor.resolution;
     row("imports", format!("{}% of {} resolve", imports.resolved, count(imports.internal_imports, "internal import")));

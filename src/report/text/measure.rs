@@ -30,9 +30,13 @@ pub fn flaky(page: &mut Page, tests: &[String]) {
 
 pub fn ran(page: &mut Page, ran: &Ran) {
     for job in &ran.packages {
-        let runner = job.runner.map_or("own command".into(), |runner| runner.name());
+        let runner = match (job.runner, &job.command) {
+            (Some(runner), _) => runner.name(),
+            (None, Some(command)) => format!("{}, as `gapscan run` was given", command.join(" ")),
+            (None, None) => "own command".into(),
+        };
         match (&job.error, job.passed) {
-            (Some(_), _) => page.add(BAD, "not run "),
+            (Some(_), _) => page.add(BAD, "unknown "),
             (None, true) => page.add(GOOD, "passed  "),
             (None, false) => page.add(BAD, "failed  "),
         };
@@ -42,6 +46,12 @@ pub fn ran(page: &mut Page, ran: &Ran) {
         page.line(PLAIN, format!("Tests: {}", tally(ran.tests)));
     }
     list(page, &ran.failures);
+    if !ran.left_out.is_empty() {
+        let cure = "name their folder to `gapscan run`, or their runner with --runner";
+        let files = count(ran.left_out.len(), "test file");
+        page.line(WARN, format!("Not run: {files} outside the projects of the test script. To run them, {cure}."));
+        list(page, &ran.left_out);
+    }
     flaky(page, &ran.flaky);
     page.add(BOLD, format!("{:.1}% tested", ran.tested))
         .line(PLAIN, format!(", {}. Next: `gapscan gaps`.", count(ran.gaps, "gap")));
