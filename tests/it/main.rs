@@ -9,6 +9,7 @@ mod gate;
 mod impact;
 mod ingest;
 mod javascript;
+mod lapse;
 mod mcp;
 mod mutate;
 mod project;
