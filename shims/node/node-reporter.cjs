@@ -1,6 +1,7 @@
 // Reports the outcomes of `node --test`.
 "use strict";
 
+const path = require("node:path");
 const { Transform } = require("node:stream");
 const { emit } = require("./work.cjs");
 
@@ -9,7 +10,10 @@ module.exports = new Transform({
   transform({ type, data }, _encoding, done) {
     if ((type === "test:pass" || type === "test:fail") && data.details.type !== "suite") {
       const outcome = data.skip || data.todo ? "skipped" : type === "test:pass" ? "passed" : "failed";
-      emit("case", { file: data.file ?? data.name, name: data.name, outcome, seconds: data.details.duration_ms / 1000 });
+      // A file that fails outside its cases is reported as a case with the file's name.
+      const isWholeFile = outcome === "failed" && path.resolve(data.name) === (data.file ?? data.name);
+      const name = isWholeFile ? "" : data.name;
+      emit("case", { file: data.file ?? data.name, name, outcome, seconds: data.details.duration_ms / 1000 });
     }
     done();
   },

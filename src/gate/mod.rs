@@ -93,7 +93,7 @@ pub fn check<'m>(view: View<'m>, flags: Conditions) -> Result<Checked<'m>> {
     }
     if let Some(least) = wanted.min_tested {
         let (tested, all) = (summary.counted - summary.gaps, summary.counted);
-        let message = format!("Tested: {}%, {tested} of {all} functions (at least {least}%)", summary.tested);
+        let message = format!("Tested: {}% (at least {least}%), {tested} of {all} functions", summary.tested);
         hold("min_tested", is_at_least(100 * tested, all, least), message);
     }
     if let Some(least) = wanted.min_score {

@@ -268,7 +268,8 @@ impl File {
         let in_dot_folder = walk::in_dot_folder(&path);
         let mut collected = if is_code { layout.collected(&path, language) } else { Collected::No };
         if doctest_pages::is_page(&path, language) {
-            collected = layout.suites_above(paths::parent(&path), language).next().map_or(collected, |it| Collected::By(it.0));
+            collected =
+                layout.suites_above(paths::parent(&path), language).next().map_or(collected, |it| Collected::By(it.0));
         }
         if in_dot_folder && !is_configured {
             collected = dot_folders::collected(layout, &path, language, collected);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::comments::Comments;
 use super::facts::{Excluded, Facts, Function, Import, ImportKind, Sym};
-use super::lines::{Lines, digest};
+use super::lines::{Lines, digest, digest_without};
 use super::outline::{DefId, DefKind, MODULE, Ref, Trigger, UseKind};
 use super::scopes::Scopes;
 use super::{Language, ParseFailure, Role};
@@ -71,11 +71,15 @@ pub struct Builder<'s> {
     ignored: bool,
     public: Vec<bool>,
     too_deep: bool,
+    /// The functions, and the comments that no tool obeys.
+    not_outer: Vec<Range<u32>>,
 }
 
 impl<'s> Builder<'s> {
     pub fn new(text: &'s str, language: Language, role: Role, comments: &[Range<u32>]) -> Self {
         let lines = Lines::new(text);
+        let is_prose = |comment: &&Range<u32>| !text[comment.start as usize..comment.end as usize].contains("@jsx");
+        let not_outer = comments.iter().filter(|_| role == Role::Source).filter(is_prose).cloned().collect();
         let comments = if role == Role::Source { Comments::read(text, &lines, comments) } else { Comments::default() };
         Self {
             text,
@@ -91,6 +95,7 @@ impl<'s> Builder<'s> {
             function: None,
             public: vec![language == Language::Python],
             too_deep: false,
+            not_outer,
         }
     }
 
@@ -153,6 +158,7 @@ impl<'s> Builder<'s> {
             (body.is_stub, Excluded::Stub),
         ];
         self.function = Some(self.facts.functions.len());
+        self.not_outer.push(definition.start..body.range.end);
         self.facts.functions.push(Function {
             qualified_name: self.prefix.as_str().into(),
             name_at: name_at as u32,
@@ -283,8 +289,7 @@ impl<'s> Builder<'s> {
         facts.functions.iter_mut().for_each(|function| function.exported = exported[function.def as usize]);
         facts.functions.sort_by_key(|function| function.line);
         if self.role == Role::Source {
-            facts.outer_digest =
-                self.lines.digest_without(self.text, facts.functions.iter().map(|it| (it.line, it.end_line)));
+            facts.outer_digest = digest_without(self.text, self.not_outer);
         }
         facts.functions.shrink_to_fit();
         facts.imports.shrink_to_fit();

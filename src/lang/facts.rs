@@ -34,7 +34,7 @@ pub struct Facts {
     pub has_inline_tests: bool,
     /// A hash of the text, the same for any line ending.
     pub digest: u64,
-    /// A hash of the lines that are in no function.
+    /// A hash of the code that is in no function.
     pub outer_digest: u64,
     /// Why the file was skipped, or read by line patterns instead of its parser.
     pub problem: Option<Box<str>>,

@@ -1,5 +1,7 @@
 //! Line numbers and hashes that are the same for every kind of line ending.
 
+use std::ops::Range;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 pub struct Lines {
@@ -25,19 +27,6 @@ impl Lines {
         self.starts.get(line.checked_sub(1)? as usize).copied()
     }
 
-    /// A hash of the text outside some sorted spans of lines. Adding or moving such a span makes no difference.
-    pub fn digest_without(&self, text: &str, spans: impl Iterator<Item = (u32, u32)>) -> u64 {
-        let start_of = |line| self.start_of(line).map_or(text.len(), |at| at as usize);
-        let (mut hash, mut done) = (0u64, 0);
-        for (first, last) in spans.chain([(u32::MAX, 0)]) {
-            for line in text.get(done..start_of(first)).unwrap_or_default().lines().filter(|line| !line.is_empty()) {
-                hash = xxhash_rust::xxh3::xxh3_64_with_seed(line.as_bytes(), hash);
-            }
-            done = done.max(start_of(last + 1));
-        }
-        hash
-    }
-
     pub fn count(&self) -> u32 {
         self.starts.len() as u32
     }
@@ -48,6 +37,23 @@ pub fn digest(text: &str) -> u64 {
         None => xxh3_64(text.as_bytes()),
         Some(_) => xxh3_64(text.replace("\r\n", "\n").as_bytes()),
     }
+}
+
+/// A hash of the text outside some spans of bytes. Adding or moving such a span makes no difference, and neither
+/// do the keywords and punctuation that stand around a function.
+pub fn digest_without(text: &str, mut spans: Vec<Range<u32>>) -> u64 {
+    spans.sort_unstable_by_key(|span| span.start);
+    spans.push(text.len() as u32..text.len() as u32);
+    let (mut hash, mut done) = (0u64, 0);
+    for span in spans {
+        for line in text.get(done..span.start as usize).unwrap_or_default().lines() {
+            if !matches!(line.trim_matches([' ', '\t', ';', ',']), "" | "export" | "const" | "export const") {
+                hash = xxhash_rust::xxh3::xxh3_64_with_seed(line.trim_end().as_bytes(), hash);
+            }
+        }
+        done = done.max(span.end as usize);
+    }
+    hash
 }
 
 #[cfg(test)]

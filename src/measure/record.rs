@@ -32,7 +32,8 @@ pub fn catch_up(measured: &mut Measured, model: &Model) {
 fn catch_up_functions(measured: &mut Measured, model: &Model, lapse: &Lapse) {
     let index = &*model.index;
     let is_shared = |coverage: &&Coverage| coverage.shared || coverage.ran_untraced || coverage.may_have_run;
-    let shared: FxHashMap<_, _> = measured.functions.values().filter(is_shared).map(|it| (it.place, it.clone())).collect();
+    let shared: FxHashMap<_, _> =
+        measured.functions.values().filter(is_shared).map(|it| (it.place, it.clone())).collect();
     for (function, &key) in (0..).zip(model.keys()) {
         if let Some(coverage) = measured.functions.get_mut(&key) {
             coverage.never_ran &= lapse.miss_holds(model, function);
@@ -43,7 +44,8 @@ fn catch_up_functions(measured: &mut Measured, model: &Model, lapse: &Lapse) {
         } else if let Some(earlier) = shared.get(&place_of(index, function)) {
             // An edit does not change who relies on a function.
             let may_have_run = earlier.ran_untraced || earlier.may_have_run;
-            let coverage = Coverage { place: earlier.place, shared: earlier.shared, may_have_run, ..Coverage::default() };
+            let coverage =
+                Coverage { place: earlier.place, shared: earlier.shared, may_have_run, ..Coverage::default() };
             measured.functions.insert(key, coverage);
         }
     }

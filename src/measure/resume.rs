@@ -35,7 +35,8 @@ fn fingerprint(index: &Index, request: &str) -> u64 {
     };
     let own = [store::path(&index.root), path(index)];
     let is_own = |at: &u32| own.contains(&index.root.join(index.others.get(*at)));
-    let others = (0..index.others.len()).into_par_iter().filter(|at| !is_own(at)).map(of_file).reduce(|| 0, |a, b| a ^ b);
+    let others =
+        (0..index.others.len()).into_par_iter().filter(|at| !is_own(at)).map(of_file).reduce(|| 0, |a, b| a ^ b);
     xxh3_64(format!("{request} {} {others}", measured::state(index)).as_bytes())
 }
 

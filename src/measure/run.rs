@@ -146,7 +146,8 @@ impl<'r> Run<'r> {
         let (index, choice) = (&*self.model.index, self.options.choice);
         let done: BTreeSet<_> = self.so_far.done.iter().filter_map(|path| index.find(path)).collect();
         let mut waiting: Vec<_> = tests.iter().copied().filter(|test| !done.contains(test)).collect();
-        if self.options.command.is_none() && matches!(choice, Choice::All | Choice::Affected { is_runner_named: false }) {
+        if self.options.command.is_none() && matches!(choice, Choice::All | Choice::Affected { is_runner_named: false })
+        {
             let outside = plan::outside_test_script(index);
             let left_out = waiting.extract_if(.., |test| outside.binary_search(test).is_ok());
             self.ran.left_out = left_out.map(|test| index.file(test).path.to_string()).collect();
@@ -207,7 +208,8 @@ impl<'r> Run<'r> {
             || (self.options.choice == Choice::All && !trace.outcomes.cases.is_empty());
         match conclusion {
             Conclusion::CutShort(how) => {
-                report.error = Some(format!("{} {how}, so it is not known whether they pass; see its output", job.name()));
+                report.error =
+                    Some(format!("{} {how}, so it is not known whether they pass; see its output", job.name()));
             }
             Conclusion::OutOfTime => self.ran.remaining += job.tests.len().saturating_sub(complete.len()).max(1),
             Conclusion::Passed if !silent.is_empty() && !is_believed => report.error = Some(silence(job, &silent)),
@@ -259,7 +261,12 @@ impl<'r> Run<'r> {
         let (index, path) = (&*self.model.index, &*self.model.index.file(test).path);
         let traced = self.model.measured().tests.get(path).filter(|_| self.options.choice != Choice::All);
         traced.is_some_and(|traced| traced.is_uncollected && is_current(index, path, traced.digest).is_some())
-            || self.model.imports().importers(test).iter().any(|&it| index.files.get(it as usize).is_some_and(File::is_runnable))
+            || self
+                .model
+                .imports()
+                .importers(test)
+                .iter()
+                .any(|&it| index.files.get(it as usize).is_some_and(File::is_runnable))
     }
 
     /// A source or test that no longer has the text that the run began with.
@@ -272,7 +279,8 @@ impl<'r> Run<'r> {
             let may_be_edited = !matches!(age, Ok(Ok(age)) if age.as_secs() > 60);
             may_be_edited && !walk::read_text(&path).is_ok_and(|text| lang::lines::digest(&text) == file.facts.digest)
         };
-        let is_watched = |file: &&File| matches!(file.role, Role::Source | Role::Runnable) && file.facts.problem.is_none();
+        let is_watched =
+            |file: &&File| matches!(file.role, Role::Source | Role::Runnable) && file.facts.problem.is_none();
         index.files.par_iter().filter(is_watched).find_first(is_edited).map(|file| &*file.path)
     }
 }

@@ -136,7 +136,14 @@ impl Trace {
 
     /// `uncollected` are files that the runner does not take for tests. With `replaces_all`, the run was of the whole
     /// project, so what it did not see is no longer so.
-    pub fn record(&self, measured: &mut Measured, model: &Model, job: &Job, uncollected: &[FileId], replaces_all: bool) {
+    pub fn record(
+        &self,
+        measured: &mut Measured,
+        model: &Model,
+        job: &Job,
+        uncollected: &[FileId],
+        replaces_all: bool,
+    ) {
         let complete = self.complete_tests(job);
         let tests = self.tests_with_evidence(job, &complete);
         record::catch_up(measured, model);

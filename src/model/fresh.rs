@@ -91,7 +91,9 @@ impl Fresh {
                     by_function.entry(function).or_default().push(judged);
                     self.survivors.entry(function).or_default().extend(has_survived.then_some(key));
                 }
-                Owner::File(file) => self.survivors_outside.entry(file).or_default().extend(has_survived.then_some(key)),
+                Owner::File(file) => {
+                    self.survivors_outside.entry(file).or_default().extend(has_survived.then_some(key))
+                }
             }
         }
         by_function

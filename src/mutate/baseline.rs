@@ -160,7 +160,9 @@ impl<'i> Baseline<'i> {
         let (test, is_shared) = match &event {
             Event::Line { test, shared, .. } | Event::Probe { test, shared, .. } => (self.test_named(test), *shared),
             Event::Escaped { .. } => (None, true),
-            Event::Read { file, .. } => return self.read.extend(self.job.index.others.contains(file).then(|| file.clone())),
+            Event::Read { file, .. } => {
+                return self.read.extend(self.job.index.others.contains(file).then(|| file.clone()));
+            }
             _ => return,
         };
         let (file, cover) = match event {
@@ -212,7 +214,12 @@ fn failing_bystanders(job: &Job, outcomes: &Outcomes, events: &[Event], work: &W
             let has_run_the_rest = !outcomes.was_abandoned() && !outcomes.has_unfinished_files();
             let can_leave_out = job.takes_files() && failing.iter().all(|path| job.index.find(path).is_some());
             let has_others = outcomes.cases.iter().any(|case| !failing.contains(&case.file));
-            if !failing.is_empty() && has_others && has_run_the_rest && can_leave_out && !events.iter().any(is_by_failing_test) {
+            if !failing.is_empty()
+                && has_others
+                && has_run_the_rest
+                && can_leave_out
+                && !events.iter().any(is_by_failing_test)
+            {
                 return Ok(failing);
             }
             job.name()

@@ -113,7 +113,9 @@ impl<'r> Run<'r> {
         let paths = || plan.sources.keys().map(|&file| &*index.file(file).path);
         let mut tests = Selection::new(self.model, &paths().map(|path| (path.into(), Extent::Whole)).collect()).tests;
         let outside = runner::plan::outside_test_script(index);
-        tests.retain(|test| !index.runner_of(index.file(*test)).starts_browser() && outside.binary_search(test).is_err());
+        tests.retain(|test| {
+            !index.runner_of(index.file(*test)).starts_browser() && outside.binary_search(test).is_err()
+        });
         work.list("targets", paths())?;
         let probes = Probes::add(index, plan, &work)?;
         let baselines = self.run_baselines(&tests, &probes, &work)?;

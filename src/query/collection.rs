@@ -46,7 +46,8 @@ pub fn compare(index: &Index, within: &str, progress: &Progress) -> Vec<Collecti
                 let is_unknown = |path: &&String| !index.find(path).is_some_and(|file| index.file(file).is_runnable());
                 collection.test_files = listed.len();
                 collection.only_in_scan = scanned.difference(&listed).filter(|it| is_shown(it)).cloned().collect();
-                collection.only_in_runner = listed.iter().filter(is_unknown).filter(|it| is_shown(it)).cloned().collect();
+                collection.only_in_runner =
+                    listed.iter().filter(is_unknown).filter(|it| is_shown(it)).cloned().collect();
             }
         }
         collections.push(collection);

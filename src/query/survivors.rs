@@ -30,7 +30,13 @@ pub fn outside_functions(model: &Model, file: FileId) -> Vec<Survivor<'_>> {
     listed(model, model.fresh().survivors_outside.get(&file), &model.index.file(file).path, OUTSIDE_FUNCTIONS, 0)
 }
 
-fn listed<'m>(model: &'m Model, keys: Option<&Vec<u64>>, file: &'m str, function: &'m str, first_line: u32) -> Vec<Survivor<'m>> {
+fn listed<'m>(
+    model: &'m Model,
+    keys: Option<&Vec<u64>>,
+    file: &'m str,
+    function: &'m str,
+    first_line: u32,
+) -> Vec<Survivor<'m>> {
     let mut survivors = Vec::new();
     for key in keys.into_iter().flatten() {
         let Judged { line, operator, before, after, .. } = &model.measured().mutants[key];

@@ -52,7 +52,10 @@ impl Job<'_> {
             }
         } else if !has_finished {
             self.check_installed()?;
-            bail!("it said: {}", work.log_tail().lines().rfind(|line| line.contains("rror")).unwrap_or("nothing").trim());
+            bail!(
+                "it said: {}",
+                work.log_tail().lines().rfind(|line| line.contains("rror")).unwrap_or("nothing").trim()
+            );
         }
         files.remove("");
         Ok(files)

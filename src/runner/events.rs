@@ -17,33 +17,69 @@ use crate::paths;
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     /// Python code started to run. Its line is that of its first decorator.
-    Call { file: String, line: u32, name: CompactString, test: String, shared: bool },
-    Line { file: String, line: u32, in_function: bool, test: String, shared: bool },
+    Call {
+        file: String,
+        line: u32,
+        name: CompactString,
+        test: String,
+        shared: bool,
+    },
+    Line {
+        file: String,
+        line: u32,
+        in_function: bool,
+        test: String,
+        shared: bool,
+    },
     /// A probe in gapscan's copy of a JavaScript file ran.
-    Probe { probe: u32, test: String, shared: bool },
+    Probe {
+        probe: u32,
+        test: String,
+        shared: bool,
+    },
     /// The text of the code around a probe was taken, and may be run where the probe does nothing.
-    Escaped { probe: u32 },
+    Escaped {
+        probe: u32,
+    },
     /// A file of data was opened.
-    Read { file: String, test: String },
+    Read {
+        file: String,
+        test: String,
+    },
     /// The canary: a mutant was really loaded. A runner that may keep an earlier one gives the number in its text.
-    Loaded { canary: Option<i64> },
+    Loaded {
+        canary: Option<i64>,
+    },
 
     /// A runner began its tests. One command may start several runners.
     Started {},
     Finished {},
     /// The runner found this many cases to run in a file, counting those of one name once.
-    Planned { file: String, cases: usize },
+    Planned {
+        file: String,
+        cases: usize,
+    },
     /// The project's settings or the command tell the runner to leave out some or all of a file.
-    LeftAlone { file: String },
+    LeftAlone {
+        file: String,
+    },
     /// The command asks for only some cases of its files.
     Partial {},
     Case(Case),
     /// Setting a case or its class up, or tearing it down, failed. The case itself may not have been reported.
-    FailedAround { file: String, name: String },
+    FailedAround {
+        file: String,
+        name: String,
+    },
     /// The runner is done with a file. If that has not passed, its failing cases may still be on their way.
-    Ended { file: String, passed: bool },
+    Ended {
+        file: String,
+        passed: bool,
+    },
     /// The project's code ended the runner's process.
-    LeftEarly { file: String },
+    LeftEarly {
+        file: String,
+    },
 }
 
 #[derive(Deserialize)]

@@ -13,7 +13,8 @@ pub fn command(job: &Job, files: &[String], purpose: Purpose, work: &Work) -> Re
     if files.is_empty() {
         command.args(&job.script.filters);
     }
-    let is_sized = |flag: &String| flag == "-i" || flag == "-w" || flag.starts_with("--maxWorkers") || flag == "--runInBand";
+    let is_sized =
+        |flag: &String| flag == "-i" || flag == "-w" || flag.starts_with("--maxWorkers") || flag == "--runInBand";
     // `--bail` would end it before it reports.
     if purpose == Purpose::Mutant && !job.script.flags.iter().any(is_sized) {
         command.arg("--runInBand");

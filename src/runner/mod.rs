@@ -118,7 +118,8 @@ impl<'i> Job<'i> {
 
     /// Whether its runner is known to report each case, so that silence is a fault.
     pub fn reports_cases(&self) -> bool {
-        self.runner().is_some_and(|runner| runner.is_python() || matches!(runner, Runner::Vitest | Runner::Jest | Runner::Node))
+        self.runner()
+            .is_some_and(|runner| runner.is_python() || matches!(runner, Runner::Vitest | Runner::Jest | Runner::Node))
     }
 
     /// Whether gapscan chose the files, and not the runner or the user's command.
@@ -133,7 +134,8 @@ impl<'i> Job<'i> {
 
     /// pytest has an exit status for that. It is no failure: the files may hold only helpers.
     pub fn found_no_tests(&self, ending: Ending) -> bool {
-        self.runner().is_some_and(Runner::is_python) && ending == Ending::Exit(5)
+        (self.runner().is_some_and(Runner::is_python) || self.remembered_command().is_some())
+            && ending == Ending::Exit(5)
     }
 
     /// Says how to install the runner, if that is why a run failed.

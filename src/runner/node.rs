@@ -66,7 +66,7 @@ pub fn is_found_unnamed(dir: &str, config: &str) -> bool {
 
 /// The flags of the project's test script, and the job's config.
 pub fn runner_flags(job: &Job) -> Vec<String> {
-    let config = job.config.filter(|config| job.script.config.is_some() || !is_found_unnamed(job.dir, config));
+    let config = job.script.config.as_deref().or(job.config.filter(|config| !is_found_unnamed(job.dir, config)));
     let config = config.map(|config| format!("--config={}", job.relative(config)));
     job.script.flags.iter().cloned().chain(config).collect()
 }

@@ -40,7 +40,7 @@ impl<'i> Start<'i> {
             return Script::default();
         }
         let has_config = |script: &Script| match script.config.as_deref() {
-            Some(config) => Some(config) == self.config,
+            Some(config) => self.config.map_or(script.is_main, |own| own == config),
             None => self.config.is_none_or(|config| super::node::is_found_unnamed(self.dir, config)),
         };
         let mut scripts = script::starting(&index.root, self.dir, self.runner);
@@ -76,17 +76,18 @@ impl<'i> Job<'i> {
             return Self::plan(index, tests, own);
         }
         let traced = |test: &File| last.tests.get(&*test.path);
-        let mut of_siblings = BTreeMap::new();
+        // A test that has never run goes with most of its runner's other tests.
+        let mut counts = BTreeMap::<_, BTreeMap<_, usize>>::new();
         for (_, test) in index.runnable() {
-            if let Some(command) = traced(test).and_then(|traced| traced.command.as_ref()) {
-                of_siblings.insert(Start::of(index, test), command);
-            }
+            let command = traced(test).and_then(|traced| traced.command.as_ref());
+            *counts.entry(Start::of(index, test)).or_default().entry(command).or_default() += 1;
         }
+        let usual = |test: &File| *counts[&Start::of(index, test)].iter().max_by_key(|(_, count)| **count)?.0;
         let (mut by_command, mut others) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for &id in tests {
             let command = match traced(index.file(id)) {
                 Some(traced) => traced.command.as_ref(),
-                None => of_siblings.get(&Start::of(index, index.file(id))).copied(),
+                None => usual(index.file(id)),
             };
             match command {
                 Some(command) => by_command.entry(command).or_default().push(id),
@@ -95,7 +96,10 @@ impl<'i> Job<'i> {
         }
         let mut jobs = Self::detect(index, &others);
         for (command, tests) in by_command {
-            jobs.push(Self { is_whole: false, ..Self::of_command(index, Launcher::Remembered(command.clone()), tests) });
+            jobs.push(Self {
+                is_whole: false,
+                ..Self::of_command(index, Launcher::Remembered(command.clone()), tests)
+            });
         }
         jobs
     }
@@ -177,7 +181,8 @@ fn by_process<'i>(index: &'i Index, start: Start<'i>, tests: Vec<FileId>) -> Vec
 fn have_clashing_modules(index: &Index, tests: &[FileId]) -> bool {
     let mut packages_by_name = FxHashMap::default();
     for test in tests.iter().map(|&test| index.file(test)) {
-        let is_package = |folder: &&str| !folder.is_empty() && index.find(&paths::join(folder, "__init__.py")).is_some();
+        let is_package =
+            |folder: &&str| !folder.is_empty() && index.find(&paths::join(folder, "__init__.py")).is_some();
         let top = paths::ancestors(paths::parent(&test.path)).take_while(is_package).last().unwrap_or(&test.path);
         if *packages_by_name.entry(paths::file_name(top)).or_insert(test.package) != test.package {
             return true;

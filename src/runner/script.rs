@@ -129,13 +129,15 @@ impl Script {
 
     fn sort_arguments(&mut self, arguments: &[String], runner: Runner, folder: &str) {
         let is_vitest_command = |word: &String| matches!(word.as_str(), "run" | "watch" | "dev");
-        let mut words = arguments.iter().skip_while(|word| runner == Runner::Vitest && is_vitest_command(word)).peekable();
+        let mut words =
+            arguments.iter().skip_while(|word| runner == Runner::Vitest && is_vitest_command(word)).peekable();
         while let Some(word) = words.next() {
             if !word.starts_with('-') {
                 self.filters.push(word.clone());
                 continue;
             }
-            let (name, attached) = word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+            let (name, attached) =
+                word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
             let is_switch = SWITCHES.contains(&name)
                 || name.starts_with("--no-")
                 || (name.starts_with("--experimental-") && !name.ends_with("loader"));
@@ -185,7 +187,10 @@ mod tests {
 
     #[test]
     fn flags_that_wait_or_write_are_dropped_with_their_values() {
-        let script = main_script(json!({"test": "vitest watch --reporter junit --project unit -u --pool=forks"}), Runner::Vitest);
+        let script = main_script(
+            json!({"test": "vitest watch --reporter junit --project unit -u --pool=forks"}),
+            Runner::Vitest,
+        );
         assert_eq!(script.flags, ["--pool=forks"]);
         assert_eq!(script.filters, ["--project", "unit"]);
     }

@@ -85,7 +85,8 @@ impl Reliability {
         for &function in functions {
             let language = index.function(function).0.language;
             let is_shared = self.shared.contains(&place_of(index, function));
-            if is_shared && !languages.contains(&language) && !model.calls().is_reached(index, model.reach(), function) {
+            if is_shared && !languages.contains(&language) && !model.calls().is_reached(index, model.reach(), function)
+            {
                 languages.push(language);
             }
         }

@@ -63,10 +63,11 @@ impl<'m> Selection<'m> {
             .iter()
             .filter(|(_, extent)| matches!(extent, Extent::Whole))
             .filter_map(|(path, _)| index.find(path));
-        let ran = measured::tests_that_ran(model, whole.flat_map(|file| index.functions_of(file)));
+        let mut ran = measured::tests_that_ran(model, whole.flat_map(|file| index.functions_of(file)));
+        ran.extend(measured::tests_that_read(model, |path| changed.contains_key(path)));
         if let Some(&test) = ran.iter().find(|&&test| is_test(&test) && !trail.has(test)) {
             reasons.push(format!(
-                "{} was measured to run the changed code, though no import leads there.",
+                "{} was measured to run or read what changed, though no import leads there.",
                 index.file(test).path
             ));
         }

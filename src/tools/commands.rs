@@ -190,7 +190,8 @@ fn run_tests(arguments: &Arguments, session: &Session) -> Result<Value> {
     let (deadline, model) = (deadline(arguments, session), &model(arguments, session)?);
     let command = arguments.texts("command").map(|words| Launcher::Words(words.into_iter().map(Into::into).collect()));
     let (filter, request) = (filter(model, arguments)?, request(model, arguments)?);
-    let (tests, choice) = if arguments.flag("affected").unwrap_or(request.since.is_some() || !request.spots.is_empty()) {
+    let (tests, choice) = if arguments.flag("affected").unwrap_or(request.since.is_some() || !request.spots.is_empty())
+    {
         let affected = query::affected::affected(model, request.read(&model.index)?, &filter);
         (affected.ids, Choice::Affected { is_runner_named: filter.runner.is_some() })
     } else {
@@ -199,7 +200,12 @@ fn run_tests(arguments: &Arguments, session: &Session) -> Result<Value> {
         let choice = if paths.is_empty() { Choice::All } else { Choice::Named };
         (run::tests_in(&model.index, &paths, &filter, command.is_some())?, choice)
     };
-    Ok(json!(run::run(model, &tests, &run::Options { choice, command, shows_output: false, deadline }, &session.progress)?))
+    Ok(json!(run::run(
+        model,
+        &tests,
+        &run::Options { choice, command, shows_output: false, deadline },
+        &session.progress
+    )?))
 }
 
 fn ingest_results(arguments: &Arguments, session: &Session) -> Result<Value> {

@@ -38,8 +38,12 @@ enum Step {
 }
 
 fn step() -> impl Strategy<Value = Step> {
-    let commands: &[&[&str]] =
-        &[&["run"], &["run", "test_first.py"], &["run", "test_second.py"], &["mutate", "core.py", "--max-mutants", "3"]];
+    let commands: &[&[&str]] = &[
+        &["run"],
+        &["run", "test_first.py"],
+        &["run", "test_second.py"],
+        &["mutate", "core.py", "--max-mutants", "3"],
+    ];
     prop_oneof![2 => (0..PARTS.len()).prop_map(Step::Edit), 1 => prop::sample::select(commands).prop_map(Step::Command)]
 }
 

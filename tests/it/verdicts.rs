@@ -47,7 +47,11 @@ fn a_runner_that_exits_with_0_halfway_has_not_passed() {
     let leaves = [
         ("pytest", "test_abrupt.py", "import os\ndef test_it(): os._exit(0)"),
         ("pytest", "test_abrupt.py", "import pytest\ndef test_it(): pytest.exit('enough', 0)"),
-        ("unittest", "test_abrupt.py", "import os, unittest\nclass A(unittest.TestCase):\n def test_it(self): os._exit(0)"),
+        (
+            "unittest",
+            "test_abrupt.py",
+            "import os, unittest\nclass A(unittest.TestCase):\n def test_it(self): os._exit(0)",
+        ),
         ("jest", "abrupt.test.js", "test('it', () => process.exit(0))\n// Jest starts with the longest file."),
         ("node", "abrupt.test.mjs", "import { test } from 'node:test'\ntest('it', () => process.exit(0))"),
     ];
@@ -75,7 +79,8 @@ fn a_runner_that_crashes_before_any_test_measures_nothing() {
 #[test]
 fn a_selected_file_that_reports_nothing_is_an_error_until_a_whole_run_explains_it() {
     let project = calculator("jest");
-    project.write("jest.config.js", "module.exports = { testPathIgnorePatterns: ['SUB'].map((it) => it.toLowerCase()) }");
+    project
+        .write("jest.config.js", "module.exports = { testPathIgnorePatterns: ['SUB'].map((it) => it.toLowerCase()) }");
     project.fails(&["affected", "--run", "calc.js"], 1, &["ran no test in sub.test.js"]);
     project.fails(&["doctor"], 0, &["jest in . finds no test in sub.test.js"]);
     project.fails(&["run"], 0, &["sub.test.js looks like a test"]);
@@ -87,6 +92,7 @@ fn a_test_that_only_the_runner_knows_is_selected_after_a_run() {
     let project = calculator("pytest");
     let hook = "import pytest\ndef pytest_collect_file(file_path, parent):\n    if file_path.stem.endswith('_spec'):\n        return pytest.Module.from_parent(parent, path=file_path)\n";
     project.write("conftest.py", hook);
+    project.write("pytest.ini", "[pytest]\npythonpath = .");
     project.write("tests/mul_spec.py", "from calc import mul\ndef test_mul(): assert mul(2, 3) == 6");
     project.fails(&["doctor"], 0, &["collects tests/mul_spec.py"]);
     project.text(&["run"]);
@@ -100,7 +106,10 @@ fn the_scan_and_the_real_runners_collect_the_same_files() {
     let vitest = calculator("vitest");
     vitest.write("vitest.config.js", "export default { test: { exclude: ['old/**', '**/node_modules/**'] } }");
     let pytest = calculator("pytest");
-    pytest.write("pytest.ini", "[pytest]\nnorecursedirs = old .*\npython_files = test_*.py check_*.py\naddopts = --doctest-glob=*.md");
+    pytest.write(
+        "pytest.ini",
+        "[pytest]\nnorecursedirs = old .*\npython_files = test_*.py check_*.py\naddopts = --doctest-glob=*.md",
+    );
     pytest.write("README.md", ">>> from calc import add\n>>> add(1, 2)\n3\n");
     for project in [&jest, &vitest] {
         for path in ["old/a.test.js", "lib/old/b.spec.js", "__tests__/c.js", ".hidden/d.test.js", "test/e.js"] {
@@ -129,7 +138,8 @@ fn the_flags_of_the_test_script_are_kept() {
     let script = "cross-env MOOD=good vitest --config test/vitest.config.js --globals --coverage";
     project.write("package.json", json!({"scripts": {"test": "npm run unit", "unit": script}}).to_string());
     project.write("test/vitest.config.js", "export default { test: { include: ['*.test.ts'] } }");
-    let test = "import { mul } from './calc'\ntest('mul', () => expect([mul(2, 3), process.env.MOOD]).toEqual([6, 'good']))";
+    let test =
+        "import { mul } from './calc'\ntest('mul', () => expect([mul(2, 3), process.env.MOOD]).toEqual([6, 'good']))";
     project.write("mul.test.ts", test);
     assert_eq!(project.json(&["affected", "--run", "calc.ts"])["tests"]["passed"], 3);
     assert_eq!(project.statuses("calc.ts").last().unwrap(), "killed");
@@ -158,13 +168,18 @@ fn a_monorepo_s_test_script_says_which_tests_are_its_own() {
         ("example/c.test.js", "throw new Error('needs a database')"),
     ]);
     let ran = project.with_node().json(&["run"]);
-    assert_eq!((column(&ran["packages"], "test_files"), &ran["left_out"]), (vec![&json!(2)], &json!(["example/c.test.js"])));
+    assert_eq!(
+        (column(&ran["packages"], "test_files"), &ran["left_out"]),
+        (vec![&json!(2)], &json!(["example/c.test.js"]))
+    );
 }
 
 fn django_project() -> Project {
     let manage = "import os, sys\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\nfrom django.core.management import execute_from_command_line\nexecute_from_command_line(sys.argv)\n";
     let test = |call: &str| {
-        format!("from django.test import SimpleTestCase\nfrom app import lib\nclass T(SimpleTestCase):\n    def test_it(self):\n        self.assertEqual({call})\n")
+        format!(
+            "from django.test import SimpleTestCase\nfrom app import lib\nclass T(SimpleTestCase):\n    def test_it(self):\n        self.assertEqual({call})\n"
+        )
     };
     Project::new(&[
         ("manage.py", manage),
@@ -189,7 +204,11 @@ fn django_s_runner_runs_selects_and_judges() {
     project.fails(&["affected", "--by", "function", "--run"], 3, &["0 passed, 1 failed", "app/tests/test_add.py::"]);
     project.write("gapscan.toml", "test_command = '.venv/bin/python manage.py test {modules}'");
     project.fails(&["run", "app/tests/test_sub.py"], 0, &["1 passed"]);
-    project.edit("app/tests/test_sub.py", "class T(SimpleTestCase):", "class T(SimpleTestCase):\n    setUpClass = None");
+    project.edit(
+        "app/tests/test_sub.py",
+        "class T(SimpleTestCase):",
+        "class T(SimpleTestCase):\n    setUpClass = classmethod(lambda _: 1 / 0)",
+    );
     project.shell("rm gapscan.toml");
     project.fails(&["run"], 3, &["app/tests/test_sub.py::setUpClass"]);
 }
@@ -248,7 +267,10 @@ fn survivors_outside_bodies_fail_the_gate_until_they_are_caught() {
 fn the_gate_compares_exact_counts() {
     let source: String = (0..2500).map(|number| format!("def f{number}(): return 1\n")).collect();
     let calls: String = (1..2500).map(|number| format!("    f{number}()\n")).collect();
-    let project = Project::new(&[("many.py", &source), ("test_many.py", &format!("from many import *\ndef test_it():\n{calls}"))]);
+    let project = Project::new(&[
+        ("many.py", &source),
+        ("test_many.py", &format!("from many import *\ndef test_it():\n{calls}")),
+    ]);
     project.fails(&["check", "--min-tested", "100"], 3, &["2499 of 2500"]);
     project.fails(&["check", "--min-tested", "99.96"], 0, &[]);
 }
@@ -264,6 +286,17 @@ fn a_function_whose_only_call_is_deleted_no_longer_counts_as_run() {
         project.edit("calc.py", "tidy(a) + b", "a + b");
         assert_eq!(project.evidence(), "tidy:none add:reached");
     }
+}
+
+#[test]
+fn code_beside_a_function_counts_as_a_change_and_a_comment_does_not() {
+    let project = calculator("node");
+    project.edit("calc.mjs", "a + b\n}", "a + b\n}; const ONE = 1");
+    project.text(&["run"]);
+    project.edit("calc.mjs", "function add", "// Adds.\n\nfunction add");
+    assert_eq!(project.evidence(), "add:ran sub:ran mul:never_ran");
+    project.edit("calc.mjs", "ONE = 1", "ONE = 2");
+    assert_eq!(project.evidence(), "add:ran sub:ran mul:reached");
 }
 
 #[test]

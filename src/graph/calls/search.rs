@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::members::is_member;
 use super::{ALWAYS, CAUTIOUS, CallGraph, Edge, Node, Place, all, definition, live};
 use crate::index::{FileId, FunctionId, Index};
-use crate::lang::outline::{DefKind, MODULE};
+use crate::lang::outline::MODULE;
 
 const UNREACHED: Node = Node::MAX;
 
@@ -33,30 +33,6 @@ impl CallGraph {
         let mut reach = Reach { users: vec![UNREACHED; self.edges.nodes()] };
         let given = [ALWAYS].into_iter().chain(cautious.then_some(CAUTIOUS));
         self.extend(&mut reach, given.chain(tests.map(|test| all(self.defs.module(test)))));
-        reach
-    }
-
-    /// All that may run through these functions, or the rest of these files, given what `known` reaches.
-    pub fn reach_from(&self, index: &Index, files: &[FileId], functions: &[FunctionId], known: &Reach) -> Reach {
-        let mut reach = Reach { users: vec![UNREACHED; self.edges.nodes()] };
-        let outside_functions = |&file: &FileId| {
-            let is_function = move |def| definition(index, file, def).is_some_and(|def| def.kind == DefKind::Function);
-            let defs = 0..self.defs.module(file + 1) - self.defs.module(file);
-            defs.filter(move |&def| !is_function(def))
-                .map(move |def| self.defs.global(file, def))
-                .flat_map(|def| [live(def), all(def)])
-        };
-        let starts =
-            files.iter().flat_map(outside_functions).chain(functions.iter().map(|&it| self.node_of(index, it)));
-        let mut waiting: Vec<_> =
-            starts.filter(|&node| known.users[node as usize] != UNREACHED).map(|node| (node, node)).collect();
-        while let Some((node, user)) = waiting.pop() {
-            if reach.users[node as usize] == UNREACHED {
-                reach.users[node as usize] = user;
-                let open = self.edges.of(node).iter().filter(|edge| known.users[edge.with() as usize] != UNREACHED);
-                waiting.extend(open.map(|edge| (edge.to, node)));
-            }
-        }
         reach
     }
 
