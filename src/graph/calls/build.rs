@@ -233,7 +233,11 @@ impl Rules<'_> {
                 out.add(programs, live(module));
             }
         }
-        self.lookup.starred(id).for_each(|source| out.add(all(module), all(self.defs.module(source))));
+        for source in self.lookup.starred(id) {
+            // A test that imports all of a source's names runs only those that it uses.
+            let only_imports = file.role == Role::Runnable && self.index.file(source).role == Role::Source;
+            out.add_if(all(module), if only_imports { CAUTIOUS } else { ALWAYS }, all(self.defs.module(source)));
+        }
         if paths::file_name(&file.path) == "__main__.py" {
             out.add(programs, all(module));
         }
