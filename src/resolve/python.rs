@@ -146,6 +146,13 @@ impl Modules {
         self.upward(paths::parent(path)).filter_map(|(_, folder)| folder.conftest).find(|&conftest| conftest != file)
     }
 
+    /// Whether Django is part of the project. Its own code for finding modules is then followed like any other, and
+    /// its conventions would only tie every app in its tests to every test.
+    pub fn holds_django(&self) -> bool {
+        let tops = self.tops.get(&dotted(0, Sym::of("django"))).map_or(&[][..], Vec::as_slice);
+        tops.iter().any(|top| top.is_installed && self.descend(top.place, &[Sym::of("dispatch")]).1.is_empty())
+    }
+
     pub fn package_of(&self, init: Node) -> Option<FolderId> {
         self.packages_by_init.get(&init).copied()
     }

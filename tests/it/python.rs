@@ -231,3 +231,15 @@ fn a_computed_group_reaches_the_plugins_that_its_package_spells_out() {
     assert_eq!(project.affected(&["mail/src/acme/mail.py"]), ["mail/test_mail.py"]);
     assert_eq!(project.json(&["graph"])["unresolved"], json!([]), "a library's namesake within a namespace");
 }
+
+#[test]
+fn a_project_that_holds_django_is_followed_by_its_code_and_not_by_convention() {
+    let project = site();
+    let migration = "shop/migrations/0001_first.py";
+    let is_filled = || project.functions(|it| it["gap"] == false).contains(&"fill".to_owned());
+    project.write("django/__init__.py", "");
+    assert!(is_filled(), "a folder of that name is not yet the framework");
+    project.write("django/dispatch/__init__.py", "");
+    assert!(!is_filled());
+    assert_eq!(project.json(&["affected", migration])["run_all"], true);
+}

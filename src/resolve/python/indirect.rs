@@ -69,6 +69,9 @@ impl Search<'_> {
         let project = &self.index.layout.packages.get(self.package).dir;
         let below = |folder, glob| Target::Pattern(Pattern::glob(&paths::join(folder, &format!("**/{glob}"))).into());
         match what {
+            Indirect::App(_) | Indirect::InPackage(_) | Indirect::Anywhere(_) if self.modules.holds_django() => {
+                Target::External.into()
+            }
             Indirect::InPackage(glob) => below(project, glob).into(),
             Indirect::Anywhere(glob) => below("", glob).into(),
             Indirect::EntryPoints(group) => {

@@ -34,6 +34,13 @@ impl Rules<'_> {
     /// What a Python file sets going by the libraries that it imports, or by being Django's settings.
     pub(super) fn python_file(&self, id: FileId, out: &mut Out) {
         let (file, module) = (self.index.file(id), self.defs.module(id));
+        if file.is_runnable() {
+            out.add(live(module), self.of_package(file.package, OfPackage::Plugins));
+        }
+        if self.imports.modules.holds_django() {
+            // The project's own code then calls the views, with or without a test client.
+            return out.add(live(module), REQUEST);
+        }
         for (import, resolved) in self.imports.imports_of(self.index, id) {
             let name = import.specifier.as_str();
             if import.kind == ImportKind::Named {
@@ -41,10 +48,7 @@ impl Rules<'_> {
                     self.hand_over_class(live(module), &resolved.target, out);
                 }
             } else if resolved.target != Target::External {
-                // Where Django is itself the project, its own code calls the views.
-                if name.starts_with("django.") {
-                    out.add(live(module), REQUEST);
-                }
+                continue;
             } else if name.split('.').next() == Some("django") {
                 out.add(live(module), DJANGO);
             } else if templates::ENGINES.contains(&name) {
@@ -58,9 +62,6 @@ impl Rules<'_> {
             if !file.is_runnable() {
                 out.add(live(module), all(module));
             }
-        }
-        if file.is_runnable() {
-            out.add(live(module), self.of_package(file.package, OfPackage::Plugins));
         }
     }
 
