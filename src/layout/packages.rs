@@ -34,7 +34,7 @@ pub struct Package {
 pub struct Manifest {
     pub name: String,
     pub dependencies: FxHashSet<String>,
-    /// Python's scripts and plugins, as `module.function`.
+    /// Python's scripts and plugins, as `GROUP module.function`.
     pub entry_points: Vec<String>,
 }
 

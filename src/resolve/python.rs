@@ -78,6 +78,13 @@ impl Modules {
                 files.push((folder, Sym::of(name), Place::File(node)));
             }
         }
+        for (link, target) in index.symbolic_links.sorted() {
+            let file = tree.find(target).filter(|_| link.ends_with(".py")).map(Place::File);
+            if let Some(place) = file.or(modules.by_path.get(target).copied().map(Place::Folder)) {
+                let name = paths::file_name(link).trim_end_matches(".py");
+                files.push((modules.folder(paths::parent(link)), Sym::of(name), place));
+            }
+        }
         let inner = (0..).zip(&modules.folders).filter_map(|(id, it)| Some((it.parent?, it.name, Place::Folder(id))));
         let (packages, namespaces): (Vec<_>, Vec<_>) = inner.partition(|it| modules.is_regular(it.2));
         // A package hides a module of its name, and a module hides a namespace.

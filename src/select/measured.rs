@@ -39,15 +39,27 @@ pub fn tests_of(model: &Model, functions: &[FunctionId]) -> Vec<FileId> {
     }
     let reliability = Reliability::of(measured, model);
     let (traced, untraced): (Vec<_>, Vec<_>) = functions.iter().partition(|&&it| reliability.is_traced(model, it));
-    let lacks_exact_trace = |&test: &FileId| {
-        let traced = measured.tests.get(&*index.file(test).path);
-        !traced.is_some_and(|traced| traced.is_exact && model.lapse().trace_holds(index, test, traced))
-    };
     let mut tests = tests_that_ran(model, functions.iter().copied());
     tests.extend(calls.tests_reaching(index, &untraced));
     tests.extend(reliability.tests_beyond_the_scan(measured, model, &untraced));
-    tests.extend(calls.tests_reaching(index, &traced).into_iter().filter(lacks_exact_trace));
+    tests.extend(calls.tests_reaching(index, &traced).into_iter().filter(|&test| !has_exact_trace(model, test)));
     tests
+}
+
+/// Leaves out the tests whose traces tell for certain whether they run `functions`.
+pub fn drop_certain(model: &Model, functions: &[FunctionId], tests: &mut Vec<FileId>) {
+    if model.measured().tests.is_empty() {
+        return;
+    }
+    let reliability = Reliability::of(model.measured(), model);
+    if functions.iter().all(|&function| reliability.is_traced(model, function)) {
+        tests.retain(|&test| !has_exact_trace(model, test));
+    }
+}
+
+fn has_exact_trace(model: &Model, test: FileId) -> bool {
+    let traced = model.measured().tests.get(&*model.index.file(test).path);
+    traced.is_some_and(|traced| traced.is_exact && model.lapse().trace_holds(&model.index, test, traced))
 }
 
 /// For which functions the traces tell all the tests that depend on them.

@@ -3,11 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
-
 use super::starts::Starts;
-use super::{Changed, Extent};
-use crate::evidence::measured::place_of;
+use super::{Changed, Extent, measured};
 use crate::graph::imports::{ImportGraph, Why};
 use crate::graph::trail::Trail;
 use crate::index::{FileId, FunctionId, Index};
@@ -120,29 +117,13 @@ fn of_functions(model: &Model, graph: &ImportGraph, changed: &Changed) -> Vec<Do
                 reason: format!("{finding}, but a library may call a method, so the tests of its class are selected."),
             },
         };
-        drop_measured(model, &functions, &mut doubt.tests);
+        measured::drop_certain(model, &functions, &mut doubt.tests);
         if doubt.tests.is_empty() {
             doubt.reason = format!("{finding}.");
         }
         doubts.push(doubt);
     }
     doubts
-}
-
-/// A test that was watched while it ran, and has not changed since, is in no doubt.
-fn drop_measured(model: &Model, functions: &[FunctionId], tests: &mut Vec<FileId>) {
-    let (index, measured) = (&model.index, model.measured());
-    let reliable = measured.functions.values().filter(|it| !it.shared && !it.ran_untraced);
-    let mut places: FxHashSet<_> = reliable.map(|it| it.place).collect();
-    for unreliable in measured.functions.values().filter(|it| it.shared || it.ran_untraced) {
-        places.remove(&unreliable.place);
-    }
-    if functions.iter().all(|&function| places.contains(&place_of(index, function))) {
-        tests.retain(|&test| {
-            let file = index.file(test);
-            !measured.tests.get(&*file.path).is_some_and(|it| it.is_exact && it.digest == file.facts.digest)
-        });
-    }
 }
 
 /// A way in which a package loads code that gapscan does not follow to its end.

@@ -23,6 +23,13 @@ impl Links {
         }
     }
 
+    /// Each link with its target, sorted.
+    pub fn sorted(&self) -> Vec<(&str, &str)> {
+        let mut links: Vec<_> = self.targets.iter().map(|(link, target)| (link.as_str(), target.as_str())).collect();
+        links.sort_unstable();
+        links
+    }
+
     /// Where `path` really is, if it is a link or lies behind one.
     pub fn follow(&self, path: &str) -> Option<String> {
         if self.targets.is_empty() {

@@ -23,7 +23,7 @@ pub fn is_test_path(path: &str, rules: Rules) -> bool {
         }
     }
     match rules {
-        Rules::Native => stem.split('.').skip(1).any(|part| matches!(part, "test" | "spec" | "test-d")),
+        Rules::Native => stem.split('.').skip(1).any(|part| matches!(part, "test" | "spec" | "test-d" | "spec-d")),
         Rules::Compat => stem.ends_with(".test") || stem.ends_with(".spec"),
     }
 }

@@ -243,3 +243,16 @@ fn a_project_that_holds_django_is_followed_by_its_code_and_not_by_convention() {
     assert!(!is_filled());
     assert_eq!(project.json(&["affected", migration])["run_all"], true);
 }
+
+#[test]
+fn an_import_through_a_symbolic_link_leads_to_its_target() {
+    let project = Project::new(&[
+        ("common/money.py", "def cents(): return 1"),
+        ("common/units/__init__.py", ""),
+        ("app/test_money.py", "import coins\ndef test_it(): coins.cents()"),
+        ("app/test_units.py", "import measures\ndef test_it(): pass"),
+    ]);
+    project.shell("ln -s ../common/money.py app/coins.py; ln -s ../common/units app/measures");
+    assert_eq!(project.affected(&["common/money.py"]), ["app/test_money.py"]);
+    assert_eq!(project.affected(&["common/units/__init__.py"]), ["app/test_units.py"]);
+}
