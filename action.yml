@@ -17,7 +17,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        echo "hash=$(find Cargo.* src shims web -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)" >> "$GITHUB_OUTPUT"
+        echo "hash=$(find Cargo.* src web -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)" >> "$GITHUB_OUTPUT"
     - id: cache
       uses: actions/cache@v4
       with:

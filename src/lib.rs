@@ -2,37 +2,17 @@
 //!
 //! Its interface is the command line and the MCP server; see the README. docs/architecture.md explains the modules.
 
-mod ask;
-mod change;
-mod cli;
-mod config;
-mod error;
+mod analysis;
+mod answers;
+mod ecosystems;
 mod evidence;
-mod gate;
-mod git;
-mod graph;
-mod index;
-mod lang;
-mod layout;
-mod link;
-mod mcp;
-mod measure;
-mod model;
-mod mutate;
-mod paths;
-mod progress;
-mod query;
-mod report;
-mod resolve;
-mod root;
-mod runner;
-mod select;
-mod session;
+mod execution;
+mod frontends;
+mod scan;
 #[cfg(test)]
 mod testing;
-mod tools;
-mod walk;
 #[doc(hidden)]
 pub mod workloads;
+mod workspace;
 
-pub use cli::main;
+pub use frontends::cli::main;

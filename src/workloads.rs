@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use crate::graph::calls::CallGraph;
-use crate::graph::imports::ImportGraph;
-use crate::index::cache::Cache;
-use crate::lang::{self, Language, Role};
-use crate::link::{Kernel, Linker, Memo, WordRule};
-use crate::model::Model;
-use crate::query::{self, View};
-use crate::session::Session;
-use crate::walk::Rules;
+use crate::analysis::calls::CallGraph;
+use crate::analysis::imports::ImportGraph;
+use crate::answers::session::Session;
+use crate::answers::{self, View};
+use crate::ecosystems::Language;
+use crate::evidence::model::Model;
+use crate::scan::index::cache::Cache;
+use crate::scan::link::{Kernel, Linker, Memo, WordRule};
+use crate::scan::syntax::{self, Role};
+use crate::workspace::walk::Rules;
 
 /// The number of words, by the best kernel or by the scalar one.
 pub fn split_words(text: &str, scalar: bool) -> usize {
@@ -21,7 +22,7 @@ pub fn split_words(text: &str, scalar: bool) -> usize {
 
 /// The names of a source's functions.
 pub fn extract(path: &str, text: &str) -> Vec<String> {
-    let facts = lang::extract(path, text, Language::of(path).unwrap_or(Language::JavaScript), Role::Source);
+    let facts = syntax::extract(path, text, Language::of(path).unwrap_or(Language::JavaScript), Role::Source);
     facts.functions.iter().map(|function| function.name().to_owned()).collect()
 }
 
@@ -42,7 +43,7 @@ impl Automaton {
 /// The number of gaps.
 pub fn scan(root: &Path, compat: bool, cache: Option<&Path>) -> anyhow::Result<usize> {
     let session = Session::new(Rules::Native, cache.map(|folder| Cache::in_folder(folder.into())));
-    Ok(query::summary::summary(View::whole(&session.model(root, Rules::compat_if(compat))?)).gaps)
+    Ok(answers::summary::summary(View::whole(&session.model(root, Rules::compat_if(compat))?)).gaps)
 }
 
 /// A project that has been read.

@@ -6,8 +6,8 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::index::{FunctionId, Index};
-use crate::lang::facts::{Facts, Function};
+use crate::scan::facts::{Facts, Function};
+use crate::scan::index::{FunctionId, Index};
 
 /// Stands for one text of one function of one file.
 pub type Key = u64;

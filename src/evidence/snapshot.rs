@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::index::Index;
+use crate::scan::index::Index;
 
 pub const PATH: &str = ".gapproof/graph.json";
 
@@ -103,7 +103,7 @@ impl Snapshot {
             let (file, function) = index.function(id);
             Function { name: function.name().into(), file: file.path.to_string(), exported: function.exported }
         };
-        let links = |(_, file): (_, &crate::index::File)| TestLinks {
+        let links = |(_, file): (_, &crate::scan::index::File)| TestLinks {
             file: file.path.to_string(),
             functions: index.linked_names(file).map(Name::from).collect(),
             tests: file.facts.cases.clone(),
@@ -151,7 +151,7 @@ impl Snapshot {
 
 pub fn sources(index: &Index) -> Vec<Source> {
     let names =
-        |file: &crate::index::File| file.facts.functions.iter().map(|function| function.name().into()).collect();
+        |file: &crate::scan::index::File| file.facts.functions.iter().map(|function| function.name().into()).collect();
     index.sources().map(|(_, file)| Source { file: file.path.to_string(), functions: names(file) }).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use crate::lang::facts::Function;
+use crate::scan::facts::Function;
 
 /// Only minified code has more functions on a line. Telling those apart would take quadratic time.
 const MAX_ON_A_LINE: usize = 64;

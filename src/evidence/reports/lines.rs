@@ -2,7 +2,7 @@
 
 use super::Covered;
 use super::functions::{Calls, calls_on_line};
-use crate::lang::facts::Function;
+use crate::scan::facts::Function;
 
 impl Covered {
     /// For each function of `text`, whether its body ran, if the report tells.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::index::{FileId, Index};
-use crate::paths;
+use crate::scan::index::{FileId, Index};
+use crate::workspace::paths;
 
 pub struct Matcher<'i> {
     index: &'i Index,

@@ -5,9 +5,9 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Case;
+use crate::ecosystems::Language;
 use crate::evidence::measured::Outcome;
-use crate::index::{FileId, Index};
-use crate::lang::Language;
+use crate::scan::index::{FileId, Index};
 
 /// Makes one case of all attempts at a Python test, among the cases of one report. JavaScript tests may share a
 /// title, so there a repeat says nothing.

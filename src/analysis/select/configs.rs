@@ -1,0 +1,70 @@
+//! Python modules that a config file names, as the handlers of a logging config are.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::imports::ImportGraph;
+use crate::analysis::resolve::tree::Node;
+use crate::ecosystems::Language;
+use crate::scan::facts::Sym;
+use crate::scan::index::Index;
+use crate::workspace::layout::kinds;
+use crate::workspace::{paths, walk};
+
+const EXTENSIONS: &[&str] = &[".ini", ".cfg", ".conf", ".yaml", ".yml", ".toml", ".json"];
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mention {
+    pub file: Node,
+    pub source: Node,
+}
+
+/// The config files that name one of the changed modules, among those that Python code itself names.
+pub fn naming(index: &Index, graph: &ImportGraph, changed: impl Iterator<Item = Node>) -> Vec<Mention> {
+    let mut modules = FxHashMap::default();
+    for node in changed.filter(|&node| Language::of(graph.tree.path(node)) == Some(Language::Python)) {
+        modules.insert(module_name(graph, graph.tree.path(node)), node);
+    }
+    if modules.is_empty() {
+        return Vec::new();
+    }
+    let python = index.files.iter().filter(|file| file.language == Language::Python);
+    let named: FxHashSet<Sym> = python.flat_map(|file| &file.facts.named_files).copied().collect();
+    let is_config = |path: &&str| {
+        EXTENSIONS.contains(&paths::split_extension(path).1)
+            && named.contains(&Sym::of(paths::file_name(path)))
+            && kinds::settings_of(path).is_none()
+    };
+    let configs: Vec<_> = index.others.iter().filter(is_config).collect();
+    let mention_in = |path: &&str| {
+        let text = walk::read_text(&index.root.join(path)).ok()?;
+        Some(Mention { file: graph.tree.find(path)?, source: first_named(&text, &modules)? })
+    };
+    configs.par_iter().filter_map(mention_in).collect()
+}
+
+/// The dotted name of a file, from the outermost of the packages around it.
+fn module_name(graph: &ImportGraph, path: &str) -> String {
+    let is_package = |folder: &&str| graph.tree.find(&paths::join(folder, "__init__.py")).is_some();
+    let root = paths::ancestors(paths::parent(path)).find(|folder| !is_package(folder)).unwrap_or_default();
+    let stem = paths::split_extension(paths::within(root, path).unwrap_or(path)).0;
+    stem.trim_end_matches("/__init__").replace('/', ".")
+}
+
+/// Looks for `module`, `module.Class` and `module:function`, perhaps within a namespace package.
+fn first_named(text: &str, modules: &FxHashMap<String, Node>) -> Option<Node> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"_.:".contains(c));
+    for word in words.map(|word| word.trim_matches(['.', ':'])).filter(|word| word.len() < 200) {
+        if !word.contains(['.', ':']) {
+            continue;
+        }
+        let owner = word.rsplit_once(':').or(word.rsplit_once('.')).map_or(word, |(owner, _)| owner);
+        for name in [word, owner] {
+            let mut endings = std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1));
+            if let Some(&module) = endings.find_map(|ending| modules.get(ending)) {
+                return Some(module);
+            }
+        }
+    }
+    None
+}

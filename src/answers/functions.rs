@@ -1,0 +1,55 @@
+//! Every function with its evidence.
+
+use serde::Serialize;
+
+use super::View;
+use crate::evidence::model::Model;
+use crate::evidence::verdicts::Verdict;
+use crate::scan::facts::Excluded;
+use crate::scan::index::FunctionId;
+use crate::workspace::error::Diagnostic;
+
+#[derive(Clone, Serialize)]
+pub struct FunctionRow<'m> {
+    #[serde(skip)]
+    pub id: FunctionId,
+    pub name: &'m str,
+    pub qualified_name: &'m str,
+    pub file: &'m str,
+    pub line: u32,
+    pub end_line: u32,
+    pub exported: bool,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub excluded: Option<Excluded>,
+}
+
+impl<'m> FunctionRow<'m> {
+    pub fn of(model: &'m Model, id: FunctionId) -> Self {
+        let (file, function) = model.index.function(id);
+        Self {
+            id,
+            name: function.name(),
+            qualified_name: &function.qualified_name,
+            file: &file.path,
+            line: function.line,
+            end_line: function.end_line,
+            exported: function.exported,
+            verdict: model.verdicts().get(id),
+            excluded: function.excluded,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Functions<'m> {
+    pub functions: Vec<FunctionRow<'m>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+pub fn functions(view: View<'_>) -> Functions<'_> {
+    Functions {
+        functions: view.functions().map(|id| FunctionRow::of(view.model, id)).collect(),
+        diagnostics: view.diagnostics(),
+    }
+}

@@ -1,0 +1,85 @@
+//! Imports, importers, cycles and what did not resolve.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{View, percentage};
+use crate::analysis::cycles::cycles;
+use crate::analysis::resolve::Target;
+use crate::scan::facts::ImportKind;
+use crate::scan::index::FileId;
+use crate::workspace::error::Diagnostic;
+
+#[derive(Serialize)]
+pub struct Graph<'m> {
+    pub files: Vec<Imports<'m>>,
+    /// Groups of files that import each other at run time, largest first.
+    pub cycles: Vec<Vec<&'m str>>,
+    #[serde(flatten)]
+    pub resolution: Resolution<'m>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+pub struct Imports<'m> {
+    pub file: &'m str,
+    pub imports: Vec<&'m str>,
+    pub imported_by: Vec<&'m str>,
+}
+
+#[derive(Serialize)]
+pub struct Resolution<'m> {
+    /// The imports that are, or may be, of this project's files.
+    pub internal_imports: usize,
+    /// The percentage of them that lead to a file.
+    pub resolved: f64,
+    pub unresolved: Vec<Unresolved<'m>>,
+}
+
+#[derive(Serialize)]
+pub struct Unresolved<'m> {
+    pub file: &'m str,
+    pub line: u32,
+    pub specifier: &'m str,
+}
+
+fn shown(view: View) -> Vec<FileId> {
+    (0..).zip(&view.model.index.files).filter(|(_, file)| view.shows(&file.path)).map(|(id, _)| id).collect()
+}
+
+pub fn graph(view: View<'_>) -> Graph<'_> {
+    let graph = view.model.imports();
+    let paths = |nodes: Vec<u32>| nodes.into_iter().map(|node| graph.tree.path(node)).collect::<Vec<_>>();
+    let cycles =
+        cycles(graph).into_iter().map(paths).filter(|cycle| cycle.iter().any(|path| view.shows(path))).collect();
+    let row = |node| Imports {
+        file: graph.tree.path(node),
+        imports: paths(graph.imports(node)),
+        imported_by: paths(graph.importers(node)),
+    };
+    let data = graph.tree.find(view.within).filter(|&node| node as usize >= view.model.index.files.len());
+    Graph {
+        files: shown(view).into_par_iter().chain(data).map(row).collect(),
+        cycles,
+        resolution: resolution(view),
+        diagnostics: view.diagnostics(),
+    }
+}
+
+pub fn resolution(view: View<'_>) -> Resolution<'_> {
+    let (index, graph) = (&view.model.index, view.model.imports());
+    let (mut internal_imports, mut unresolved) = (0, Vec::new());
+    for id in shown(view) {
+        let written = graph.imports_of(index, id).filter(|(import, _)| import.kind != ImportKind::Named);
+        internal_imports += written.filter(|(_, it)| !matches!(it.target, Target::External | Target::Anything)).count();
+        let file = &*index.file(id).path;
+        unresolved.extend(graph.unresolved(index, id).map(|it| Unresolved {
+            file,
+            line: it.line,
+            specifier: &it.specifier,
+        }));
+    }
+    let resolved =
+        if unresolved.is_empty() { 100.0 } else { percentage(internal_imports - unresolved.len(), internal_imports) };
+    Resolution { internal_imports, resolved, unresolved }
+}

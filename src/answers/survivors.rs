@@ -1,0 +1,47 @@
+//! The stored mutants that no test noticed.
+
+use serde::Serialize;
+
+use crate::evidence::measured::Judged;
+use crate::evidence::model::Model;
+use crate::scan::index::{FileId, FunctionId};
+
+#[derive(Serialize)]
+pub struct Survivor<'m> {
+    pub file: &'m str,
+    pub line: u32,
+    pub function: &'m str,
+    pub operator: &'m str,
+    pub before: &'m str,
+    pub after: &'m str,
+}
+
+/// Stands for the function of a survivor that is in none.
+const OUTSIDE_FUNCTIONS: &str = "<module>";
+
+/// By line.
+pub fn survivors(model: &Model, id: FunctionId) -> Vec<Survivor<'_>> {
+    let (file, function) = model.index.function(id);
+    listed(model, model.fresh().survivors.get(&id), &file.path, &function.qualified_name, function.line)
+}
+
+/// Those of a file that lie outside its functions, by line.
+pub fn outside_functions(model: &Model, file: FileId) -> Vec<Survivor<'_>> {
+    listed(model, model.fresh().survivors_outside.get(&file), &model.index.file(file).path, OUTSIDE_FUNCTIONS, 0)
+}
+
+fn listed<'m>(
+    model: &'m Model,
+    keys: Option<&Vec<u64>>,
+    file: &'m str,
+    function: &'m str,
+    first_line: u32,
+) -> Vec<Survivor<'m>> {
+    let mut survivors = Vec::new();
+    for key in keys.into_iter().flatten() {
+        let Judged { line, operator, before, after, .. } = &model.measured().mutants[key];
+        survivors.push(Survivor { file, line: first_line + line, function, operator, before, after });
+    }
+    survivors.sort_by_key(|survivor| (survivor.line, survivor.after));
+    survivors
+}

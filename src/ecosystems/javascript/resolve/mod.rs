@@ -1,0 +1,341 @@
+//! JavaScript's imports: relative paths, aliases, tsconfig's `paths`, and the packages of the workspace.
+
+mod aliases;
+mod packages;
+mod setup;
+mod stand_ins;
+mod styles;
+pub mod workspace;
+
+use std::sync::{Arc, OnceLock};
+
+use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::layout::runner_config::runner_of;
+use super::syntax::styles::LOADER;
+use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::{Nodes, Pattern, Resolved, Target, standard};
+use crate::ecosystems::Language;
+use crate::scan::facts::{Import, ImportKind};
+use crate::scan::index::{File, Index};
+use crate::workspace::error::Diagnostic;
+use crate::workspace::layout::kinds::is_tsconfig;
+use crate::workspace::layout::packages::PackageId;
+use crate::workspace::paths;
+use stand_ins::StandIns;
+use styles::Stylesheets;
+use workspace::{Mount, Workspace, mounted, split_package};
+
+/// What the bare imports of a folder resolved to.
+pub type Memo<'i> = FxHashMap<(&'i str, &'i str), Target>;
+
+#[derive(Default)]
+struct TsConfigs {
+    /// `tsconfig.json` comes first.
+    loaded: Vec<Arc<TsConfig>>,
+    is_broken: bool,
+}
+
+pub struct Resolver<'i> {
+    index: &'i Index,
+    workspace: Arc<Workspace>,
+    stand_ins: StandIns,
+    stylesheets: Stylesheets,
+    /// Whether an alias may apply to a relative import.
+    has_regex_aliases: bool,
+    tsconfigs: FxHashMap<String, TsConfigs>,
+    /// In lower case.
+    folder_names: FxHashSet<String>,
+}
+
+impl<'i> Resolver<'i> {
+    pub fn new(index: &'i Index, tree: &Arc<Tree>, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let packages = &index.layout.packages;
+        let npm = || packages.all.iter().filter_map(|package| Some((package, package.npm.as_ref()?)));
+        let folder_of = |name: &String| Some((name.clone(), packages.get(packages.npm_named(name, 0)?).dir.clone()));
+        let workspace = Arc::new(Workspace {
+            root: index.root.clone(),
+            tree: Arc::clone(tree),
+            package_folders: npm().map(|(package, _)| package.dir.clone()).collect(),
+            by_name: npm().filter_map(|(_, npm)| folder_of(&npm.manifest.name)).collect(),
+            outputs: OnceLock::new(),
+        });
+        let folder_names = tree.folders().map(|folder| paths::file_name(folder).to_lowercase()).collect();
+        let mut resolver = Self {
+            index,
+            workspace,
+            stand_ins: StandIns::new(index, tree),
+            stylesheets: Stylesheets::default(),
+            has_regex_aliases: aliases::has_regex(&index.layout),
+            tsconfigs: FxHashMap::default(),
+            folder_names,
+        };
+        resolver.load_tsconfigs(diagnostics);
+        resolver
+    }
+
+    fn load_tsconfigs(&mut self, diagnostics: &mut Vec<Diagnostic>) {
+        let mut files: Vec<&str> =
+            self.index.others.iter().filter(|it| it.ends_with(".json") && is_tsconfig(paths::file_name(it))).collect();
+        files.sort_by_key(|path| path.len());
+        let options = ResolveOptions {
+            condition_names: ["node", "import"].map(String::from).into(),
+            extensions: [".js", ".json"].map(String::from).into(),
+            symlinks: false,
+            node_path: false,
+            ..ResolveOptions::default()
+        };
+        let loader = ResolverGeneric::new_with_file_system(Mount(Arc::clone(&self.workspace)), options);
+        let load = |path: &&str| loader.resolve_tsconfig(mounted(path));
+        let mut outputs = FxHashMap::default();
+        for (path, loaded) in files.iter().zip(files.par_iter().map(load).collect::<Vec<_>>()) {
+            let folder = self.tsconfigs.entry(paths::parent(path).into()).or_default();
+            // A base that is only not installed, such as `@tsconfig/node20`, has no paths into this project.
+            let is_harmful = |error: &&ResolveError| match error {
+                ResolveError::TsconfigNotFound(base) => {
+                    self.workspace.unmounted(base).is_some_and(|base| !base.contains("node_modules"))
+                }
+                _ => true,
+            };
+            let inherited = loaded.iter().flat_map(|config| config.diagnostics()).map(|problem| &problem.error);
+            if let Some(error) = loaded.as_ref().err().or(inherited.into_iter().find(is_harmful)) {
+                let why = error.to_string().replace(&*mounted("").to_string_lossy(), "");
+                let message = format!("cannot be read whole ({why}), so more tests are selected than may be needed");
+                diagnostics.push(Diagnostic::new(*path, message));
+                folder.is_broken = true;
+            }
+            let Ok(config) = loaded else { continue };
+            let output = config.compiler_options.out_dir.as_ref().map(|dir| config.directory().join(dir));
+            let output = output.and_then(|dir| self.workspace.unmounted(&dir)).filter(|dir| dir != paths::parent(path));
+            if let Some(output) = output {
+                outputs.entry(output).or_insert(paths::parent(path).to_owned());
+            }
+            folder.loaded.push(config);
+        }
+        self.workspace.outputs.get_or_init(|| outputs);
+    }
+
+    pub fn resolve(&self, file: &'i File, import: &'i Import, memo: &mut Memo<'i>) -> Resolved {
+        let folder = paths::parent(&file.path);
+        if let Some(sheet) = import.specifier.strip_prefix(LOADER) {
+            let also = self.with_used_stylesheets(self.stylesheet(folder, file.package, sheet));
+            return Resolved { target: Target::External, also };
+        }
+        let specifier = import.specifier.rsplit('!').next().unwrap_or_default();
+        let specifier = specifier.split('?').next().filter(|_| import.kind != ImportKind::Glob).unwrap_or(specifier);
+        let mut target = match specifier {
+            _ if import.kind == ImportKind::Glob || specifier.contains('*') => {
+                self.pattern(file, specifier, import.kind)
+            }
+            "." | ".." => self.relative(folder, specifier),
+            _ if specifier.starts_with("./") || specifier.starts_with("../") => self.relative(folder, specifier),
+            _ => memo.entry((folder, specifier)).or_insert_with(|| self.bare(folder, file.package, specifier)).clone(),
+        };
+        let is_relative = specifier.starts_with('.');
+        let is_single = import.kind != ImportKind::Glob && !specifier.contains('*');
+        if self.has_regex_aliases && (is_relative || specifier != import.specifier) && is_single {
+            let replaced = self.replaced(folder, file.package, &import.specifier);
+            target = widened(target, replaced);
+        }
+        if import.kind == ImportKind::Named
+            && (matches!(target, Target::Unresolved(_) | Target::Anything) || self.only_names_folder(file, specifier))
+        {
+            target = Target::External;
+        }
+        let variants = self.stand_ins.variants(&self.workspace.tree, target.files());
+        let target = widened(target, variants);
+        let mut also = self.with_used_stylesheets(target.files().iter().copied().collect());
+        also.retain(|sheet| !target.files().contains(sheet));
+        for &file in target.files() {
+            also.extend(self.twins(file, import.kind == ImportKind::Mock));
+        }
+        if !is_relative {
+            also.extend(self.stand_ins.module_mocks(&self.index.layout, &self.workspace.tree, folder, specifier));
+        }
+        Resolved { target, also }
+    }
+
+    /// A config that builds a folder's path, for an alias or to list the packages, loads nothing that is in it.
+    fn only_names_folder(&self, file: &File, specifier: &str) -> bool {
+        let Some(path) = paths::follow(paths::parent(&file.path), specifier) else { return false };
+        let is_config = runner_of(paths::file_name(&file.path)).is_some();
+        let Some(folder) = path.strip_suffix("/*") else { return is_config && self.workspace.tree.is_folder(&path) };
+        let holds_packages = || self.workspace.package_folders.iter().any(|package| paths::parent(package) == folder);
+        is_config || (!file.role.is_test() && holds_packages())
+    }
+
+    /// A file's manual mock; and for `a.js` beside `a.ts` or `a.d.ts` that one too, as tools differ on which they take.
+    fn twins(&self, file: Node, is_mocked: bool) -> impl Iterator<Item = Node> {
+        let tree = &self.workspace.tree;
+        let (stem, extension) = paths::split_extension(tree.path(file));
+        let mock = || paths::join(paths::parent(stem), &format!("__mocks__/{}", paths::file_name(stem)));
+        let others: &[&str] = match extension {
+            ".js" => &[".ts", ".d.ts"],
+            ".ts" => &[".js"],
+            _ => &[],
+        };
+        let others = others.iter().filter_map(move |other| tree.find(&[stem, other].concat()));
+        others.chain(is_mocked.then(|| tree.module(&mock())).flatten())
+    }
+
+    fn relative(&self, folder: &str, specifier: &str) -> Target {
+        let Some(path) = paths::follow(folder, specifier) else { return Target::Unresolved(None) };
+        let is_folder = specifier.ends_with(['/', '.']);
+        let index = || is_folder.then(|| self.workspace.tree.module(&paths::join(&path, "index"))).flatten();
+        let other_root = || {
+            let roots = self
+                .tsconfigs_above(folder)
+                .flat_map(|it| &it.loaded)
+                .find_map(|it| it.compiler_options.root_dirs.as_ref())?;
+            let roots: Vec<_> = roots.iter().filter_map(|root| self.workspace.unmounted(root)).collect();
+            let inner = roots.iter().find_map(|root| paths::within(root, &path))?;
+            roots.iter().find_map(|root| self.workspace.module(&paths::join(root, inner)))
+        };
+        match index()
+            .filter(|_| !self.workspace.package_folders.contains(&path))
+            .or_else(|| self.at(&path))
+            .or_else(other_root)
+        {
+            Some(file) => Target::file(file),
+            None if paths::passes_through(&path, &["node_modules"]) => Target::External,
+            None => Target::Unresolved(Some(self.index.layout.packages.holding(&paths::join(&path, "a.js")))),
+        }
+    }
+
+    /// The module at a path, which may be a package's folder.
+    fn at(&self, path: &str) -> Option<Node> {
+        let package =
+            self.workspace.package_folders.contains(path).then(|| self.index.layout.packages.above(path).next());
+        package
+            .flatten()
+            .and_then(|package| self.entries(package).first().copied())
+            .or_else(|| self.workspace.module(path))
+            .or_else(|| self.stand_ins.any_variant(path))
+    }
+
+    fn tsconfigs_above(&self, folder: &str) -> impl Iterator<Item = &TsConfigs> {
+        paths::ancestors(folder).filter_map(|folder| self.tsconfigs.get(folder))
+    }
+
+    fn bare(&self, folder: &str, importer: PackageId, specifier: &str) -> Target {
+        let (layout, (name, inner)) = (&self.index.layout, split_package(specifier));
+        if let Some((scheme, rest)) = specifier.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+            // A URL with a scheme of the project's own, as `resource://`, is mapped to a file by something unknown.
+            let is_custom = rest.starts_with("//") && !scheme.starts_with("http");
+            return if is_custom { Target::Unresolved(None) } else { Target::External };
+        }
+        let aliases::Aliased { by_runner, by_tsconfig, packages, is_meant } = self.aliased(folder, specifier);
+        let first = |candidates: &[String]| candidates.iter().find_map(|path| self.at(path));
+        // Each suite has aliases of its own, and any of them may run the importer.
+        let replaced = by_runner.iter().filter_map(|path| self.at(path));
+        let renamed = packages.iter().flat_map(|name| self.in_named_package(importer, name));
+        let mut files = distinct(replaced.chain(renamed).chain(first(&by_tsconfig)));
+        let hides_aliases = || layout.suites_above(folder, Language::JavaScript).any(|(_, suite)| suite.hides_aliases);
+        let package = layout.packages.npm_named(name, importer).filter(|_| !name.is_empty());
+        let is_linked = package.is_some_and(|package| layout.packages.is_linked(package, importer));
+        let manifests = || layout.packages.above(folder).filter_map(|id| layout.packages.get(id).npm.as_ref());
+        let is_builtin = standard::is_node_module(name);
+        if let Some(package) = package.filter(|_| by_tsconfig.is_empty() || files.is_empty()).filter(|_| !is_builtin) {
+            // An alias that a config computes for a package mostly leads to its sources.
+            let sources = paths::join(&layout.packages.get(package).dir, &paths::join("src", inner));
+            let source = hides_aliases().then(|| self.workspace.tree.module(&sources)).flatten();
+            files = distinct(files.into_iter().chain(self.in_package(package, inner)).chain(source));
+        } else if specifier.starts_with('#') {
+            files = distinct(files.into_iter().chain(self.through_imports(folder, importer, specifier)));
+        }
+        let is_local = manifests().any(|npm| npm.local.contains_key(name));
+        let is_declared = is_builtin || (!is_local && manifests().any(|npm| npm.manifest.dependencies.contains(name)));
+        if files.is_empty() && !is_declared {
+            let suites = layout.suites_above(folder, Language::JavaScript);
+            let roots = suites.flat_map(|(_, suite)| &suite.import_roots).map(|root| paths::join(root, specifier));
+            files.extend(first(&roots.chain(self.by_convention(importer, specifier)).collect::<Vec<_>>()));
+        }
+        let is_uncertain = || {
+            self.tsconfigs_above(folder).any(|configs| configs.is_broken)
+                || layout.packages.above(folder).any(|id| layout.packages.get(id).is_broken)
+                || hides_aliases()
+        };
+        let looks_internal = || {
+            let first = specifier.split('/').next().unwrap_or_default().trim_start_matches('@').to_lowercase();
+            specifier.starts_with(['~', '#', '$', '/'])
+                || specifier.starts_with("@/")
+                || (specifier.contains('/') && self.folder_names.contains(&first))
+        };
+        let is_runner = matches!(name, "vitest" | "@jest/globals" | "@playwright/test");
+        match files.is_empty() {
+            false => Target::Files(files),
+            true if is_linked || is_local => Target::Unresolved(package),
+            true if is_declared
+                || (!is_meant && layout.packages.has_types_of(name))
+                || is_runner
+                || specifier.contains("node_modules/") =>
+            {
+                Target::External
+            }
+            true if is_meant || looks_internal() || is_uncertain() => Target::Unresolved(None),
+            true => Target::External,
+        }
+    }
+
+    /// Where frameworks and bundlers' configs, which we do not read, usually point.
+    fn by_convention(&self, importer: PackageId, specifier: &str) -> Vec<String> {
+        let home = &self.index.layout.packages.get(importer).dir;
+        let candidates = match specifier.split_once('/').unwrap_or((specifier, "")) {
+            ("$lib", inner) => vec![format!("src/lib/{inner}")],
+            ("", inner) => vec![inner.into(), format!("public/{inner}")],
+            ("@" | "~" | "~~" | "@@", _) | (_, "") => Vec::new(),
+            _ => vec![specifier.into(), format!("src/{specifier}")],
+        };
+        candidates.iter().filter_map(|path| paths::follow(home, path)).collect()
+    }
+
+    fn pattern(&self, file: &File, specifier: &str, kind: ImportKind) -> Target {
+        let folder = paths::parent(&file.path);
+        let home = &self.index.layout.packages.get(file.package).dir;
+        let path = match specifier.as_bytes().first() {
+            Some(b'.') => paths::follow(folder, specifier),
+            Some(b'/') => paths::follow(home, &specifier[1..]),
+            Some(b'*') if kind == ImportKind::Glob => Some(paths::join(home, specifier)),
+            Some(b'*') | None => return Target::Anything,
+            _ => {
+                let aliases::Aliased { by_runner, by_tsconfig, .. } = self.aliased(folder, specifier);
+                let exists = |path: &String| {
+                    self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)))
+                };
+                match by_runner.into_iter().chain(by_tsconfig).find(exists) {
+                    None if split_package(specifier).0.contains('*') || specifier.starts_with("file:") => {
+                        return Target::Anything;
+                    }
+                    None => {
+                        return match self.bare(folder, file.package, specifier) {
+                            Target::Files(_) => Target::Unresolved(None),
+                            other => other,
+                        };
+                    }
+                    path => path,
+                }
+            }
+        };
+        let Some(path) = path else { return Target::Unresolved(None) };
+        let pattern = if kind == ImportKind::Glob { Pattern::glob(&path) } else { Pattern::computed(&path) };
+        let is_empty = kind != ImportKind::Glob && pattern.files(&self.workspace.tree).next().is_none();
+        if is_empty { Target::Unresolved(None) } else { Target::Pattern(pattern.into()) }
+    }
+}
+
+fn distinct(files: impl Iterator<Item = Node>) -> Nodes {
+    files.fold(Nodes::new(), |mut all, file| {
+        all.extend((!all.contains(&file)).then_some(file));
+        all
+    })
+}
+
+/// The target with more files that may be loaded in its place.
+fn widened(target: Target, more: Nodes) -> Target {
+    if more.is_empty() {
+        return target;
+    }
+    Target::Files(distinct(target.files().iter().copied().chain(more)))
+}

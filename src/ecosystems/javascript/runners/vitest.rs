@@ -1,0 +1,30 @@
+//! Vitest.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::node;
+use crate::execution::collect;
+use crate::execution::job::{Job, Purpose};
+use crate::execution::work::Work;
+
+pub fn command(job: &Job, files: &[String], purpose: Purpose, work: &Work) -> Result<Command> {
+    let mut command = node::program(job, "vitest", "vitest.mjs")?;
+    if purpose == Purpose::List {
+        command.args(["list", "--filesOnly"]).arg(format!("--json={}", work.path(collect::LIST).display()));
+    } else {
+        command.args(["run", "--passWithNoTests", "--coverage.enabled=false", "--reporter=default"]);
+        command.arg(format!("--reporter={}", work.shim("javascript/shims/vitest-reporter.mjs").display()));
+    }
+    if files.is_empty() {
+        command.args(&job.script.filters);
+    }
+    // It reads each as part of a path from its own root, which need not be the folder that it starts in.
+    command.args(files.iter().map(|file| job.index.root.join(job.dir).join(file.trim_start_matches("./"))));
+    command.arg("--no-cache").args(node::runner_flags(job));
+    if purpose == Purpose::Mutant {
+        command.args(["--bail=1", "--no-file-parallelism"]);
+    }
+    Ok(command)
+}

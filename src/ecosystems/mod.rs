@@ -1,0 +1,71 @@
+//! All that one language knows, in a folder for each, and the one list of them.
+//!
+//! The other rooms use only what this file defines. They never name a language or a runner.
+
+pub mod javascript;
+pub mod python;
+#[cfg(test)]
+mod syntax_tests;
+
+use serde::Serialize;
+
+use crate::analysis::linking::Linking;
+use crate::scan::syntax::Syntax;
+use crate::workspace::conventions::{Conventions, FileKind};
+
+/// A language with its tools. Each part is defined by the room that asks its questions.
+pub trait Ecosystem: Conventions + Syntax + Linking + Sync {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Language {
+    Python,
+    JavaScript,
+}
+
+impl Language {
+    pub const ALL: [Self; 2] = [Self::Python, Self::JavaScript];
+
+    pub fn ecosystem(self) -> &'static dyn Ecosystem {
+        match self {
+            Self::Python => &python::Python,
+            Self::JavaScript => &javascript::JavaScript,
+        }
+    }
+
+    /// The language whose code a file holds, going by its name.
+    pub fn of(path: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|language| language.ecosystem().file_kind(path).is_some())
+    }
+
+    /// As [`Self::of`], for a file that holds nothing but code.
+    pub fn of_plain_code(path: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|language| language.ecosystem().file_kind(path) == Some(FileKind::Plain))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Runner {
+    Pytest,
+    Unittest,
+    /// Django's `manage.py test`
+    Django,
+    Vitest,
+    Jest,
+    /// `node --test`
+    Node,
+    Mocha,
+    Playwright,
+    Cypress,
+    /// Any other JavaScript runner
+    Unknown,
+}
+
+impl Runner {
+    pub fn language(self) -> Language {
+        match self {
+            Self::Pytest | Self::Unittest | Self::Django => Language::Python,
+            _ => Language::JavaScript,
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Python's manifests, and the runners that they call for.
+
+mod django;
+mod entry_points;
+mod ini;
+mod pytest;
+
+use serde_json::{Map, Value};
+
+use crate::ecosystems::javascript::layout::npm::strings;
+use crate::workspace::layout::Folder;
+use crate::workspace::layout::packages::Manifest;
+use crate::workspace::paths;
+
+/// The files that may configure pytest come first, in the order in which it tries them.
+#[rustfmt::skip]
+pub const FILES: &[&str] = &[
+    "pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py",
+    "manage.py",
+];
+
+pub fn read(folder: &mut Folder) {
+    let mut pytest = None;
+    for &name in FILES {
+        if name == django::SCRIPT || !folder.names.contains(&name) {
+            continue;
+        }
+        let file = folder.read(name, |text| parse(name, text)).unwrap_or_default();
+        if pytest.is_none() {
+            pytest = pytest::settings_in(name, &file).map(|settings| pytest::suite(folder, name, settings));
+        }
+        if name == "pyproject.toml" || name == "setup.py" || file["metadata"].is_object() {
+            describe(&file, folder.package.python.get_or_insert_default());
+        }
+        let entry_points = entry_points::declared_in(&file);
+        if !entry_points.is_empty() {
+            folder.package.python.get_or_insert_default().entry_points.extend(entry_points);
+        }
+        let members = strings(&file["tool"]["uv"]["workspace"]["members"]);
+        folder.package.workspace.extend(members.filter_map(|glob| folder.patterns.glob(glob)));
+    }
+    let suite = django::suite(folder, pytest);
+    folder.suites.extend(suite);
+}
+
+fn parse(name: &str, text: &str) -> Result<Value, String> {
+    match paths::split_extension(name).1 {
+        ".toml" => toml::from_str(text).map_err(|error| error.message().to_owned()),
+        ".py" => Ok(entry_points::of_setup_script(text)),
+        _ => Ok(ini::parse(text)),
+    }
+}
+
+/// The name at the start of a requirement, spelt as indexes compare it.
+fn project_name(requirement: &str) -> String {
+    let name = requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next();
+    name.unwrap_or_default().to_lowercase().replace(['_', '.'], "-")
+}
+
+fn describe(file: &Value, manifest: &mut Manifest) {
+    let (project, poetry) = (&file["project"], &file["tool"]["poetry"]);
+    if let Some(name) = [project, poetry, &file["metadata"]].iter().find_map(|table| table["name"].as_str()) {
+        manifest.name = project_name(name);
+    }
+    let groups = [&project["optional-dependencies"], &file["dependency-groups"]];
+    let lists = groups.into_iter().filter_map(Value::as_object).flat_map(Map::values);
+    let listed = lists.chain([&project["dependencies"], &file["options"]["install_requires"]]).flat_map(strings);
+    let mut tables = vec![&poetry["dependencies"], &poetry["dev-dependencies"], &file["tool"]["uv"]["sources"]];
+    tables.extend(poetry["group"].as_object().into_iter().flat_map(Map::values).map(|group| &group["dependencies"]));
+    let keys = tables.into_iter().filter_map(Value::as_object).flat_map(Map::keys).map(String::as_str);
+    manifest.dependencies.extend(listed.flat_map(str::lines).chain(keys).map(project_name));
+}

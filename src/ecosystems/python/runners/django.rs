@@ -1,0 +1,33 @@
+//! Django's runner, `manage.py test`.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::interpreter;
+use crate::execution::job::{Job, Purpose};
+use crate::workspace::paths;
+
+pub fn command(job: &Job, files: &[String], purpose: Purpose) -> Result<Command> {
+    let mut command = Command::new(interpreter::interpreter(job)?);
+    // Without `--noinput` it would ask before it replaces a test database that an interrupted run left.
+    command.arg(job.config.map_or("manage.py", paths::file_name)).args(["test", "--noinput"]);
+    if purpose == Purpose::Mutant {
+        command.arg("--failfast");
+    }
+    // It takes dotted labels, which depend on the project's import path. A folder is a label too, and the shim then
+    // keeps to the wanted files in it.
+    let mut labels: Vec<_> = files.iter().map(|file| label(job, file)).collect();
+    labels.sort_unstable();
+    labels.dedup();
+    command.args(labels);
+    Ok(command)
+}
+
+fn label(job: &Job, file: &str) -> String {
+    let module = interpreter::module_name(file);
+    let top = paths::join(job.dir, module.split('.').next().unwrap_or_default());
+    let is_importable = !module.contains(['-', ' ']) && !module.starts_with('.');
+    let is_in_package = !module.contains('.') || job.index.find(&paths::join(&top, "__init__.py")).is_some();
+    if is_importable && is_in_package { module } else { paths::parent(file).into() }
+}

@@ -1,0 +1,161 @@
+//! Python, through ruff's parser.
+
+mod definitions;
+mod discovery;
+mod django;
+mod expressions;
+mod imports;
+pub mod mutants;
+
+use std::ops::Range;
+
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
+use ruff_python_parser::Parsed;
+use ruff_text_size::Ranged;
+use rustc_hash::FxHashMap;
+
+use crate::ecosystems::Language;
+use crate::scan::facts::Facts;
+use crate::scan::outline::{DefId, MODULE};
+use crate::scan::syntax::builder::Builder;
+use crate::scan::syntax::{ParseFailure, Role};
+pub use imports::rough_imports;
+
+pub fn extract(text: &str, role: Role) -> Result<Facts, ParseFailure> {
+    let parsed = parse(text)?;
+    let comments = if role == Role::Source { comments(&parsed) } else { Vec::new() };
+    let mut walker = Walker {
+        out: Builder::new(text, Language::Python, role, &comments),
+        place: Place::Module,
+        executor: MODULE,
+        class: None,
+        type_checking: false,
+        not_local: Vec::new(),
+        string_constants: FxHashMap::default(),
+        is_app_config: false,
+        imports_django: false,
+        imports_alembic: false,
+        may_request: role.is_test(),
+    };
+    walker.visit_body(parsed.suite());
+    walker.out.finish()
+}
+
+fn parse(text: &str) -> Result<Parsed<ast::ModModule>, ParseFailure> {
+    let parsed = ruff_python_parser::parse_unchecked_source(text, PySourceType::Python);
+    match parsed.errors().first() {
+        Some(error) => {
+            Err(ParseFailure::Syntax { message: error.error.to_string(), offset: error.location.start().into() })
+        }
+        None => Ok(parsed),
+    }
+}
+
+fn comments(parsed: &Parsed<ast::ModModule>) -> Vec<Range<u32>> {
+    parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment).map(span).collect()
+}
+
+fn span(node: impl Ranged) -> Range<u32> {
+    node.start().into()..node.end().into()
+}
+
+/// The last name in `a.b.c`, `a.b.c(…)` or `a.b.c[…]`.
+fn last_name(expr: &Expr) -> &str {
+    match expr {
+        Expr::Name(name) => &name.id,
+        Expr::Attribute(attribute) => &attribute.attr,
+        Expr::Call(call) => last_name(&call.func),
+        Expr::Subscript(subscript) => last_name(&subscript.value),
+        _ => "",
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Module,
+    Class,
+    Function,
+}
+
+struct Walker<'s> {
+    out: Builder<'s>,
+    /// The kind of body that the current statement is directly in.
+    place: Place,
+    /// The module or function that runs the current statement.
+    executor: DefId,
+    /// The innermost class.
+    class: Option<DefId>,
+    type_checking: bool,
+    /// Names under `global` or `nonlocal`.
+    not_local: Vec<&'s str>,
+    /// Top-level names that hold a literal string, which is followed where it is written.
+    string_constants: FxHashMap<&'s str, &'s str>,
+    /// The innermost class configures a Django app.
+    is_app_config: bool,
+    imports_django: bool,
+    imports_alembic: bool,
+    /// It is a test or has test tools, so that a client in it may be a test client.
+    may_request: bool,
+}
+
+impl<'s> Visitor<'s> for Walker<'s> {
+    fn visit_stmt(&mut self, stmt: &'s Stmt) {
+        match stmt {
+            Stmt::FunctionDef(function) => self.function(function),
+            Stmt::ClassDef(class) => self.class(class),
+            Stmt::Import(import) => self.import(import),
+            Stmt::ImportFrom(import) => self.import_from(import),
+            Stmt::Assign(assign) => self.assign(&assign.targets, None, Some(&assign.value)),
+            Stmt::AnnAssign(assign) => {
+                self.assign(std::slice::from_ref(&assign.target), Some(&assign.annotation), assign.value.as_deref());
+            }
+            Stmt::AugAssign(assign) => {
+                self.setting(last_name(&assign.target), &assign.value);
+                visitor::walk_stmt(self, stmt);
+            }
+            Stmt::Global(ast::StmtGlobal { names, .. }) | Stmt::Nonlocal(ast::StmtNonlocal { names, .. }) => {
+                if stmt.is_global_stmt() {
+                    self.out.note_memoizing();
+                }
+                self.not_local.extend(names.iter().map(|name| name.as_str()));
+            }
+            Stmt::If(branch) => self.condition(branch),
+            // A docstring is no use of anything.
+            Stmt::Expr(statement) if statement.value.is_string_literal_expr() => {}
+            Stmt::For(_) | Stmt::While(_) => {
+                self.out.count_branch();
+                visitor::walk_stmt(self, stmt);
+            }
+            _ => visitor::walk_stmt(self, stmt),
+        }
+    }
+
+    fn visit_expr(&mut self, expr: &'s Expr) {
+        self.expression(expr);
+    }
+
+    /// The exception's class is only compared, so it is not used.
+    fn visit_except_handler(&mut self, ast::ExceptHandler::ExceptHandler(handler): &'s ast::ExceptHandler) {
+        self.out.count_branch();
+        if let Some(caught) = &handler.type_ {
+            self.compared_class(caught);
+        }
+        self.visit_body(&handler.body);
+    }
+
+    fn visit_match_case(&mut self, case: &'s ast::MatchCase) {
+        self.out.count_branch();
+        visitor::walk_match_case(self, case);
+    }
+
+    /// Its target is not declared: it would hide an outer name for the whole function.
+    fn visit_comprehension(&mut self, comprehension: &'s ast::Comprehension) {
+        self.out.count_branch();
+        self.visit_expr(&comprehension.iter);
+        comprehension.ifs.iter().for_each(|condition| self.visit_expr(condition));
+    }
+}
+
+impl crate::scan::syntax::Syntax for super::Python {}

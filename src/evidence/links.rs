@@ -1,0 +1,36 @@
+//! gapproof's two flags, which go by a function's name alone.
+
+use super::model::Model;
+use super::snapshot::Proof;
+use crate::scan::link::names::NameId;
+
+pub struct Links {
+    linked: Vec<bool>,
+    proven: Vec<bool>,
+}
+
+impl Links {
+    pub fn of(model: &Model) -> Self {
+        let index = &model.index;
+        let proof = Proof::of(model.runs().unwrap_or_default());
+        let (mut linked, mut proven) = (vec![false; index.names.len()], vec![false; index.names.len()]);
+        proof.names().filter_map(|name| index.names.find(name)).for_each(|name| proven[name as usize] = true);
+        for (id, file) in index.test_files() {
+            file.links.iter().for_each(|&name| linked[name as usize] = true);
+            if model.fresh().passed.contains(&id) || proof.covers(&file.path, &file.facts.cases) {
+                file.links.iter().for_each(|&name| proven[name as usize] = true);
+            }
+        }
+        Self { linked, proven }
+    }
+
+    /// A test file has the name as a word.
+    pub fn is_linked(&self, name: NameId) -> bool {
+        self.linked[name as usize]
+    }
+
+    /// A passing run names it, or a test that links it.
+    pub fn is_proven(&self, name: NameId) -> bool {
+        self.proven[name as usize]
+    }
+}

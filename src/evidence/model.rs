@@ -1,0 +1,130 @@
+//! Everything that is known about a project. It works each part out when it is first asked for.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, anyhow};
+
+use super::fresh::{self, Fresh};
+use super::lapse::Lapse;
+use super::links::Links;
+use super::measured::{Key, Measured};
+use super::snapshot::{self, Run};
+use super::store;
+use super::verdicts::Verdicts;
+use crate::analysis::Analysis;
+use crate::analysis::calls::CallGraph;
+use crate::analysis::calls::search::Reach;
+use crate::analysis::imports::ImportGraph;
+use crate::analysis::select::{Changed, Selection};
+use crate::scan::index::Index;
+use crate::workspace::error::Diagnostic;
+use crate::workspace::walk::Rules;
+
+pub struct Model {
+    pub index: Arc<Index>,
+    stored: Stored,
+    /// What follows from the code alone. It is shared with the models of the same code and other evidence.
+    pub analysis: Arc<Analysis>,
+    keys: Arc<OnceLock<Vec<Key>>>,
+    links: OnceLock<Links>,
+    lapse: OnceLock<Lapse>,
+    fresh: OnceLock<Fresh>,
+    verdicts: OnceLock<Verdicts>,
+}
+
+/// What the project's two stores hold.
+pub struct Stored {
+    pub runs: Result<Vec<Run>, String>,
+    pub measured: Measured,
+    /// Why the evidence store cannot be read.
+    pub problem: Option<String>,
+}
+
+impl Model {
+    pub fn new(index: Arc<Index>, stored: Stored) -> Self {
+        let (links, lapse, fresh, verdicts) = Default::default();
+        Self {
+            analysis: Arc::new(Analysis::new(Arc::clone(&index))),
+            index,
+            stored,
+            keys: Arc::default(),
+            links,
+            lapse,
+            fresh,
+            verdicts,
+        }
+    }
+
+    /// The same code, with other evidence.
+    pub fn with(&self, stored: Stored) -> Self {
+        Self {
+            analysis: Arc::clone(&self.analysis),
+            keys: Arc::clone(&self.keys),
+            ..Self::new(Arc::clone(&self.index), stored)
+        }
+    }
+
+    /// The tests that a change must run, by the code and by all that was measured.
+    pub fn select(&self, changed: &Changed) -> Selection<'_> {
+        Selection::new(&self.analysis, self, changed)
+    }
+
+    pub fn lapse(&self) -> &Lapse {
+        self.lapse.get_or_init(|| Lapse::since(self.measured(), self))
+    }
+
+    pub fn measured(&self) -> &Measured {
+        &self.stored.measured
+    }
+
+    pub fn store_problem(&self) -> Option<&str> {
+        self.stored.problem.as_deref()
+    }
+
+    pub fn fresh(&self) -> &Fresh {
+        self.fresh.get_or_init(|| Fresh::of(self))
+    }
+
+    /// By function, what its measured evidence is kept under.
+    pub fn keys(&self) -> &[Key] {
+        self.keys.get_or_init(|| fresh::keys(&self.index))
+    }
+
+    /// The runs recorded in gapproof's snapshot.
+    pub fn runs(&self) -> Result<&[Run]> {
+        self.stored.runs.as_deref().map_err(|message| anyhow!("{message}"))
+    }
+
+    pub fn links(&self) -> &Links {
+        self.links.get_or_init(|| Links::of(self))
+    }
+
+    pub fn imports(&self) -> &ImportGraph {
+        self.analysis.imports()
+    }
+
+    pub fn calls(&self) -> &CallGraph {
+        self.analysis.calls()
+    }
+
+    /// All that some test may run.
+    pub fn reach(&self) -> &Reach {
+        self.analysis.reach()
+    }
+
+    /// gapproof's rules know neither imports nor calls.
+    pub fn has_graphs(&self) -> bool {
+        self.index.rules == Rules::Native
+    }
+
+    pub fn verdicts(&self) -> &Verdicts {
+        self.verdicts.get_or_init(|| Verdicts::of(self))
+    }
+
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let unreadable = self.stored.runs.as_ref().err().map(|message| Diagnostic::new(snapshot::PATH, message));
+        let damaged = self.stored.problem.as_ref().map(|message| Diagnostic::new(store::PATH, message));
+        let of_imports = self.has_graphs().then(|| &self.imports().diagnostics).into_iter().flatten();
+        of_imports.chain(&self.index.diagnostics).cloned().chain(unreadable).chain(damaged).collect()
+    }
+}

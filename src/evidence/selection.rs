@@ -1,0 +1,127 @@
+//! The map of which tests ran which functions, as far as it still holds.
+
+use rustc_hash::FxHashSet;
+
+use super::measured::{Key, Measured, Traced, place_of};
+use super::model::Model;
+use crate::analysis::calls::search::Reach;
+use crate::analysis::select::{Changed, Extent, Observations};
+use crate::ecosystems::Language;
+use crate::scan::index::{FileId, FunctionId};
+
+impl Observations for Model {
+    fn tests_that_used(&self, changed: &Changed) -> Vec<FileId> {
+        let mut functions = Vec::new();
+        for (path, extent) in changed {
+            if let (Extent::Whole, Some(file)) = (extent, self.index.find(path)) {
+                functions.extend(self.index.functions_of(file));
+            }
+        }
+        let mut tests = tests_that_ran(self, &functions);
+        tests.extend(tests_where(self, |traced| traced.reads.iter().any(|path| changed.contains_key(path))));
+        tests
+    }
+
+    /// As measured, and as inferred where that cannot be relied on.
+    fn tests_of(&self, functions: &[FunctionId]) -> Option<Vec<FileId>> {
+        let (index, measured) = (&self.index, self.measured());
+        if measured.tests.is_empty() {
+            return None;
+        }
+        let reliability = Reliability::of(measured, self);
+        let (traced, untraced): (Vec<_>, Vec<_>) = functions.iter().partition(|&&it| reliability.is_traced(self, it));
+        let mut tests = tests_that_ran(self, functions);
+        tests.extend(self.calls().tests_reaching(index, &untraced));
+        tests.extend(reliability.tests_beyond_the_scan(measured, self, &untraced));
+        tests.extend(self.calls().tests_reaching(index, &traced).into_iter().filter(|&it| !has_exact_trace(self, it)));
+        Some(tests)
+    }
+
+    fn drop_certain(&self, functions: &[FunctionId], tests: &mut Vec<FileId>) {
+        if self.measured().tests.is_empty() {
+            return;
+        }
+        let reliability = Reliability::of(self.measured(), self);
+        if functions.iter().all(|&function| reliability.is_traced(self, function)) {
+            tests.retain(|&test| !has_exact_trace(self, test));
+        }
+    }
+}
+
+fn tests_where(model: &Model, is_wanted: impl Fn(&Traced) -> bool) -> Vec<FileId> {
+    let tests = model.measured().tests.iter().filter(|(_, traced)| is_wanted(traced));
+    tests.filter_map(|(path, _)| model.index.find(path)).collect()
+}
+
+/// The tests that ran one of these functions, in this or an earlier text.
+fn tests_that_ran(model: &Model, functions: &[FunctionId]) -> Vec<FileId> {
+    if model.measured().tests.is_empty() {
+        return Vec::new();
+    }
+    let places: FxHashSet<_> = functions.iter().map(|&function| place_of(&model.index, function)).collect();
+    let texts = model.measured().functions.iter().filter(|(_, coverage)| places.contains(&coverage.place));
+    let keys: FxHashSet<Key> = texts.map(|(&key, _)| key).collect();
+    tests_where(model, |traced| traced.functions.iter().any(|key| keys.contains(key)))
+}
+
+fn has_exact_trace(model: &Model, test: FileId) -> bool {
+    let traced = model.measured().tests.get(&*model.index.file(test).path);
+    traced.is_some_and(|traced| traced.is_exact && model.lapse().trace_holds(&model.index, test, traced))
+}
+
+/// For which functions the traces tell all the tests that depend on them.
+pub struct Reliability {
+    /// The places of the functions that a run watched.
+    watched: FxHashSet<u64>,
+    /// Those that ran under an unknown test, or once for many.
+    shared: FxHashSet<u64>,
+    behind_caches: Reach,
+}
+
+impl Reliability {
+    pub fn of(measured: &Measured, model: &Model) -> Self {
+        let (mut watched, mut shared) = (FxHashSet::default(), FxHashSet::default());
+        for coverage in measured.functions.values() {
+            watched.insert(coverage.place);
+            if coverage.shared || coverage.ran_untraced || coverage.may_have_run {
+                shared.insert(coverage.place);
+            }
+        }
+        Self { watched, shared, behind_caches: cached(model) }
+    }
+
+    pub fn is_traced(&self, model: &Model, function: FunctionId) -> bool {
+        let place = place_of(&model.index, function);
+        self.watched.contains(&place)
+            && !self.shared.contains(&place)
+            && !model.calls().is_reached(&model.index, &self.behind_caches, function)
+    }
+
+    /// If one of `functions` ran for no test in particular, and no calls lead to it, any test may depend on it.
+    pub fn tests_beyond_the_scan(&self, measured: &Measured, model: &Model, functions: &[FunctionId]) -> Vec<FileId> {
+        let index = &*model.index;
+        let mut languages: Vec<Language> = Vec::new();
+        for &function in functions {
+            let language = index.function(function).0.language;
+            let is_shared = self.shared.contains(&place_of(index, function));
+            if is_shared && !languages.contains(&language) && !model.calls().is_reached(index, model.reach(), function)
+            {
+                languages.push(language);
+            }
+        }
+        let tests = index.runnable().filter(|(_, test)| languages.contains(&test.language));
+        tests.filter(|(_, test)| measured.tests.contains_key(&*test.path)).map(|(id, _)| id).collect()
+    }
+}
+
+/// What may run within a function that keeps its result, which only the first test to ask sees.
+fn cached(model: &Model) -> Reach {
+    let index = &model.index;
+    let caching: Vec<_> = index.function_ids().filter(|&function| index.function(function).1.memoizes).collect();
+    model.calls().reach_within(index, &caching, model.reach())
+}
+
+pub fn behind_caches(model: &Model) -> impl Fn(FunctionId) -> bool {
+    let reach = cached(model);
+    move |function| model.calls().is_reached(&model.index, &reach, function)
+}

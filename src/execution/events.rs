@@ -1,0 +1,130 @@
+//! What the shims in a test run report: one JSON object a line, appended to one file by every process.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use compact_str::CompactString;
+use serde::Deserialize;
+
+use super::work::{EVENTS, Work};
+use crate::evidence::measured::Outcome;
+use crate::workspace::paths;
+
+/// A `test` is a test file, for a mutation baseline under pytest `FILE::CASE`, and empty if unknown.
+/// What is `shared` ran on import or in a long-lived fixture, so that other tests may rely on its result.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// Python code started to run. Its line is that of its first decorator.
+    Call {
+        file: String,
+        line: u32,
+        name: CompactString,
+        test: String,
+        shared: bool,
+    },
+    Line {
+        file: String,
+        line: u32,
+        in_function: bool,
+        test: String,
+        shared: bool,
+    },
+    /// A probe in gapscan's copy of a JavaScript file ran.
+    Probe {
+        probe: u32,
+        test: String,
+        shared: bool,
+    },
+    /// The text of the code around a probe was taken, and may be run where the probe does nothing.
+    Escaped {
+        probe: u32,
+    },
+    /// A file of data was opened.
+    Read {
+        file: String,
+        test: String,
+    },
+    /// The canary: a mutant was really loaded. A runner that may keep an earlier one gives the number in its text.
+    Loaded {
+        canary: Option<i64>,
+    },
+
+    /// A runner began its tests. One command may start several runners.
+    Started {},
+    Finished {},
+    /// The runner found this many cases to run in a file, counting those of one name once.
+    Planned {
+        file: String,
+        cases: usize,
+    },
+    /// The project's settings or the command tell the runner to leave out some or all of a file.
+    LeftAlone {
+        file: String,
+    },
+    /// The command asks for only some cases of its files.
+    Partial {},
+    Case(Case),
+    /// Setting a case or its class up, or tearing it down, failed. The case itself may not have been reported.
+    FailedAround {
+        file: String,
+        name: String,
+    },
+    /// The runner is done with a file. If that has not passed, its failing cases may still be on their way.
+    Ended {
+        file: String,
+        passed: bool,
+    },
+    /// The project's code ended the runner's process.
+    LeftEarly {
+        file: String,
+    },
+}
+
+#[derive(Deserialize)]
+pub struct Case {
+    pub file: String,
+    /// Empty if the outcome is that of the whole file, as when it fails to load.
+    pub name: String,
+    pub outcome: Outcome,
+    pub seconds: f64,
+}
+
+impl Event {
+    /// Node's shims give absolute paths.
+    fn make_relative(&mut self, root: &Path) {
+        let make_relative = |path: &mut String| {
+            if Path::new(path).is_absolute()
+                && let Some(inner) = paths::relative_to(root, Path::new(path))
+            {
+                *path = inner;
+            }
+        };
+        match self {
+            Self::Read { file, test } => {
+                make_relative(file);
+                make_relative(test);
+            }
+            Self::Probe { test: path, .. }
+            | Self::Case(Case { file: path, .. })
+            | Self::Planned { file: path, .. }
+            | Self::Ended { file: path, .. }
+            | Self::LeftEarly { file: path } => make_relative(path),
+            _ => {}
+        }
+    }
+}
+
+/// Takes all that was reported since the last call, with paths made relative to `root`.
+pub fn take(work: &Work, root: &Path, mut each: impl FnMut(Event)) {
+    let Ok(file) = fs::File::open(work.path(EVENTS)) else { return };
+    for line in BufReader::new(file).lines().map_while(Result::ok) {
+        // A process that was killed may have left half a line.
+        if let Ok(mut event) = serde_json::from_str::<Event>(&line) {
+            event.make_relative(root);
+            each(event);
+        }
+    }
+    _ = fs::remove_file(work.path(EVENTS));
+}

@@ -1,0 +1,298 @@
+//! `gapscan run`: runs the tests, says whether they passed, and stores which test files ran which functions.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::{Instant, SystemTime};
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Tally;
+use super::resume::Unfinished;
+use super::trace::{Trace, add_probes};
+use crate::answers::affected::Filter;
+use crate::answers::{self, View, session};
+use crate::ecosystems::{Language, Runner};
+use crate::evidence::lapse::is_current;
+use crate::evidence::model::Model;
+use crate::evidence::store;
+use crate::execution::job::{Job, Launcher};
+use crate::execution::outcomes::Conclusion;
+use crate::execution::plan;
+use crate::execution::work::Work;
+use crate::scan::index::{File, FileId, Index};
+use crate::scan::lines;
+use crate::scan::syntax::Role;
+use crate::workspace::error::Diagnostic;
+use crate::workspace::progress::Progress;
+use crate::workspace::{paths, walk};
+
+pub struct Options {
+    pub choice: Choice,
+    pub command: Option<Launcher>,
+    /// Send the runners' output to stderr.
+    pub shows_output: bool,
+    /// Stop by then, and leave the rest to the next call.
+    pub deadline: Option<Instant>,
+}
+
+/// How the tests came to be chosen.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Choice {
+    /// The project's tests, or a shard of them. The runners have the last word on which files those are.
+    All,
+    /// The user named them, or their runner.
+    Named,
+    /// A change affects them.
+    Affected { is_runner_named: bool },
+}
+
+#[derive(Default, Serialize)]
+pub struct Ran {
+    /// Every test ran to its end, on the files as they are now, and none failed.
+    pub passed: bool,
+    pub packages: Vec<JobRun>,
+    pub tests: Tally,
+    /// Each as `FILE::CASE`.
+    pub failures: Vec<String>,
+    pub flaky: Vec<String>,
+    /// The test files that the time budget left for the next call.
+    pub remaining: usize,
+    /// The test files that lie outside the projects of a monorepo's test script, and were not run.
+    pub left_out: Vec<String>,
+    pub tested: f64,
+    pub gaps: usize,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+pub struct JobRun {
+    pub dir: String,
+    pub runner: Option<Runner>,
+    /// The command that `gapscan run` was given for these tests earlier, if that was used.
+    pub command: Option<Vec<String>>,
+    pub test_files: usize,
+    pub passed: bool,
+    pub seconds: f64,
+    /// Why it is not known whether its tests pass.
+    pub error: Option<String>,
+    /// The end of a failed run's output, unless that was shown.
+    pub output: Option<String>,
+}
+
+/// The tests in some files and folders; with none, all. Finding none is an error, unless the user has a command.
+pub fn tests_in(index: &Index, within: &[String], filter: &Filter, has_command: bool) -> Result<Vec<FileId>> {
+    let holds = |folder: &String, path: &str| paths::within(folder, path).is_some();
+    if let Some(empty) = within.iter().find(|folder| !index.runnable().any(|(_, test)| holds(folder, &test.path))) {
+        bail!("{empty} holds no test to run; `gapscan affected --run {empty}` runs the tests of a source");
+    }
+    let is_wanted = |path: &str| within.is_empty() || within.iter().any(|folder| holds(folder, path));
+    let mut tests: Vec<_> = index.runnable().filter(|(_, test)| is_wanted(&test.path)).map(|(id, _)| id).collect();
+    if tests.is_empty() && !has_command && index.config.test_command.is_none() {
+        bail!(
+            "found no tests to run in {}; see `gapscan doctor`, or give your test command after `--`",
+            index.root.display()
+        );
+    }
+    filter.apply(index, &mut tests);
+    Ok(tests)
+}
+
+pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progress) -> Result<Ran> {
+    let index = &*model.index;
+    // A store that cannot be written is found out before the tests take their time.
+    store::read(&store::path(&index.root))?;
+    let request = format!("{tests:?} {:?}", options.command);
+    let earlier = Unfinished::take(index, &request).filter(|_| options.deadline.is_some()).unwrap_or_default();
+    let mut run = Run {
+        model,
+        options,
+        progress,
+        work: Work::new()?,
+        started: SystemTime::now(),
+        is_whole_project: tests.len() == index.runnable().count() && earlier.done.is_empty(),
+        ran: Ran { tests: earlier.tests, failures: earlier.failures.clone(), ..Ran::default() },
+        so_far: earlier,
+    };
+    let mut jobs = run.plan(tests);
+    if jobs.iter().any(|job| job.may_run(Language::JavaScript)) {
+        add_probes(index, &run.work)?;
+    }
+    while let Some(job) = jobs.pop_front() {
+        jobs.extend(run.run_job(&job)?);
+    }
+    let Run { mut ran, so_far, .. } = run;
+    ran.passed = ran.remaining == 0 && !so_far.has_failed && ran.packages.iter().all(|job| job.passed);
+    if ran.remaining > 0 {
+        so_far.leave(index, &request)?;
+    }
+    let summary = answers::summary::summary(View::whole(&model.with(session::stored(&index.root, index.rules))));
+    ran.diagnostics.extend(summary.diagnostics);
+    Ok(Ran { flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps, ..ran })
+}
+
+struct Run<'r> {
+    model: &'r Model,
+    options: &'r Options,
+    progress: &'r Progress,
+    work: Work,
+    started: SystemTime,
+    is_whole_project: bool,
+    ran: Ran,
+    /// What this call and the earlier ones have finished.
+    so_far: Unfinished,
+}
+
+impl<'r> Run<'r> {
+    fn plan(&mut self, tests: &[FileId]) -> VecDeque<Job<'r>> {
+        let (index, choice) = (&*self.model.index, self.options.choice);
+        let done: BTreeSet<_> = self.so_far.done.iter().filter_map(|path| index.find(path)).collect();
+        let mut waiting: Vec<_> = tests.iter().copied().filter(|test| !done.contains(test)).collect();
+        if self.options.command.is_none() && matches!(choice, Choice::All | Choice::Affected { is_runner_named: false })
+        {
+            let outside = plan::outside_test_script(index);
+            let left_out = waiting.extract_if(.., |test| outside.binary_search(test).is_ok());
+            self.ran.left_out = left_out.map(|test| index.file(test).path.to_string()).collect();
+        }
+        let command = match &self.options.command {
+            Some(command) if !done.is_empty() => Some(command.narrowable()),
+            command => command.clone(),
+        };
+        match choice {
+            Choice::Affected { .. } => Job::plan_as_last_run(index, &waiting, command, self.model.measured()).into(),
+            Choice::All | Choice::Named => Job::plan(index, &waiting, command).into(),
+        }
+    }
+
+    /// Returns the jobs for the tests that a remembered command turned out not to run.
+    fn run_job(&mut self, job: &Job<'r>) -> Result<Vec<Job<'r>>> {
+        self.progress.begin(if self.options.shows_output { "" } else { "running tests" }, 0);
+        let started = Instant::now();
+        let trace = Trace::of(job, &self.work, self.options, self.progress);
+        self.progress.check()?;
+        let mut report = JobRun {
+            dir: paths::shown(job.home).into(),
+            runner: job.runner(),
+            command: job.remembered_command().map(Vec::from),
+            test_files: job.tests.len(),
+            passed: false,
+            seconds: started.elapsed().as_millis() as f64 / 1000.0,
+            error: None,
+            output: None,
+        };
+        let mut more = Vec::new();
+        match (trace, self.edited_meanwhile()) {
+            (Err(error), _) => report.error = Some(format!("{error:#}")),
+            (_, Some(path)) => report.error = Some(format!("{path} changed while the tests ran; run them again")),
+            (Ok(trace), None) => more = self.judge(job, &trace, &mut report)?,
+        }
+        if !report.passed && !self.options.shows_output {
+            report.output = Some(self.work.log_tail());
+        }
+        self.ran.packages.push(report);
+        Ok(more)
+    }
+
+    /// Fills in `report`, and stores the evidence.
+    fn judge(&mut self, job: &Job<'r>, trace: &Trace, report: &mut JobRun) -> Result<Vec<Job<'r>>> {
+        let (conclusion, complete) = (trace.outcomes.conclusion(job), trace.complete_tests(job));
+        self.count(trace, &conclusion, job, &complete);
+        let has_finished = matches!(conclusion, Conclusion::Passed | Conclusion::Failed)
+            && !trace.outcomes.was_abandoned()
+            && !trace.outcomes.has_unfinished_files();
+        let mut silent = trace.outcomes.silent_tests(job);
+        silent.retain(|&test| has_finished && !self.may_be_silent(test) && self.options.command.is_none());
+        let mut more = Vec::new();
+        if job.remembered_command().is_some() {
+            more = Job::detect(job.index, &std::mem::take(&mut silent));
+        }
+        let is_believed = !job.has_chosen_files() && !job.reports_cases()
+            || (self.options.choice == Choice::All && !trace.outcomes.cases.is_empty());
+        match conclusion {
+            Conclusion::CutShort(how) => {
+                report.error =
+                    Some(format!("{} {how}, so it is not known whether they pass; see its output", job.name()));
+            }
+            Conclusion::OutOfTime => self.ran.remaining += job.tests.len().saturating_sub(complete.len()).max(1),
+            Conclusion::Passed if !silent.is_empty() && !is_believed => report.error = Some(silence(job, &silent)),
+            Conclusion::Passed => report.passed = true,
+            Conclusion::Failed => self.so_far.has_failed = true,
+        }
+        let uncollected = if is_believed { silent } else { Vec::new() };
+        for &test in &uncollected {
+            let message = format!("looks like a test, but {} runs nothing in it", job.name());
+            self.ran.diagnostics.push(Diagnostic::new(&*job.index.file(test).path, message));
+        }
+        if trace.loaded.is_empty() && report.passed && (!complete.is_empty() || !trace.outcomes.has_reports()) {
+            let cure = "install the project in editable mode, or have the tests import its sources and not a build";
+            let message = format!("has tests that loaded no source, so nothing was measured; {cure}");
+            self.ran.diagnostics.push(Diagnostic::new(&report.dir, message));
+        }
+        store::update(&job.index.root, |measured| {
+            trace.record(measured, self.model, job, &uncollected, self.is_whole_project && has_finished);
+            Ok(())
+        })?;
+        Ok(more)
+    }
+
+    fn count(&mut self, trace: &Trace, conclusion: &Conclusion, job: &Job, complete: &[FileId]) {
+        let mut done: BTreeSet<_> = complete.iter().map(|&test| &*job.index.file(test).path).collect();
+        if matches!(conclusion, Conclusion::Passed | Conclusion::Failed) {
+            done.extend(job.tests.iter().map(|&test| &*job.index.file(test).path));
+        }
+        for case in &trace.outcomes.cases {
+            self.ran.tests.count(case.outcome);
+            if done.contains(case.file.as_str()) {
+                self.so_far.tests.count(case.outcome);
+            }
+        }
+        for case in trace.outcomes.failures() {
+            let name = format!("{}::{}", case.file, case.name).trim_matches(':').to_owned();
+            if done.contains(case.file.as_str()) {
+                self.so_far.failures.push(name.clone());
+                self.so_far.has_failed = true;
+            }
+            self.ran.failures.push(name);
+        }
+        self.so_far.done.extend(done.into_iter().map(String::from));
+    }
+
+    /// A file that only lends its cases to others reports none, and neither does one that a whole run found its runner
+    /// not to collect.
+    fn may_be_silent(&self, test: FileId) -> bool {
+        let (index, path) = (&*self.model.index, &*self.model.index.file(test).path);
+        let traced = self.model.measured().tests.get(path).filter(|_| self.options.choice != Choice::All);
+        traced.is_some_and(|traced| traced.is_uncollected && is_current(index, path, traced.digest).is_some())
+            || self
+                .model
+                .imports()
+                .importers(test)
+                .iter()
+                .any(|&it| index.files.get(it as usize).is_some_and(File::is_runnable))
+    }
+
+    /// A source or test that no longer has the text that the run began with.
+    fn edited_meanwhile(&self) -> Option<&'r str> {
+        let index = &*self.model.index;
+        let is_edited = |file: &&File| {
+            let path = index.root.join(&*file.path);
+            // File systems round their times down by up to two seconds, and reading the project took its time too.
+            let age = path.metadata().and_then(|it| it.modified()).map(|at| self.started.duration_since(at));
+            let may_be_edited = !matches!(age, Ok(Ok(age)) if age.as_secs() > 60);
+            may_be_edited && !walk::read_text(&path).is_ok_and(|text| lines::digest(&text) == file.facts.digest)
+        };
+        let is_watched =
+            |file: &&File| matches!(file.role, Role::Source | Role::Runnable) && file.facts.problem.is_none();
+        index.files.par_iter().filter(is_watched).find_first(is_edited).map(|file| &*file.path)
+    }
+}
+
+fn silence(job: &Job, silent: &[FileId]) -> String {
+    let first = &job.index.file(silent[0]).path;
+    let others = if silent.len() > 1 { format!(" or in {} more files", silent.len() - 1) } else { String::new() };
+    format!(
+        "{} ran no test in {first}{others}, so it is not known whether they pass. If they are tests, give the command \
+         that runs them to `gapscan run -- COMMAND`; if not, a whole `gapscan run` notes that",
+        job.name()
+    )
+}

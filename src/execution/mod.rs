@@ -1,0 +1,12 @@
+//! Child processes: running tests to measure them, and judging mutants.
+
+pub mod collect;
+pub mod events;
+pub mod job;
+pub mod measure;
+pub mod mutate;
+pub mod outcomes;
+pub mod plan;
+pub mod process;
+pub mod server;
+pub mod work;

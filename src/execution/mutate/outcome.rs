@@ -1,0 +1,74 @@
+//! The result of `gapscan mutate`.
+
+use serde::{Deserialize, Serialize};
+
+use super::Verdicts;
+use super::plan::{Plan, Planned};
+use crate::evidence::measured::Status;
+use crate::scan::index::Index;
+use crate::workspace::error::Diagnostic;
+
+#[derive(Serialize, Deserialize)]
+pub struct Mutated {
+    pub mutants: Vec<Row>,
+    pub counts: Counts,
+    /// Why there is no mutant.
+    pub notice: Option<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Row {
+    pub file: String,
+    pub line: u32,
+    pub start: u32,
+    pub end: u32,
+    pub operator: String,
+    pub before: String,
+    pub after: String,
+    pub status: Status,
+    pub function: Option<String>,
+    /// The killer, or some of the tests that ran it without noticing.
+    pub tests: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Counts {
+    pub total: usize,
+    pub killed: usize,
+    pub survived: usize,
+    pub timeout: usize,
+    pub uncovered: usize,
+    pub not_run: usize,
+}
+
+impl Mutated {
+    pub(super) fn new(index: &Index, plan: Plan, verdicts: &Verdicts) -> Self {
+        let row = |Planned { file, function, mutant, key, .. }: Planned| {
+            let (source, judged) = (&plan.sources[&file], verdicts.get(&key));
+            Row {
+                file: index.file(file).path.to_string(),
+                line: mutant.line,
+                start: mutant.range.start + source.offset,
+                end: mutant.range.end + source.offset,
+                before: mutant.before(&source.text).into(),
+                operator: mutant.operator,
+                after: mutant.after,
+                status: judged.map_or(Status::NotRun, |judged| judged.status),
+                function: function.map(|function| index.function(function).1.qualified_name.to_string()),
+                tests: judged.iter().flat_map(|judged| &judged.tests).map(|(name, _)| name.clone()).collect(),
+            }
+        };
+        let mutants: Vec<_> = plan.mutants.into_iter().map(row).collect();
+        let count = |status| mutants.iter().filter(|mutant| mutant.status == status).count();
+        let counts = Counts {
+            total: mutants.len(),
+            killed: count(Status::Killed),
+            survived: count(Status::Survived),
+            timeout: count(Status::Timeout),
+            uncovered: count(Status::Uncovered),
+            not_run: count(Status::NotRun),
+        };
+        Self { mutants, counts, notice: plan.notice, diagnostics: plan.diagnostics }
+    }
+}

@@ -1,0 +1,88 @@
+//! The temporary folder through which gapscan and a test run talk. Nothing is written into the project.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+/// The runner's output, where it is not shown.
+pub const LOG: &str = "log";
+pub const EVENTS: &str = "events";
+const LOG_TAIL_BYTES: usize = 6000;
+
+macro_rules! shims {
+    ($($path:literal),*) => { &[$(($path, include_str!(concat!("../ecosystems/", $path)))),*] };
+}
+
+const SHIMS: &[(&str, &str)] = shims![
+    "python/shims/sitecustomize.py",
+    "python/shims/gapscan_trace.py",
+    "python/shims/gapscan_pytest.py",
+    "python/shims/gapscan_serve.py",
+    "python/shims/gapscan_unittest.py",
+    "python/shims/gapscan_children.py",
+    "javascript/shims/preload.cjs",
+    "javascript/shims/children.cjs",
+    "javascript/shims/runners.cjs",
+    "javascript/shims/jest-reporter.cjs",
+    "javascript/shims/vitest-reporter.mjs",
+    "javascript/shims/work.cjs",
+    "javascript/shims/serve.cjs",
+    "javascript/shims/hooks.mjs",
+    "javascript/shims/node-reporter.cjs"
+];
+
+pub struct Work {
+    shared: Arc<TempDir>,
+    own: TempDir,
+}
+
+impl Work {
+    pub fn new() -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("gapscan-").tempdir();
+        let shared = Arc::new(folder.context("cannot make a temporary folder; set TMPDIR to one with room")?);
+        SHIMS.iter().try_for_each(|(path, text)| write(&shared.path().join(path), text.as_bytes()))?;
+        Ok(Self { own: TempDir::new_in(shared.path())?, shared })
+    }
+
+    /// A folder for a run that goes on at the same time.
+    pub fn sibling(&self) -> Result<Self> {
+        Ok(Self { shared: Arc::clone(&self.shared), own: TempDir::new_in(self.shared.path())? })
+    }
+
+    pub fn shim(&self, path: &str) -> PathBuf {
+        self.shared.path().join(path)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.own.path().join(name)
+    }
+
+    /// Makes the tests load `text` in place of the project's file at `path`.
+    pub fn swap(&self, path: &str, text: &str) -> Result<()> {
+        write(&self.path("swap").join(path), text.as_bytes())
+    }
+
+    pub fn unswap(&self) {
+        _ = fs::remove_dir_all(self.path("swap"));
+    }
+
+    /// Leaves a list for the shims.
+    pub fn list(&self, name: &str, items: impl Iterator<Item = impl AsRef<str>>) -> Result<()> {
+        write(&self.path(name), items.map(|item| format!("{}\0", item.as_ref())).collect::<String>().as_bytes())
+    }
+
+    /// The end of the runner's output.
+    pub fn log_tail(&self) -> String {
+        let log = fs::read(self.path(LOG)).unwrap_or_default();
+        let tail = String::from_utf8_lossy(&log[log.len().saturating_sub(LOG_TAIL_BYTES)..]).into_owned();
+        anstream::adapter::strip_str(&tail).to_string().trim().into()
+    }
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let written = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, bytes));
+    written.with_context(|| format!("cannot write {}; set TMPDIR to a folder with room", path.display()))
+}

@@ -1,0 +1,263 @@
+//! The command line's grammar.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
+
+use crate::answers::affected::Filter;
+use crate::answers::changed::By;
+use crate::ecosystems::Runner;
+use crate::evidence::shard::{Durations, Shard};
+use crate::workspace::config::Conditions;
+
+/// Finds untested functions, selects the tests that a change must run, and tries whether they would notice a bug,
+/// in JavaScript, TypeScript and Python.
+#[derive(Parser)]
+#[command(name = "gapscan", version, disable_version_flag = true)]
+#[command(override_usage = "gapscan [PATH]\n       gapscan COMMAND [ARGS]...\n       gapscan TOOL 'JSON'")]
+#[command(after_help = "Exit status: 0 done, 1 error, 2 wrong usage, 3 a check or a test failed.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// A folder to scan, or the name of an MCP tool
+    #[arg(value_name = "PATH|TOOL")]
+    pub target: Option<PathBuf>,
+    /// The tool's arguments, as one JSON object
+    pub json: Option<String>,
+    /// Follow gapproof's rules, for exactly its numbers
+    #[arg(long)]
+    pub compat: bool,
+    #[command(flatten)]
+    pub global: Global,
+    /// Print the version
+    #[arg(short = 'V', short_alias = 'v', long, action = ArgAction::Version)]
+    version: (),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The project's folder [default: the nearest one that holds .git]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Neither read nor write the cache
+    #[arg(long, global = true)]
+    pub no_cache: bool,
+    /// When to use colours and links
+    #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto)]
+    pub color: ColorChoice,
+    /// Print no progress and no warnings
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    /// For `gaps`, `check` and `mutate`
+    Sarif,
+    /// Annotations for GitHub Actions; as sarif
+    Github,
+    /// For a pull request; as sarif
+    Markdown,
+    /// For `graph`
+    Mermaid,
+    /// For `graph`
+    Dot,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// How well is this tested? A summary and the ten riskiest gaps
+    Scan(Scope),
+    /// What should get a test first?
+    Gaps {
+        #[command(flatten)]
+        scope: Scope,
+        /// Keep to the functions that differ from the merge base of REF and HEAD
+        #[arg(long, value_name = "REF")]
+        since: Option<String>,
+        /// List at most this many [default: 50 as text, else all]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+    },
+    /// Every function with its evidence
+    Functions(Scope),
+    /// Which tests must run? Prints one path a line
+    Affected(AffectedArgs),
+    /// Why? The shortest chain from a test to a function or file, or why there is none
+    Explain {
+        #[arg(value_name = "FILE[:LINE]|NAME")]
+        subject: String,
+        /// Start from this test file
+        #[arg(long, value_name = "FILE")]
+        test: Option<PathBuf>,
+    },
+    /// Imports, importers, cycles and unresolved imports
+    Graph {
+        /// Keep to this file or folder
+        file: Option<PathBuf>,
+    },
+    /// Run the tests, and store which of them ran which functions
+    Run {
+        /// Keep to the tests in these files and folders
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        sharding: Sharding,
+        /// Your own test command, in place of the detected runners
+        #[arg(last = true, conflicts_with_all = ["paths", "shard"])]
+        command: Vec<OsString>,
+    },
+    /// Store JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or another evidence.db
+    Ingest {
+        /// The reports of one whole run
+        #[arg(value_name = "FILE", required = true)]
+        files: Vec<PathBuf>,
+        /// Only some tests ran: add what ran, and conclude nothing from the rest
+        #[arg(long)]
+        partial: bool,
+        /// The commit that was measured, if it is not the code at hand
+        #[arg(long, value_name = "REF")]
+        commit: Option<String>,
+    },
+    /// Would the tests notice a bug here? No file of the project is written
+    Mutate(MutateArgs),
+    /// The CI gate: exits with 3 if a condition does not hold
+    Check {
+        /// Keep to this folder or file
+        path: Option<PathBuf>,
+        #[command(flatten)]
+        conditions: Conditions,
+        /// Check nothing, and accept the present gaps by writing them to this file
+        #[arg(long, value_name = "FILE", conflicts_with = "Conditions")]
+        write_baseline: Option<PathBuf>,
+    },
+    /// Write one self-contained HTML page
+    Report {
+        /// Keep to this folder or file
+        path: Option<PathBuf>,
+        /// Where to write it [default: stdout, or on a terminal a temporary file]
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// The requirements matrix: each id like ABC-12 in comments, with its functions
+    Requirements(Scope),
+    /// gapproof's evidence pack, as JSON: score, counts, unlinked functions and recorded runs
+    EvidencePack {
+        /// Follow gapproof's rules, for exactly its numbers
+        #[arg(long)]
+        compat: bool,
+    },
+    /// What was detected, skipped and left unresolved, and how to fix it
+    Doctor {
+        /// Keep to this folder or file
+        path: Option<PathBuf>,
+        /// Do not ask the installed runners which tests they collect, which loads the project's code
+        #[arg(long)]
+        scan_only: bool,
+    },
+    /// Serve the MCP tools on stdio
+    Mcp {
+        /// Follow gapproof's rules in the orangepro_* tools, unless a call says otherwise
+        #[arg(long)]
+        compat: bool,
+    },
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args, Default)]
+pub struct Scope {
+    /// List only what is in this folder or file; the whole project is still analysed
+    pub path: Option<PathBuf>,
+    /// Follow gapproof's rules, for exactly its numbers
+    #[arg(long)]
+    pub compat: bool,
+}
+
+#[derive(Args)]
+pub struct AffectedArgs {
+    /// The changed files; with a line, the function there [default: the uncommitted changes]
+    #[arg(value_name = "FILE[:LINE]")]
+    pub files: Vec<String>,
+    /// Take all that differs from the merge base of REF and HEAD
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// How closely to follow a diff
+    #[arg(long, value_enum, default_value_t)]
+    pub by: By,
+    /// Run the tests, and store what they ran
+    #[arg(long, conflicts_with = "packages")]
+    pub run: bool,
+    #[command(flatten)]
+    pub sharding: Sharding,
+    /// Keep to the tests of one runner
+    #[arg(long, value_enum, value_name = "NAME")]
+    pub runner: Option<Runner>,
+    /// Print the folders of the tests' packages instead
+    #[arg(long)]
+    pub packages: bool,
+}
+
+#[derive(Args)]
+pub struct MutateArgs {
+    /// Mutate all of these files and folders [default: the uncommitted lines]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Mutate the lines that differ from the merge base of REF and HEAD
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// Your own test command, for the shell; {files} in it stands for the test files
+    #[arg(long, value_name = "COMMAND")]
+    pub cmd: Option<String>,
+    /// List the mutants, and run no test
+    #[arg(long)]
+    pub list: bool,
+    /// Run at most this many, spread over the functions
+    #[arg(long, value_name = "N")]
+    pub max_mutants: Option<usize>,
+    /// Keep to part I of N of the mutants
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Give every mutant a new process, and reuse no stored verdict
+    #[arg(long)]
+    pub plain: bool,
+}
+
+#[derive(Args)]
+pub struct Sharding {
+    /// Keep to part I of N
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Balance the parts by the times in this evidence.db or JSON file; give every part the same one
+    #[arg(long, value_name = "FILE", requires = "shard")]
+    pub durations: Option<PathBuf>,
+}
+
+impl Sharding {
+    pub fn filter(&self, runner: Option<Runner>) -> anyhow::Result<Filter> {
+        Ok(Filter { runner, shard: self.shard, durations: self.durations.as_deref().map(Durations::read).transpose()? })
+    }
+}
+
+impl Command {
+    pub fn formats(&self) -> &'static [Format] {
+        match self {
+            Self::Graph { .. } => &[Format::Text, Format::Json, Format::Mermaid, Format::Dot],
+            Self::Gaps { .. } | Self::Check { .. } | Self::Mutate(_) => {
+                &[Format::Text, Format::Json, Format::Sarif, Format::Github, Format::Markdown]
+            }
+            _ => &[Format::Text, Format::Json],
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Where a command's words go: results to stdout; progress and warnings to stderr.
+
+use std::io::{BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use serde::Serialize;
+
+use super::args::{Format, Global};
+use super::json::Printable;
+use crate::frontends::report::findings::Findings;
+use crate::frontends::report::text::page::{Page, printable};
+use crate::workspace::error::Diagnostic;
+use crate::workspace::progress::Progress;
+
+/// Quicker work shows no bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+const WARNINGS_SHOWN: usize = 3;
+
+pub struct Console {
+    format: Format,
+    quiet: bool,
+    color: bool,
+    root: OnceLock<PathBuf>,
+    bar: ProgressBar,
+}
+
+impl Console {
+    pub fn new(global: &Global, progress: Arc<Progress>) -> Self {
+        let color = match global.color {
+            clap::ColorChoice::Auto => anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never,
+            choice => choice == clap::ColorChoice::Always,
+        };
+        let bar = ProgressBar::hidden();
+        if !global.quiet && std::io::stderr().is_terminal() {
+            let bar = bar.clone();
+            std::thread::spawn(move || show(&progress, &bar));
+        }
+        Self { format: global.format, quiet: global.quiet, color, root: OnceLock::new(), bar }
+    }
+
+    pub fn set_root(&self, root: &Path) {
+        self.root.get_or_init(|| root.to_owned());
+    }
+
+    /// Prints an answer as JSON, or as the text that `write` makes of it.
+    pub fn answer(
+        &self,
+        answer: &impl Serialize,
+        diagnostics: &[Diagnostic],
+        write: impl FnOnce(&mut Page),
+    ) -> Result<()> {
+        if self.format == Format::Json {
+            return self.json(answer);
+        }
+        let mut page = Page::new(self.root.get().map_or(Path::new("."), PathBuf::as_path), self.color);
+        write(&mut page);
+        self.bar.finish_and_clear();
+        for Diagnostic { file, message } in diagnostics.iter().take(WARNINGS_SHOWN) {
+            self.warn(&printable(&format!("{file} {message}")));
+        }
+        if diagnostics.len() > WARNINGS_SHOWN {
+            self.warn(&format!("and {} more; `gapscan doctor` lists them", diagnostics.len() - WARNINGS_SHOWN));
+        }
+        self.print(&page.finish())
+    }
+
+    /// As [`Self::answer`], for an answer that also has the formats of findings.
+    pub fn findings<'f>(
+        &self,
+        answer: &impl Serialize,
+        diagnostics: &[Diagnostic],
+        findings: impl FnOnce() -> Findings<'f>,
+        write: impl FnOnce(&mut Page),
+    ) -> Result<()> {
+        match self.format {
+            Format::Sarif => {
+                let findings = findings();
+                if let Some(omission) = findings.cut_from_sarif() {
+                    self.warn(&omission);
+                }
+                self.json(&findings.sarif(&self.root_in_repository()))
+            }
+            Format::Github => self.print(&findings().github(&self.root_in_repository())),
+            Format::Markdown => self.print(&findings().markdown()),
+            _ => self.answer(answer, diagnostics, write),
+        }
+    }
+
+    fn root_in_repository(&self) -> String {
+        let Some(root) = self.root.get() else { return String::new() };
+        crate::workspace::root::repository(root)
+            .and_then(|top| crate::workspace::paths::relative_to(top, root))
+            .unwrap_or_default()
+    }
+
+    /// Prints text in which all that comes from the repository is already escaped.
+    pub fn print(&self, text: &str) -> Result<()> {
+        self.bar.finish_and_clear();
+        let mut out = anstream::AutoStream::always(std::io::stdout());
+        out.write_all(text.as_bytes())?;
+        Ok(out.flush()?)
+    }
+
+    pub fn json(&self, value: &impl Serialize) -> Result<()> {
+        self.bar.finish_and_clear();
+        let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+        value
+            .serialize(&mut serde_json::Serializer::with_formatter(&mut out, Printable::default()))
+            .map_err(std::io::Error::from)?;
+        writeln!(out)?;
+        Ok(out.flush()?)
+    }
+
+    pub fn note(&self, message: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| complain("note", message));
+        }
+    }
+
+    pub fn warn(&self, message: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| complain("warning", message));
+        }
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// Writes to stderr. Nothing can be done if that is closed.
+pub fn complain(label: &str, message: &str) {
+    let lines: Vec<_> = message.lines().map(printable).collect();
+    _ = writeln!(std::io::stderr(), "{label}: {}", lines.join("\n"));
+}
+
+fn show(progress: &Progress, bar: &ProgressBar) {
+    std::thread::sleep(PATIENCE);
+    let mut shown = ("", 0);
+    while !bar.is_finished() {
+        let (phase, done, total) = progress.state();
+        if (phase, total) != shown {
+            shown = (phase, total);
+            let template = match (phase, total) {
+                ("", _) => "",
+                (_, 0) => "{spinner} {msg}",
+                _ => "{msg} {bar:30} {human_pos}/{human_len}, {eta} left",
+            };
+            bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+            bar.set_message(phase);
+            bar.set_length(total);
+            bar.reset_eta();
+            bar.tick();
+            bar.set_draw_target(if phase.is_empty() {
+                ProgressDrawTarget::hidden()
+            } else {
+                ProgressDrawTarget::stderr()
+            });
+        }
+        bar.set_position(done);
+        bar.tick();
+        std::thread::sleep(Duration::from_millis(80));
+    }
+}

@@ -1,0 +1,29 @@
+//! Annotations for GitHub Actions.
+
+use std::fmt::Write;
+
+use super::findings::{Finding, Findings};
+use super::text::page::printable;
+use crate::workspace::paths;
+
+fn data(text: &str) -> String {
+    printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+pub fn annotations(findings: &Findings, prefix: &str) -> String {
+    let mut text = String::new();
+    for Finding { rule, level, file, line, subject, message, .. } in &findings.items {
+        let file = property(&paths::join(prefix, file));
+        let (title, message) = (rule.describe()[1], data(&format!("{subject}: {message}")));
+        _ = writeln!(text, "::{level} file={file},line={line},title={title}::{message}");
+    }
+    let reproduce = findings.reproduce.map(|command| format!(". To reproduce: {command}")).unwrap_or_default();
+    for (remark, _) in findings.remarks.iter().filter(|(_, is_failure)| *is_failure) {
+        _ = writeln!(text, "::error title=gapscan check::{}", data(&format!("{remark}{reproduce}")));
+    }
+    text + &format!("gapscan: {}\n", findings.title)
+}

@@ -1,0 +1,35 @@
+//! `doctor` as text.
+
+use super::page::{BOLD, DIM, GOOD, PLAIN, Page, count};
+use crate::answers::doctor::Doctor;
+
+pub fn doctor(page: &mut Page, doctor: &Doctor) {
+    let mut row = |label: &str, text: String| _ = page.add(DIM, format!("{label:<10}")).line(PLAIN, text);
+    row("root", doctor.root.clone());
+    row("gapscan", format!("{}, {} word split", doctor.version, doctor.simd));
+    row("config", if doctor.has_config { crate::workspace::config::FILE } else { "none (none is needed)" }.into());
+    row("sources", format!("{} Python, {} JavaScript or TypeScript", doctor.python_sources, doctor.javascript_sources));
+    let runners: String =
+        doctor.runners.iter().map(|(runner, files)| format!("; {files} run by {}", runner.name())).collect();
+    row("tests", count(doctor.test_files, "test file") + &runners);
+    for collection in doctor.collections.iter().filter(|collection| collection.error.is_none()) {
+        let agrees = collection.only_in_scan.is_empty() && collection.only_in_runner.is_empty();
+        let (runner, files) = (collection.runner.name(), count(collection.test_files, "file"));
+        let verdict = if agrees { "as the scan does" } else { "not quite as the scan does" };
+        row("runner", format!("{runner} in {} collects {files}, {verdict}", collection.dir));
+    }
+    row("packages", doctor.packages.to_string());
+    let imports = &doctor.resolution;
+    row("imports", format!("{}% of {} resolve", imports.resolved, count(imports.internal_imports, "internal import")));
+    if !doctor.diagnostics.is_empty() {
+        page.end().line(BOLD, count(doctor.diagnostics.len(), "problem"));
+    }
+    for problem in &doctor.diagnostics {
+        page.add(PLAIN, "  ").place(&problem.file, 0).line(PLAIN, format!(" {}", problem.message));
+    }
+    page.end();
+    doctor.advice.iter().for_each(|advice| _ = page.line(PLAIN, advice));
+    if doctor.advice.is_empty() && doctor.diagnostics.is_empty() {
+        page.line(GOOD, "Nothing to fix.");
+    }
+}

@@ -1,0 +1,73 @@
+//! `run` and `ingest` as text.
+
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
+use crate::evidence::ingest::Ingested;
+use crate::execution::measure::Tally;
+use crate::execution::measure::run::Ran;
+
+const MAX_LISTED: usize = 10;
+
+fn tally(Tally { passed, failed, skipped }: Tally) -> String {
+    format!("{passed} passed, {failed} failed, {skipped} skipped")
+}
+
+fn list(page: &mut Page, items: &[String]) {
+    items.iter().take(MAX_LISTED).for_each(|item| _ = page.line(PLAIN, format!("  {item}")));
+    if items.len() > MAX_LISTED {
+        page.line(DIM, format!("  and {} more; --format json lists them", items.len() - MAX_LISTED));
+    }
+}
+
+pub fn flaky(page: &mut Page, tests: &[String]) {
+    if !tests.is_empty() {
+        page.line(
+            WARN,
+            format!("{}, which both passed and failed on the same code:", count(tests.len(), "flaky test")),
+        );
+        list(page, tests);
+    }
+}
+
+pub fn ran(page: &mut Page, ran: &Ran) {
+    for job in &ran.packages {
+        let runner = match (job.runner, &job.command) {
+            (Some(runner), _) => runner.name(),
+            (None, Some(command)) => format!("{}, as `gapscan run` was given", command.join(" ")),
+            (None, None) => "own command".into(),
+        };
+        match (&job.error, job.passed) {
+            (Some(_), _) => page.add(BAD, "unknown "),
+            (None, true) => page.add(GOOD, "passed  "),
+            (None, false) => page.add(BAD, "failed  "),
+        };
+        page.add(PLAIN, format!("{} ({runner})", job.dir)).line(DIM, format!("  {:.1} s", job.seconds));
+    }
+    if ran.tests.passed + ran.tests.failed + ran.tests.skipped > 0 {
+        page.line(PLAIN, format!("Tests: {}", tally(ran.tests)));
+    }
+    list(page, &ran.failures);
+    if !ran.left_out.is_empty() {
+        let cure = "name their folder to `gapscan run`, or their runner with --runner";
+        let files = count(ran.left_out.len(), "test file");
+        page.line(WARN, format!("Not run: {files} outside the projects of the test script. To run them, {cure}."));
+        list(page, &ran.left_out);
+    }
+    flaky(page, &ran.flaky);
+    page.add(BOLD, format!("{:.1}% tested", ran.tested))
+        .line(PLAIN, format!(", {}. Next: `gapscan gaps`.", count(ran.gaps, "gap")));
+}
+
+pub fn ingested(page: &mut Page, ingested: &Ingested) {
+    let Ingested { files_matched, files_unmatched, tests, stores_merged, .. } = ingested;
+    page.line(PLAIN, format!("Stored the coverage of {}. Tests: {}.", count(*files_matched, "file"), tally(*tests)));
+    if *stores_merged > 0 {
+        page.line(PLAIN, format!("Merged {}.", count(*stores_merged, "store")));
+    }
+    if !files_unmatched.is_empty() {
+        page.line(
+            WARN,
+            format!("Skipped {} that fit no file of the project, or several:", count(files_unmatched.len(), "path")),
+        );
+        list(page, files_unmatched);
+    }
+}

@@ -1,0 +1,8 @@
+//! From bytes to facts. Each file is read once, and its facts depend on it alone.
+
+pub mod facts;
+pub mod index;
+pub mod lines;
+pub mod link;
+pub mod outline;
+pub mod syntax;

@@ -1,0 +1,311 @@
+//! Collects a file's facts while a parser's tree is walked. Holds the rules that every language shares.
+
+use std::ops::Range;
+
+use super::comments::Comments;
+use super::scopes::Scopes;
+use super::{ParseFailure, Role};
+use crate::ecosystems::Language;
+use crate::scan::facts::{Excluded, Facts, Function, Import, ImportKind, Sym};
+use crate::scan::lines::{Lines, digest, digest_without};
+use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Trigger, UseKind};
+
+/// Each reference is looked up once in every scope around it, so their depth is bounded to keep the cost linear.
+const MAX_SCOPE_DEPTH: usize = 400;
+
+/// Methods that the language or its standard library calls on any object that is handed to it.
+#[rustfmt::skip]
+const PROTOCOL_METHODS: &[&str] = &[
+    "constructor", "toString", "toJSON", "valueOf", "then", "next", "return", "throw", "handleEvent", "length",
+    "read", "read1", "readinto", "readline", "write", "writelines", "flush", "close", "seek", "tell", "fileno", "isatty",
+    "readable", "writable", "seekable", "closed", "keys", "_missing_", "_generate_next_value_",
+    "find_spec", "create_module", "exec_module",
+];
+
+pub fn is_called_implicitly(name: &str) -> bool {
+    name.starts_with('[') || (name.starts_with("__") && name.ends_with("__")) || PROTOCOL_METHODS.contains(&name)
+}
+
+/// A definition, as its language module describes it.
+pub struct Definition<'n> {
+    pub name: &'n str,
+    pub kind: DefKind,
+    pub trigger: Trigger,
+    pub parent: DefId,
+    /// Whether it can be used from outside if its parent can.
+    pub public: bool,
+    /// Where its name is, and where its first decorator is.
+    pub name_at: u32,
+    pub start: u32,
+}
+
+/// The body of a function, in byte offsets.
+pub struct Body {
+    pub range: Range<u32>,
+    pub first_statement: u32,
+    /// Where the signature's last line is.
+    pub signature_end: u32,
+    pub is_stub: bool,
+}
+
+/// What [`Builder::leave`] restores.
+pub struct Outer {
+    owner: DefId,
+    prefix: usize,
+    function: Option<usize>,
+    ignored: bool,
+}
+
+pub struct Builder<'s> {
+    pub text: &'s str,
+    pub scopes: Scopes,
+    /// The definition that the uses seen now belong to.
+    pub owner: DefId,
+    pub role: Role,
+    pub facts: Facts,
+    language: Language,
+    lines: Lines,
+    comments: Comments,
+    /// The qualified name of the surroundings, with a final dot.
+    prefix: String,
+    function: Option<usize>,
+    ignored: bool,
+    public: Vec<bool>,
+    too_deep: bool,
+    /// The functions, and the comments that no tool obeys.
+    not_outer: Vec<Range<u32>>,
+}
+
+impl<'s> Builder<'s> {
+    pub fn new(text: &'s str, language: Language, role: Role, comments: &[Range<u32>]) -> Self {
+        let lines = Lines::new(text);
+        let is_prose = |comment: &&Range<u32>| !text[comment.start as usize..comment.end as usize].contains("@jsx");
+        let not_outer = comments.iter().filter(|_| role == Role::Source).filter(is_prose).cloned().collect();
+        let comments = if role == Role::Source { Comments::read(text, &lines, comments) } else { Comments::default() };
+        Self {
+            text,
+            scopes: Scopes::new(),
+            owner: MODULE,
+            role,
+            facts: Facts::default(),
+            language,
+            lines,
+            ignored: comments.ignores_file,
+            comments,
+            prefix: String::new(),
+            function: None,
+            public: vec![language == Language::Python],
+            too_deep: false,
+            not_outer,
+        }
+    }
+
+    /// All of a runnable test or a component counts as run, so it is one definition, apart from its classes.
+    pub fn is_collapsed(&self) -> bool {
+        matches!(self.role, Role::Runnable | Role::Passage)
+    }
+
+    /// Adds a definition and makes it the owner of what follows, until [`Self::leave`].
+    pub fn enter(&mut self, definition: &Definition, body: Option<Body>) -> (DefId, Outer) {
+        let outer =
+            Outer { owner: self.owner, prefix: self.prefix.len(), function: self.function, ignored: self.ignored };
+        let def = match (self.is_collapsed(), definition.kind) {
+            (true, DefKind::Class) => {
+                self.define(&Definition { parent: MODULE, trigger: Trigger::Parent, ..*definition })
+            }
+            (true, _) => MODULE,
+            (false, _) => self.define(definition),
+        };
+        self.owner = def;
+        if self.role == Role::Source {
+            let header_end = body.as_ref().map_or(definition.name_at, |body| body.signature_end);
+            self.ignored |= self.comments.ignores(&self.lines, definition.start..header_end);
+            self.prefix.push_str(definition.name);
+            if let Some(body) = body {
+                self.add_function(definition, &body, def, outer.prefix);
+            }
+            if !definition.name.is_empty() || self.language != Language::Python {
+                self.prefix.push('.');
+            }
+        }
+        (def, outer)
+    }
+
+    pub fn leave(&mut self, outer: Outer) {
+        self.prefix.truncate(outer.prefix);
+        (self.owner, self.function, self.ignored) = (outer.owner, outer.function, outer.ignored);
+    }
+
+    /// Puts `name` before the qualified names that follow, until [`Self::leave`].
+    pub fn qualify(&mut self, name: &str) -> Outer {
+        let outer =
+            Outer { owner: self.owner, prefix: self.prefix.len(), function: self.function, ignored: self.ignored };
+        // `var A = (function () { A.prototype.b = … })()` defines `A.b`.
+        if !name.is_empty() && self.prefix.rsplit('.').nth(1) != Some(name) {
+            self.prefix.extend([name, "."]);
+        }
+        outer
+    }
+
+    fn define(&mut self, definition: &Definition) -> DefId {
+        self.public.push(definition.public);
+        self.scopes.define(Sym::of(definition.name), definition.parent, definition.kind, definition.trigger)
+    }
+
+    fn add_function(&mut self, definition: &Definition, body: &Body, def: DefId, name_at: usize) {
+        let excluded = [
+            (self.ignored, Excluded::Ignored),
+            (self.comments.is_generated, Excluded::Generated),
+            (body.is_stub, Excluded::Stub),
+        ];
+        self.function = Some(self.facts.functions.len());
+        self.not_outer.push(definition.start..body.range.end);
+        self.facts.functions.push(Function {
+            qualified_name: self.prefix.as_str().into(),
+            name_at: name_at as u32,
+            line: self.lines.line_of(definition.name_at),
+            body_line: self.lines.line_of(body.first_statement),
+            end_line: self.lines.line_of(body.range.end.saturating_sub(1)),
+            body_start: body.range.start,
+            end: body.range.end,
+            branches: 0,
+            exported: false,
+            memoizes: false,
+            excluded: excluded.into_iter().find_map(|(holds, why)| holds.then_some(why)),
+            digest: digest(&self.text[definition.start as usize..body.range.end as usize]),
+            def,
+        });
+    }
+
+    /// Makes `name` mean `def` in the innermost scope.
+    pub fn declare_def(&mut self, name: &str, def: DefId) {
+        self.scopes.declare(name, (def != MODULE).then_some(Ref::def(def)));
+    }
+
+    /// Opens a scope, or says that the file nests too deeply to go on.
+    pub fn open_scope(&mut self) -> bool {
+        self.too_deep |= self.scopes.depth() > MAX_SCOPE_DEPTH || self.prefix.len() > MAX_SCOPE_DEPTH * 16;
+        if !self.too_deep {
+            self.scopes.open();
+        }
+        !self.too_deep
+    }
+
+    pub fn count_branch(&mut self) {
+        if let Some(function) = self.function {
+            self.facts.functions[function].branches += 1;
+        }
+    }
+
+    pub fn note_memoizing(&mut self) {
+        if let Some(function) = self.function {
+            self.facts.functions[function].memoizes = true;
+        }
+    }
+
+    pub fn add_use(&mut self, kind: UseKind, id: u32) {
+        self.scopes.add_use(self.owner, kind, id);
+    }
+
+    pub fn use_members(&mut self, path: &[Sym]) {
+        path.iter().for_each(|name| self.add_use(UseKind::Member, name.0));
+    }
+
+    /// `self.a.b`: only `a` is known to belong to the class.
+    pub fn use_own_members(&mut self, path: &[Sym]) {
+        if let [first, rest @ ..] = path {
+            self.add_use(if self.is_collapsed() { UseKind::Member } else { UseKind::OwnMember }, first.0);
+            self.use_members(rest);
+        }
+    }
+
+    pub fn add_import(&mut self, specifier: &str, kind: ImportKind, at: u32, names: Box<[Sym]>) -> u32 {
+        let index = self.facts.imports.len() as u32;
+        self.facts.imports.push(Import { specifier: specifier.into(), kind, line: self.lines.line_of(at), names });
+        if kind != ImportKind::Type {
+            self.add_use(UseKind::Load, index);
+        }
+        index
+    }
+
+    /// An import whose result we cannot follow, so that anything in the module may be used.
+    pub fn import_whole(&mut self, specifier: &str, kind: ImportKind, at: u32) {
+        let import = self.add_import(specifier, kind, at, Box::default());
+        let module = self.scopes.bind_import(import, &[]);
+        self.add_use(UseKind::Whole, module.0);
+    }
+
+    /// A string may name a member (`getattr`, `spyOn`), the start of one, or a file.
+    pub fn string(&mut self, text: &str) {
+        if text.is_empty() || text.len() > 260 {
+            return;
+        }
+        if text.bytes().all(is_name_byte) {
+            self.add_use(UseKind::Member, Sym::of(text).0);
+            if text.ends_with('_') && is_telling(text) {
+                self.scopes.add_affix(self.owner, text, "");
+            }
+            return;
+        }
+        let last = text.rsplit(['/', '\\']).next().unwrap_or(text);
+        let ending = last.rsplit_once('.').map_or(last, |(_, ending)| ending);
+        if !ending.is_empty() && ending.bytes().all(is_name_byte) {
+            self.facts.named_files.push(Sym::of(last));
+            if last.len() == text.len() {
+                self.add_use(UseKind::Member, Sym::of(ending).0);
+            }
+        }
+    }
+
+    /// A string with computed parts, each written `*`. Says whether it may be the name of a member.
+    pub fn computed_string(&mut self, shape: &str) -> bool {
+        let (Some((prefix, _)), Some((_, suffix))) = (shape.split_once('*'), shape.rsplit_once('*')) else {
+            return false;
+        };
+        let is_name = shape.bytes().all(|byte| byte == b'*' || is_name_byte(byte));
+        let telling = is_name && (is_telling(prefix) || is_telling(suffix));
+        if telling {
+            self.scopes.add_affix(self.owner, prefix, suffix);
+        }
+        telling
+    }
+
+    pub fn finish(mut self) -> Result<Facts, ParseFailure> {
+        if self.too_deep {
+            return Err(ParseFailure::TooDeep);
+        }
+        let python = self.language == Language::Python;
+        if python {
+            self.scopes.export_top_level();
+        }
+        let (outline, published) = self.scopes.finish(python);
+        let mut exported = vec![false; outline.defs.len()];
+        exported[MODULE as usize] = python;
+        published.into_iter().filter(|&def| def != MODULE).for_each(|def| exported[def as usize] = true);
+        for (id, def) in outline.defs.iter().enumerate().skip(1) {
+            let parent = def.parent as usize;
+            exported[id] |= self.public[id] && exported[parent] && outline.defs[parent].kind != DefKind::Function;
+        }
+        let mut facts = self.facts;
+        facts.functions.iter_mut().for_each(|function| function.exported = exported[function.def as usize]);
+        facts.functions.sort_by_key(|function| function.line);
+        if self.role == Role::Source {
+            facts.outer_digest = digest_without(self.text, self.not_outer);
+        }
+        facts.functions.shrink_to_fit();
+        facts.imports.shrink_to_fit();
+        facts.named_files.sort_unstable();
+        facts.named_files.dedup();
+        facts.named_files.shrink_to_fit();
+        Ok(Facts { outline, requirements: self.comments.requirements, ..facts })
+    }
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+}
+
+/// Whether part of a name says enough to pick members by: `as_` and `on` do, `_` and `s` do not.
+fn is_telling(part: &str) -> bool {
+    part.bytes().filter(u8::is_ascii_alphabetic).count() >= 2
+}

@@ -1,0 +1,11 @@
+//! The project as it lies on disk: its root, config, git history, files and packages.
+
+pub mod config;
+pub mod conventions;
+pub mod error;
+pub mod git;
+pub mod layout;
+pub mod paths;
+pub mod progress;
+pub mod root;
+pub mod walk;
