@@ -21,7 +21,7 @@ fn names(path: &str, text: &str) -> String {
 }
 
 fn imports(path: &str, text: &str) -> Vec<(String, ImportKind)> {
-    let role = if Language::of_plain_code(path).is_none() { Role::Passage } else { Role::Source };
+    let role = if Language::of_plain_code(path).is_none() { Role::ImportOnly } else { Role::Source };
     facts(path, text, role).imports.iter().map(|it| (it.specifier.to_string(), it.kind)).collect()
 }
 

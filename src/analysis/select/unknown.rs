@@ -65,7 +65,7 @@ fn of_files(index: &Index, graph: &ImportGraph, changed: &Changed, starts: &Star
     let mut unloaded = BTreeMap::<Scope, Vec<&str>>::new();
     for (path, extent) in changed {
         let is_source = match index.find(path).map(|id| index.file(id)) {
-            Some(file) => matches!(file.role, Role::Source | Role::Passage),
+            Some(file) => matches!(file.role, Role::Source | Role::ImportOnly),
             None => Language::of(path).is_some() && !walk::is_test_path(path, index.rules),
         };
         let is_judged = kinds::settings_of(path).is_some() || matches!(extent, Extent::Bodies(_));

@@ -283,12 +283,12 @@ impl File {
             collected => collected,
         };
         let role = match collected {
-            _ if is_embedded => Role::Passage,
+            _ if is_embedded => Role::ImportOnly,
             Collected::By(_) | Collected::ByName => Role::Runnable,
             _ if is_test => Role::Helper,
-            _ if in_dot_folder => Role::Passage,
+            _ if in_dot_folder => Role::ImportOnly,
             _ if config.include.is_empty() || config.include.matches(&path) => Role::Source,
-            _ => Role::Passage,
+            _ => Role::ImportOnly,
         };
         let package = layout.packages.holding(&path);
         let (facts, links, words) = Default::default();

@@ -102,7 +102,7 @@ impl<'s> Builder<'s> {
 
     /// All of a runnable test or a component counts as run, so it is one definition, apart from its classes.
     pub fn is_collapsed(&self) -> bool {
-        matches!(self.role, Role::Runnable | Role::Passage)
+        matches!(self.role, Role::Runnable | Role::ImportOnly)
     }
 
     /// Adds a definition and makes it the owner of what follows, until [`Self::leave`].

@@ -24,7 +24,7 @@ pub enum Role {
     /// A test file that a runner collects.
     Runnable,
     /// Neither a source nor a test, but imports may lead through it: a component, or a file outside `include`.
-    Passage,
+    ImportOnly,
 }
 
 impl Role {

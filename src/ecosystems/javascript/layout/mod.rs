@@ -13,6 +13,13 @@ use serde_json::Value;
 
 use super::syntax::settings::{COMPUTED, REGEX};
 use crate::ecosystems::Runner;
+pub use crate::workspace::layout::kinds::is_tsconfig;
+use crate::workspace::layout::packages::{Npm, Package};
+
+/// What the package's `package.json` says, if it has one.
+pub fn npm_of(package: &Package) -> Option<&Npm> {
+    package.npm.as_ref()
+}
 
 /// A runner's settings, before they become suites.
 pub struct Config {

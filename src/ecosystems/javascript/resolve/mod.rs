@@ -13,6 +13,7 @@ use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout::is_tsconfig;
 use super::layout::runner_config::runner_of;
 use super::syntax::styles::LOADER;
 use crate::analysis::resolve::tree::{Node, Tree};
@@ -21,7 +22,6 @@ use crate::ecosystems::Language;
 use crate::scan::facts::{Import, ImportKind};
 use crate::scan::index::{File, Index};
 use crate::workspace::error::Diagnostic;
-use crate::workspace::layout::kinds::is_tsconfig;
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::paths;
 use stand_ins::StandIns;
@@ -53,7 +53,7 @@ pub struct Resolver<'i> {
 impl<'i> Resolver<'i> {
     pub fn new(index: &'i Index, tree: &Arc<Tree>, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let packages = &index.layout.packages;
-        let npm = || packages.all.iter().filter_map(|package| Some((package, package.npm.as_ref()?)));
+        let npm = || packages.all.iter().filter_map(|package| Some((package, super::layout::npm_of(package)?)));
         let folder_of = |name: &String| Some((name.clone(), packages.get(packages.npm_named(name, 0)?).dir.clone()));
         let workspace = Arc::new(Workspace {
             root: index.root.clone(),

@@ -54,7 +54,7 @@ impl Walker<'_> {
             };
             let binding = self.out.scopes.bind_import(import, name.as_slice());
             self.out.scopes.declare(&specifier.local().name, Some(binding));
-            if self.out.role == Role::Passage {
+            if self.out.role == Role::ImportOnly {
                 self.out.add_use(UseKind::Whole, binding.0);
             }
         }

@@ -80,7 +80,7 @@ pub fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
             copied = code.end;
         }
     }
-    let mut facts = extract(name, &scripts, Role::Passage)?;
+    let mut facts = extract(name, &scripts, Role::ImportOnly)?;
     for sheet in styles::component_imports(text) {
         let specifier = format!("{}{sheet}", styles::LOADER);
         facts.imports.push(Import { kind: ImportKind::Named, ..Import::plain(&specifier, 1) });

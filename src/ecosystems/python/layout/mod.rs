@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::ecosystems::javascript::layout::npm::strings;
 use crate::workspace::layout::Folder;
-use crate::workspace::layout::packages::Manifest;
+use crate::workspace::layout::packages::{Manifest, Package};
 use crate::workspace::paths;
 
 /// The files that may configure pytest come first, in the order in which it tries them.
@@ -69,4 +69,9 @@ fn describe(file: &Value, manifest: &mut Manifest) {
     tables.extend(poetry["group"].as_object().into_iter().flat_map(Map::values).map(|group| &group["dependencies"]));
     let keys = tables.into_iter().filter_map(Value::as_object).flat_map(Map::keys).map(String::as_str);
     manifest.dependencies.extend(listed.flat_map(str::lines).chain(keys).map(project_name));
+}
+
+/// The package's scripts and plugins, each as `GROUP module.function`.
+pub fn entry_points_of(package: &Package) -> &[String] {
+    package.python.as_ref().map_or(&[], |manifest| &manifest.entry_points)
 }

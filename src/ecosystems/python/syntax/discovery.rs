@@ -3,8 +3,8 @@
 use ruff_python_ast::{self as ast, Expr};
 
 use super::expressions::shape;
-use super::{Walker, last_name, span};
-use crate::scan::facts::{ImportKind, Indirect};
+use super::{Indirect, Walker, last_name, span};
+use crate::scan::facts::ImportKind;
 
 impl Walker<'_> {
     pub(super) fn load_indirectly(&mut self, what: Indirect, at: u32) {

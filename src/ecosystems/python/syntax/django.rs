@@ -5,8 +5,8 @@ use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Expr};
 
 use super::expressions::shape;
-use super::{Place, Walker, last_name, span};
-use crate::scan::facts::{ImportKind, Indirect};
+use super::{Indirect, Place, Walker, last_name, span};
+use crate::scan::facts::ImportKind;
 use crate::scan::outline::{DefKind, Trigger, UseKind};
 use crate::scan::syntax::builder::{Definition, is_name_byte};
 

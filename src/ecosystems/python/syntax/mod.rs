@@ -5,6 +5,7 @@ mod discovery;
 mod django;
 mod expressions;
 mod imports;
+mod indirect;
 pub mod mutants;
 
 use std::ops::Range;
@@ -22,6 +23,12 @@ use crate::scan::outline::{DefId, MODULE};
 use crate::scan::syntax::builder::Builder;
 use crate::scan::syntax::{ParseFailure, Role};
 pub use imports::rough_imports;
+pub use indirect::Indirect;
+
+/// Whether the file sets `INSTALLED_APPS` or `ROOT_URLCONF`.
+pub fn is_django_settings(facts: &Facts) -> bool {
+    facts.is_django_settings
+}
 
 pub fn extract(text: &str, role: Role) -> Result<Facts, ParseFailure> {
     let parsed = parse(text)?;
