@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::View;
 use super::gaps::Gaps;
-use crate::analysis::change::Change;
 use crate::answers;
+use crate::evidence::diff::Change;
 use crate::workspace::git::Git;
 
 /// The gaps, and a notice if nothing differs from `since`.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::analysis::change::Change;
 use crate::analysis::select::{Changed, Extent};
+use crate::evidence::diff::Change;
 use crate::scan::index::Index;
 use crate::workspace::paths;
 

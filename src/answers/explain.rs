@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::changed::{Request, Spot};
 use super::functions::FunctionRow;
 use super::survivors::{Survivor, survivors};
-use crate::analysis::calls::Place;
+use crate::analysis::calls::CodeUnit;
 use crate::analysis::calls::search::Reach;
 use crate::analysis::imports::Why;
 use crate::analysis::trail::Trail;
@@ -146,7 +146,7 @@ pub fn of_file<'m>(model: &'m Model, path: &str, test: Option<FileId>) -> Result
     })
 }
 
-pub fn link(index: &Index, place: Place) -> Link<'_> {
+pub fn link(index: &Index, place: CodeUnit) -> Link<'_> {
     let function = place.function.map(|id| index.function(id).1);
     Link {
         file: &index.file(place.file).path,

@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::changes::Changes;
 use super::measured::{Coverage, Judged, Key, Measured, Status, Traced};
 use super::model::Model;
-use super::selection::Reliability;
+use super::selection::{NothingObserved, Reliability};
 use crate::analysis::calls::search::Reach;
-use crate::analysis::select::{Changed, Extent, NothingObserved, Selection};
+use crate::analysis::select::{Changed, Extent, Selection};
 use crate::analysis::trail::Trail;
 use crate::scan::index::{FileId, FunctionId, Index};
 

@@ -1,6 +1,7 @@
 //! What was measured, and where it is kept.
 
 pub mod changes;
+pub mod diff;
 pub mod fresh;
 pub mod ingest;
 pub mod lapse;

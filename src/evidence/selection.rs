@@ -7,9 +7,32 @@ use super::model::Model;
 use crate::analysis::calls::search::Reach;
 use crate::analysis::select::{Changed, Extent, Observations};
 use crate::ecosystems::Language;
-use crate::scan::index::{FileId, FunctionId};
+use crate::scan::index::{FileId, FunctionId, Index};
+
+/// For a selection by the code alone.
+pub struct NothingObserved;
+
+impl Observations for NothingObserved {
+    fn exists(&self, index: &Index, path: &str) -> bool {
+        index.root.join(path).exists()
+    }
+
+    fn tests_that_used(&self, _: &Changed) -> Vec<FileId> {
+        Vec::new()
+    }
+
+    fn tests_of(&self, _: &[FunctionId]) -> Option<Vec<FileId>> {
+        None
+    }
+
+    fn drop_certain(&self, _: &[FunctionId], _: &mut Vec<FileId>) {}
+}
 
 impl Observations for Model {
+    fn exists(&self, index: &Index, path: &str) -> bool {
+        index.root.join(path).exists()
+    }
+
     fn tests_that_used(&self, changed: &Changed) -> Vec<FileId> {
         let mut functions = Vec::new();
         for (path, extent) in changed {

@@ -117,7 +117,7 @@ pub struct CallGraph {
 
 /// A function, or else the code of a file that lies outside functions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct CodeUnit {
     pub file: FileId,
     pub function: Option<FunctionId>,
 }
@@ -136,10 +136,10 @@ impl CallGraph {
         self.causes.get_or_init(|| Edges::new(self.edges.nodes(), reversed)).of(node)
     }
 
-    fn place(&self, index: &Index, node: Node) -> Option<Place> {
+    fn place(&self, index: &Index, node: Node) -> Option<CodeUnit> {
         let (file, def) = self.defs.locate(self.defs.of(node)?);
         let is_function = definition(index, file, def).is_some_and(|def| def.kind == DefKind::Function);
-        Some(Place { file, function: is_function.then(|| index.function_defined_by(file, def)).flatten() })
+        Some(CodeUnit { file, function: is_function.then(|| index.function_defined_by(file, def)).flatten() })
     }
 
     /// The code that uses a function by its name. For a method, a use of a name that several classes have is left out.
@@ -160,7 +160,7 @@ impl CallGraph {
         self.users(index, function).take(MAX_CALLERS).count()
     }
 
-    pub fn callers(&self, index: &Index, function: FunctionId) -> Vec<Place> {
+    pub fn callers(&self, index: &Index, function: FunctionId) -> Vec<CodeUnit> {
         let users = self.users(index, function).take(MAX_CALLERS);
         let mut places: Vec<_> = users.filter_map(|node| self.place(index, node)).collect();
         places.sort_unstable();

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::members::is_member;
-use super::{ALWAYS, CAUTIOUS, CallGraph, Edge, Node, Place, all, definition, live};
+use super::{ALWAYS, CAUTIOUS, CallGraph, CodeUnit, Edge, Node, all, definition, live};
 use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::outline::MODULE;
 
@@ -74,7 +74,7 @@ impl CallGraph {
     }
 
     /// The way from a test to a function, test first. Empty if there is none.
-    pub fn chain(&self, index: &Index, reach: &Reach, function: FunctionId) -> Vec<Place> {
+    pub fn chain(&self, index: &Index, reach: &Reach, function: FunctionId) -> Vec<CodeUnit> {
         let start = self.is_reached(index, reach, function).then(|| self.node_of(index, function));
         let nodes = std::iter::successors(start, |&node| Some(reach.users[node as usize]).filter(|&user| user != node));
         let mut places: Vec<_> = nodes.filter_map(|node| self.place(index, node)).collect();

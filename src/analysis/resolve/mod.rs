@@ -1,7 +1,6 @@
 //! An import's text to a file, as the real runtimes would find it, with nothing installed or built.
 
 mod patterns;
-pub mod standard;
 pub mod tree;
 
 use std::sync::Arc;

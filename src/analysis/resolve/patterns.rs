@@ -1,45 +1,56 @@
 //! Imports that stand for many files: globs, and names with a computed part.
 
+use globset::{GlobBuilder, GlobMatcher};
+
 use super::tree::{Node, Tree};
 use crate::ecosystems::Language;
-use crate::workspace::paths;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pattern {
+    /// The literal text with which every path that fits starts.
     start: String,
-    end: String,
-    is_glob: bool,
+    rest: Rest,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Rest {
+    Glob(String),
+    /// Anything, and then this literal end. The language knows what a name may leave out of a path.
+    Computed {
+        end: String,
+        language: Language,
+    },
 }
 
 impl Pattern {
     /// `path` has a `*` for each computed part, which may hold slashes too.
-    pub fn computed(path: &str) -> Self {
+    pub fn computed(path: &str, language: Language) -> Self {
         let (start, rest) = path.split_once('*').unwrap_or((path, ""));
-        Self { start: start.into(), end: rest.rsplit('*').next().unwrap_or_default().into(), is_glob: false }
+        let end = rest.rsplit('*').next().unwrap_or_default().into();
+        Self { start: start.into(), rest: Rest::Computed { end, language } }
     }
 
     pub fn glob(path: &str) -> Self {
-        let (start, end) = path.split_at(path.find(['*', '?', '{', '[', '(']).unwrap_or(path.len()));
-        Self { start: start.into(), end: end.into(), is_glob: true }
+        let (start, rest) = path.split_at(path.find(['*', '?', '{', '[', '(']).unwrap_or(path.len()));
+        Self { start: start.into(), rest: Rest::Glob(rest.into()) }
     }
 
     pub fn files<'t>(&'t self, tree: &'t Tree) -> impl Iterator<Item = Node> {
-        let is_plain_glob = self.is_glob && !self.end.contains('(');
-        let whole = globset::escape(&self.start) + &self.end;
-        let glob = is_plain_glob.then(|| globset::GlobBuilder::new(&whole).literal_separator(true).build().ok());
-        let glob = glob.flatten().map(|glob| glob.compile_matcher());
-        tree.starting_with(&self.start).filter(move |&node| match &glob {
-            Some(glob) => glob.is_match(tree.path(node)),
-            None => self.is_glob || self.fits_end(tree.path(node)),
+        let matcher = self.matcher();
+        tree.starting_with(&self.start).filter(move |&node| match &self.rest {
+            // A glob that is not understood may mean any file with its start.
+            Rest::Glob(_) => matcher.as_ref().is_none_or(|matcher| matcher.is_match(tree.path(node))),
+            Rest::Computed { end, language } => language.ecosystem().fits_computed_name(tree.path(node), end),
         })
     }
 
-    /// The name may leave out the extension or `/index`, or say `.js` for `.ts`.
-    fn fits_end(&self, path: &str) -> bool {
-        let is_script = |path: &str| Language::of_plain_code(path) == Some(Language::JavaScript);
-        let stem = paths::split_extension(path).0;
-        let end = self.end.rsplit_once('.').filter(|_| is_script(&self.end) && is_script(path));
-        let end = end.map_or(self.end.as_str(), |(stem, _)| stem);
-        [path, stem, stem.strip_suffix("/index").unwrap_or(stem)].iter().any(|name| name.ends_with(end))
+    /// `None` unless it is a valid glob without groups such as `@(a|b)`.
+    fn matcher(&self) -> Option<GlobMatcher> {
+        let Rest::Glob(rest) = &self.rest else { return None };
+        if rest.contains('(') {
+            return None;
+        }
+        let whole = globset::escape(&self.start) + rest;
+        Some(GlobBuilder::new(&whole).literal_separator(true).build().ok()?.compile_matcher())
     }
 }

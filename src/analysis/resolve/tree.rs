@@ -83,28 +83,4 @@ impl Tree {
             list.from(prefix).take_while(move |&at| list.get(at).starts_with(prefix)).map(move |at| first + at)
         })
     }
-
-    /// The file that JavaScript means by a path: with an extension added or swapped, or a folder's index.
-    pub fn module(&self, path: &str) -> Option<Node> {
-        const ADDED: &[&str] =
-            &[".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".json", ".d.ts", ".vue", ".svelte"];
-        let with = |stem: &str, endings: &[&str]| {
-            let mut candidate = String::with_capacity(stem.len() + 8);
-            endings.iter().find_map(|ending| {
-                candidate.clear();
-                candidate.extend([stem, ending]);
-                self.find(&candidate)
-            })
-        };
-        let (stem, extension) = paths::split_extension(path);
-        let sources: &[&str] = match extension {
-            ".js" => &[".ts", ".tsx", ".jsx", ".d.ts"],
-            ".jsx" => &[".tsx"],
-            ".mjs" => &[".mts", ".d.mts"],
-            ".cjs" => &[".cts", ".d.cts"],
-            _ => &[],
-        };
-        (self.find(path).or_else(|| with(stem, sources)).or_else(|| with(path, ADDED)))
-            .or_else(|| self.is_folder(path).then(|| with(&paths::join(path, "index"), ADDED)).flatten())
-    }
 }

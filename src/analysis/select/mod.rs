@@ -11,7 +11,7 @@ use super::Analysis;
 use super::imports::{ImportGraph, Why};
 use super::resolve::tree::Node;
 use super::trail::Trail;
-use crate::scan::index::{FileId, FunctionId};
+use crate::scan::index::{FileId, FunctionId, Index};
 use starts::Starts;
 
 /// By path, how much of the file changed.
@@ -34,21 +34,9 @@ pub trait Observations {
 
     /// Leaves out the tests of which it is known for certain whether they run these functions.
     fn drop_certain(&self, functions: &[FunctionId], tests: &mut Vec<FileId>);
-}
 
-/// For a selection by the code alone.
-pub struct NothingObserved;
-
-impl Observations for NothingObserved {
-    fn tests_that_used(&self, _: &Changed) -> Vec<FileId> {
-        Vec::new()
-    }
-
-    fn tests_of(&self, _: &[FunctionId]) -> Option<Vec<FileId>> {
-        None
-    }
-
-    fn drop_certain(&self, _: &[FunctionId], _: &mut Vec<FileId>) {}
+    /// Whether a changed file is on the disk. The index cannot tell a deleted file from one that is ignored.
+    fn exists(&self, index: &Index, path: &str) -> bool;
 }
 
 pub struct Selection<'m> {
@@ -76,7 +64,7 @@ impl<'m> Selection<'m> {
         let absent: Vec<_> = changed.keys().map(String::as_str).filter(|path| !is_listed(path)).collect();
         let own_graph = (!absent.is_empty()).then(|| ImportGraph::new(index, &absent));
         let graph = own_graph.as_ref().unwrap_or_else(|| analysis.imports());
-        let starts = Starts::find(index, graph, changed);
+        let starts = Starts::find(index, graph, observed, changed);
         let trail = Trail::backward(graph, starts.nodes.iter().copied(), |_| true);
         let mut reasons = starts.reasons.clone();
         reasons.extend(reasons::of_assumptions(index, graph, &trail));

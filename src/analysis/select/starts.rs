@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Changed, Extent, configs};
+use super::{Changed, Extent, Observations, configs};
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::resolve::tree::Node;
 use crate::analysis::templates;
@@ -47,7 +47,7 @@ struct Finder<'f> {
 }
 
 impl Starts {
-    pub fn find(index: &Index, graph: &ImportGraph, changed: &Changed) -> Self {
+    pub fn find(index: &Index, graph: &ImportGraph, observed: &dyn Observations, changed: &Changed) -> Self {
         let mut finder = Finder {
             index,
             graph,
@@ -69,7 +69,7 @@ impl Starts {
                 named.insert(config.source);
             }
         }
-        whole().for_each(|node| finder.judge(node, named.contains(&node)));
+        whole().for_each(|node| finder.judge(observed, node, named.contains(&node)));
         finder.add_packages();
         finder.starts.is_widened = !finder.widened.is_empty();
         finder.starts.named = named;
@@ -134,13 +134,13 @@ impl Finder<'_> {
     }
 
     /// Widens the answer for a changed file whose users cannot be told from imports.
-    fn judge(&mut self, node: Node, is_named: bool) {
+    fn judge(&mut self, observed: &dyn Observations, node: Node, is_named: bool) {
         let (index, path) = (self.index, self.graph.tree.path(node));
         let users = self.graph.needed_by(node);
         let is_declared = index.config.depends.iter().any(|it| it.on.matches(path));
         let is_used = is_named || is_declared || users.iter().any(|edge| edge.why.is_certain());
         let (file, language) = (index.files.get(node as usize), Language::of(path));
-        let is_deleted = !index.root.join(path).exists();
+        let is_deleted = !observed.exists(index, path);
         let is_helper = match (file, language) {
             (Some(file), _) => file.role == Role::Helper && !file.is_runnable(),
             (None, Some(language)) => {

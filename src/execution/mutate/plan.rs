@@ -6,7 +6,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::analysis::change::{Change, Edit};
+use crate::analysis::change::Edit;
+use crate::evidence::diff::Change;
 use crate::evidence::measured::Key;
 use crate::evidence::model::Model;
 use crate::scan::facts::Function;

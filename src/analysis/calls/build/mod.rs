@@ -15,6 +15,7 @@ use crate::analysis::edges::Edges;
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::resolve::{Resolved, Target, tree};
 use crate::ecosystems::Language;
+use crate::ecosystems::javascript::resolve::file_names::FindModule;
 use crate::scan::facts::{Import, ImportKind, Sym};
 use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::{Def, DefId, DefKind, MODULE, Ref, Referent, Trigger, Use, UseKind};

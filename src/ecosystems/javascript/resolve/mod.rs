@@ -1,9 +1,11 @@
 //! JavaScript's imports: relative paths, aliases, tsconfig's `paths`, and the packages of the workspace.
 
 mod aliases;
+pub mod file_names;
 mod packages;
 mod setup;
 mod stand_ins;
+mod standard;
 mod styles;
 pub mod workspace;
 
@@ -17,13 +19,14 @@ use super::layout::is_tsconfig;
 use super::layout::runner_config::runner_of;
 use super::syntax::styles::LOADER;
 use crate::analysis::resolve::tree::{Node, Tree};
-use crate::analysis::resolve::{Nodes, Pattern, Resolved, Target, standard};
+use crate::analysis::resolve::{Nodes, Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::{Import, ImportKind};
 use crate::scan::index::{File, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::paths;
+use file_names::FindModule;
 use stand_ins::StandIns;
 use styles::Stylesheets;
 use workspace::{Mount, Workspace, mounted, split_package};
@@ -319,7 +322,11 @@ impl<'i> Resolver<'i> {
             }
         };
         let Some(path) = path else { return Target::Unresolved(None) };
-        let pattern = if kind == ImportKind::Glob { Pattern::glob(&path) } else { Pattern::computed(&path) };
+        let pattern = if kind == ImportKind::Glob {
+            Pattern::glob(&path)
+        } else {
+            Pattern::computed(&path, Language::JavaScript)
+        };
         let is_empty = kind != ImportKind::Glob && pattern.files(&self.workspace.tree).next().is_none();
         if is_empty { Target::Unresolved(None) } else { Target::Pattern(pattern.into()) }
     }

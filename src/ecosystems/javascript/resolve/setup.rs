@@ -1,5 +1,6 @@
 //! The files that a suite loads for every test.
 
+use super::file_names::FindModule;
 use super::{Resolver, distinct};
 use crate::analysis::resolve::{Nodes, split_package};
 use crate::ecosystems::javascript::syntax::styles::LOADER;

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::file_names::FindModule;
 use crate::analysis::resolve::Nodes;
 use crate::analysis::resolve::tree::{Node, Tree};
 use crate::ecosystems::javascript::layout::npm::strings;

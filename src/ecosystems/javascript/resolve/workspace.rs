@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::file_names::FindModule;
 use crate::analysis::resolve::tree::{Node, Tree};
 use crate::workspace::{paths, walk};
 

@@ -2,6 +2,7 @@
 //! top-level modules of every project in the repository.
 
 mod indirect;
+mod standard;
 
 use std::cell::Cell;
 
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::resolve::tree::{Node, Tree};
-use crate::analysis::resolve::{Nodes, Pattern, Resolved, Target, standard};
+use crate::analysis::resolve::{Nodes, Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::{Import, ImportKind, Indirect, Sym};
 use crate::scan::index::{File, Index};
@@ -247,7 +248,9 @@ impl Search<'_> {
             let target = match (place, rest, partial) {
                 (Place::Folder(folder), [], Some(start)) => {
                     let folder = &self.modules.get(folder).path;
-                    Target::Pattern(Pattern::computed(&paths::join(folder, &format!("{start}*.py"))).into())
+                    Target::Pattern(
+                        Pattern::computed(&paths::join(folder, &format!("{start}*.py")), Language::Python).into(),
+                    )
                 }
                 (_, [member, ..], _) if is_named => match self.modules.target(place) {
                     Target::Files(files) => Target::Member(files[0], *member),

@@ -1,4 +1,4 @@
-//! The modules that come with the runtimes.
+//! The modules of Python's standard library.
 
 use std::sync::LazyLock;
 
@@ -22,17 +22,7 @@ const PYTHON: &str = "\
     warnings wave weakref webbrowser winreg winsound wsgiref xdrlib xml xmlrpc zipapp zipfile zipimport zlib \
     zoneinfo";
 
-const NODE: &str = "\
-    assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain \
-    events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl \
-    stream string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib";
-
 pub fn is_python_module(name: &str) -> bool {
     static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| PYTHON.split(' ').collect());
-    NAMES.contains(name)
-}
-
-pub fn is_node_module(name: &str) -> bool {
-    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| NODE.split(' ').collect());
     NAMES.contains(name)
 }

@@ -1,0 +1,69 @@
+//! Reads a change from git and from the disk: the files that differ from a base, and their two texts.
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::analysis::change::{Edit, OldSource, RemovedFunctions};
+use crate::ecosystems::Language;
+use crate::scan::index::Index;
+use crate::scan::syntax::{self, Role};
+use crate::workspace::git::Git;
+use crate::workspace::{paths, walk};
+
+/// gapscan's own files are no part of a change.
+const OWN_FOLDERS: [&str; 2] = [".gapscan", ".gapproof"];
+
+pub struct Change {
+    commit: String,
+    /// The base in words.
+    base: String,
+    /// Sorted.
+    pub paths: Vec<String>,
+}
+
+impl Change {
+    /// Without `since`, the uncommitted change.
+    pub fn read(index: &Index, since: Option<&str>) -> Result<Self> {
+        let _stage = tracing::info_span!("diff").entered();
+        let git = Git::open(&index.root)?;
+        let commit = git.base(since)?;
+        let mut paths = git.changed(&commit)?;
+        paths.retain(|path| OWN_FOLDERS.iter().all(|own| paths::within(own, path).is_none()));
+        let base = since.map_or("HEAD".into(), |since| format!("{commit:.10}, the merge base of {since} and HEAD"));
+        tracing::debug!("{} files differ from {base}", paths.len());
+        Ok(Self { commit, base, paths })
+    }
+
+    /// What to tell the user if nothing differs.
+    pub fn notice(&self) -> Option<String> {
+        self.paths.is_empty().then(|| format!("Nothing differs from {}.", self.base))
+    }
+
+    /// How each changed source that still exists differs from the base.
+    pub fn edits(&self, index: &Index) -> Result<Vec<Edit>> {
+        let old_sources = self.old_sources(index)?;
+        let mut removed = RemovedFunctions::new(index, &old_sources);
+        let mut edits = Vec::new();
+        for old in &old_sources {
+            let Some(file) = old.file else { continue };
+            let text = walk::read_text(&index.root.join(&*index.file(file).path)).unwrap_or_default();
+            edits.push(Edit::new(index, file, &text, old, &mut removed));
+        }
+        Ok(edits)
+    }
+
+    fn old_sources(&self, index: &Index) -> Result<Vec<OldSource>> {
+        let is_or_was_source = |path: &&str| match index.find(path) {
+            Some(file) => index.file(file).role == Role::Source,
+            None => Language::of(path).is_some() && !index.root.join(path).exists(),
+        };
+        let paths: Vec<_> = self.paths.iter().map(String::as_str).filter(is_or_was_source).collect();
+        let texts = Git::open(&index.root)?.texts(&self.commit, &paths)?;
+        let parse = |(path, text): (&&str, Option<String>)| {
+            let text = text.unwrap_or_default();
+            let facts = Language::of(path).map(|language| syntax::extract(path, &text, language, Role::Source));
+            OldSource { file: index.find(path), text, facts: facts.unwrap_or_default() }
+        };
+        Ok(paths.par_iter().zip(texts).map(parse).collect())
+    }
+}
