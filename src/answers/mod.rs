@@ -11,6 +11,7 @@ pub mod gaps;
 pub mod gate;
 pub mod graph;
 pub mod requirements;
+pub mod run;
 pub mod session;
 pub mod summary;
 pub mod survivors;

@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::evidence::model::{Model, Stored};
-use crate::evidence::{snapshot, store};
 use crate::frontends::tools::kept::KeptResults;
 use crate::scan::index::Index;
 use crate::scan::index::cache::Cache;
@@ -49,7 +48,7 @@ impl Session {
         let cache = self.cache.as_deref().filter(|_| rules == Rules::Native);
         let recall = cache
             .map(|cache| || self.take_resident(root).map(Known::from).or_else(|| cache.load(root)).unwrap_or_default());
-        let (mut index, stored) = (Index::build(root, rules, recall, &self.progress)?, stored(root, rules));
+        let (mut index, stored) = (Index::build(root, rules, recall, &self.progress)?, Stored::read(root, rules));
         index.adopt_tests(stored.measured.files_with_cases());
         let index = Arc::new(index);
         if let Some(cache) = cache {
@@ -80,16 +79,5 @@ impl Session {
         let mut resident = self.resident();
         let at = resident.iter().position(|index| index.root == root)?;
         Arc::into_inner(resident.remove(at))
-    }
-}
-
-/// A store that cannot be read becomes a diagnostic, and the answer is inferred.
-pub fn stored(root: &Path, rules: Rules) -> Stored {
-    let measured = if rules == Rules::Native { store::read(&store::path(root)) } else { Ok(Default::default()) };
-    let problem = measured.as_ref().err().map(|error| format!("is not used: {error:#}"));
-    Stored {
-        runs: snapshot::runs(root).map_err(|error| format!("{error:#}")),
-        measured: measured.unwrap_or_default(),
-        problem,
     }
 }

@@ -62,6 +62,14 @@ pub enum Runner {
 }
 
 impl Runner {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn starts_browser(self) -> bool {
+        matches!(self, Self::Playwright | Self::Cypress)
+    }
+
     pub fn language(self) -> Language {
         match self {
             Self::Pytest | Self::Unittest | Self::Django => Language::Python,

@@ -14,6 +14,7 @@ pub mod selection;
 pub mod shard;
 pub mod snapshot;
 pub mod store;
+pub mod tally;
 pub mod verdicts;
 
 /// The present, in ISO 8601 UTC with milliseconds.

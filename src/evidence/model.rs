@@ -1,5 +1,6 @@
 //! Everything that is known about a project. It works each part out when it is first asked for.
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
@@ -38,6 +39,19 @@ pub struct Stored {
     pub measured: Measured,
     /// Why the evidence store cannot be read.
     pub problem: Option<String>,
+}
+
+impl Stored {
+    /// A store that cannot be read becomes a diagnostic, and the answer is inferred.
+    pub fn read(root: &Path, rules: Rules) -> Self {
+        let measured = if rules == Rules::Native { store::read(&store::path(root)) } else { Ok(Default::default()) };
+        let problem = measured.as_ref().err().map(|error| format!("is not used: {error:#}"));
+        Self {
+            runs: snapshot::runs(root).map_err(|error| format!("{error:#}")),
+            measured: measured.unwrap_or_default(),
+            problem,
+        }
+    }
 }
 
 impl Model {

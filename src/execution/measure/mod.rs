@@ -1,26 +1,5 @@
-//! Gets evidence into the store: by running the tests, or from reports.
+//! Runs the tests, and stores what they ran.
 
 mod resume;
 pub mod run;
 mod trace;
-
-use serde::{Deserialize, Serialize};
-
-use crate::evidence::measured::Outcome;
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Tally {
-    pub passed: usize,
-    pub failed: usize,
-    pub skipped: usize,
-}
-
-impl Tally {
-    pub fn count(&mut self, outcome: Outcome) {
-        *match outcome {
-            Outcome::Passed => &mut self.passed,
-            Outcome::Failed => &mut self.failed,
-            Outcome::Skipped => &mut self.skipped,
-        } += 1;
-    }
-}

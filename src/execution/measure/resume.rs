@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Tally;
+use crate::evidence::tally::Tally;
 use crate::evidence::{measured, store};
 use crate::scan::index::Index;
 

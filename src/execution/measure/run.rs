@@ -3,24 +3,22 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Instant, SystemTime};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Tally;
 use super::resume::Unfinished;
 use super::trace::{Trace, add_probes};
-use crate::answers::affected::Filter;
-use crate::answers::{self, View, session};
 use crate::ecosystems::{Language, Runner};
 use crate::evidence::lapse::is_current;
 use crate::evidence::model::Model;
 use crate::evidence::store;
+use crate::evidence::tally::Tally;
 use crate::execution::job::{Job, Launcher};
 use crate::execution::outcomes::Conclusion;
 use crate::execution::plan;
 use crate::execution::work::Work;
-use crate::scan::index::{File, FileId, Index};
+use crate::scan::index::{File, FileId};
 use crate::scan::lines;
 use crate::scan::syntax::Role;
 use crate::workspace::error::Diagnostic;
@@ -48,20 +46,17 @@ pub enum Choice {
 }
 
 #[derive(Default, Serialize)]
-pub struct Ran {
+pub struct TestRun {
     /// Every test ran to its end, on the files as they are now, and none failed.
     pub passed: bool,
     pub packages: Vec<JobRun>,
     pub tests: Tally,
     /// Each as `FILE::CASE`.
     pub failures: Vec<String>,
-    pub flaky: Vec<String>,
     /// The test files that the time budget left for the next call.
     pub remaining: usize,
     /// The test files that lie outside the projects of a monorepo's test script, and were not run.
     pub left_out: Vec<String>,
-    pub tested: f64,
-    pub gaps: usize,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -80,25 +75,7 @@ pub struct JobRun {
     pub output: Option<String>,
 }
 
-/// The tests in some files and folders; with none, all. Finding none is an error, unless the user has a command.
-pub fn tests_in(index: &Index, within: &[String], filter: &Filter, has_command: bool) -> Result<Vec<FileId>> {
-    let holds = |folder: &String, path: &str| paths::within(folder, path).is_some();
-    if let Some(empty) = within.iter().find(|folder| !index.runnable().any(|(_, test)| holds(folder, &test.path))) {
-        bail!("{empty} holds no test to run; `gapscan affected --run {empty}` runs the tests of a source");
-    }
-    let is_wanted = |path: &str| within.is_empty() || within.iter().any(|folder| holds(folder, path));
-    let mut tests: Vec<_> = index.runnable().filter(|(_, test)| is_wanted(&test.path)).map(|(id, _)| id).collect();
-    if tests.is_empty() && !has_command && index.config.test_command.is_none() {
-        bail!(
-            "found no tests to run in {}; see `gapscan doctor`, or give your test command after `--`",
-            index.root.display()
-        );
-    }
-    filter.apply(index, &mut tests);
-    Ok(tests)
-}
-
-pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progress) -> Result<Ran> {
+pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progress) -> Result<TestRun> {
     let index = &*model.index;
     // A store that cannot be written is found out before the tests take their time.
     store::read(&store::path(&index.root))?;
@@ -111,7 +88,7 @@ pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progre
         work: Work::new()?,
         started: SystemTime::now(),
         is_whole_project: tests.len() == index.runnable().count() && earlier.done.is_empty(),
-        ran: Ran { tests: earlier.tests, failures: earlier.failures.clone(), ..Ran::default() },
+        ran: TestRun { tests: earlier.tests, failures: earlier.failures.clone(), ..TestRun::default() },
         so_far: earlier,
     };
     let mut jobs = run.plan(tests);
@@ -126,9 +103,7 @@ pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progre
     if ran.remaining > 0 {
         so_far.leave(index, &request)?;
     }
-    let summary = answers::summary::summary(View::whole(&model.with(session::stored(&index.root, index.rules))));
-    ran.diagnostics.extend(summary.diagnostics);
-    Ok(Ran { flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps, ..ran })
+    Ok(ran)
 }
 
 struct Run<'r> {
@@ -138,7 +113,7 @@ struct Run<'r> {
     work: Work,
     started: SystemTime,
     is_whole_project: bool,
-    ran: Ran,
+    ran: TestRun,
     /// What this call and the earlier ones have finished.
     so_far: Unfinished,
 }

@@ -12,12 +12,12 @@ use super::shell::Shell;
 use crate::answers::changed::{Request, Spot};
 use crate::answers::explain::Subject;
 use crate::answers::gate::baseline::Baseline;
+use crate::answers::run::{self, Choice};
 use crate::answers::session::Session;
 use crate::answers::{self, ask, gate};
 use crate::evidence::ingest;
 use crate::evidence::model::Model;
 use crate::execution::job::Launcher;
-use crate::execution::measure::run::{self, Choice};
 use crate::execution::mutate;
 use crate::frontends::report::findings::Findings;
 use crate::frontends::report::text::page::{PLAIN, count};
@@ -175,9 +175,9 @@ impl Shell {
         }
         let options = run::Options { choice, command, shows_output: true, deadline: None };
         let ran = run::run(model, tests, &options, &self.session.progress)?;
-        let printed = self.console.answer(&ran, &ran.diagnostics, |page| text::measure::ran(page, &ran));
-        let errors: Vec<_> = ran.packages.iter().filter_map(|job| job.error.as_deref()).collect();
-        match ran.packages.iter().any(|job| !job.passed && job.error.is_none()) {
+        let printed = self.console.answer(&ran, &ran.run.diagnostics, |page| text::measure::ran(page, &ran));
+        let errors: Vec<_> = ran.run.packages.iter().filter_map(|job| job.error.as_deref()).collect();
+        match ran.run.packages.iter().any(|job| !job.passed && job.error.is_none()) {
             _ if !errors.is_empty() => bail!(errors.join("\n")),
             true => bail!(Failed),
             false => printed,

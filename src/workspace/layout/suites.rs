@@ -10,16 +10,8 @@ use crate::workspace::walk::{self, Rules};
 pub type SuiteId = u32;
 
 impl Runner {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
     pub fn is_python(self) -> bool {
         matches!(self, Self::Pytest | Self::Unittest | Self::Django)
-    }
-
-    pub fn starts_browser(self) -> bool {
-        matches!(self, Self::Playwright | Self::Cypress)
     }
 
     /// The runner that a test file's own imports call for.

@@ -1,9 +1,9 @@
 //! `run` and `ingest` as text.
 
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
+use crate::answers::run::Ran;
 use crate::evidence::ingest::Ingested;
-use crate::execution::measure::Tally;
-use crate::execution::measure::run::Ran;
+use crate::evidence::tally::Tally;
 
 const MAX_LISTED: usize = 10;
 
@@ -29,7 +29,7 @@ pub fn flaky(page: &mut Page, tests: &[String]) {
 }
 
 pub fn ran(page: &mut Page, ran: &Ran) {
-    for job in &ran.packages {
+    for job in &ran.run.packages {
         let runner = match (job.runner, &job.command) {
             (Some(runner), _) => runner.name(),
             (None, Some(command)) => format!("{}, as `gapscan run` was given", command.join(" ")),
@@ -42,15 +42,15 @@ pub fn ran(page: &mut Page, ran: &Ran) {
         };
         page.add(PLAIN, format!("{} ({runner})", job.dir)).line(DIM, format!("  {:.1} s", job.seconds));
     }
-    if ran.tests.passed + ran.tests.failed + ran.tests.skipped > 0 {
-        page.line(PLAIN, format!("Tests: {}", tally(ran.tests)));
+    if ran.run.tests.passed + ran.run.tests.failed + ran.run.tests.skipped > 0 {
+        page.line(PLAIN, format!("Tests: {}", tally(ran.run.tests)));
     }
-    list(page, &ran.failures);
-    if !ran.left_out.is_empty() {
+    list(page, &ran.run.failures);
+    if !ran.run.left_out.is_empty() {
         let cure = "name their folder to `gapscan run`, or their runner with --runner";
-        let files = count(ran.left_out.len(), "test file");
+        let files = count(ran.run.left_out.len(), "test file");
         page.line(WARN, format!("Not run: {files} outside the projects of the test script. To run them, {cure}."));
-        list(page, &ran.left_out);
+        list(page, &ran.run.left_out);
     }
     flaky(page, &ran.flaky);
     page.add(BOLD, format!("{:.1}% tested", ran.tested))
