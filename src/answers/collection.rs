@@ -30,7 +30,7 @@ pub fn compare(index: &Index, within: &str, progress: &Progress) -> Vec<Collecti
     let is_shown = |path: &str| paths::within(within, path).is_some();
     let mut jobs = Job::detect(index, &all);
     jobs.retain(|job| {
-        job.can_list_tests()
+        job.abilities().lists_tests
             && job.tests.iter().any(|test| is_shown(&index.file(*test).path) && outside.binary_search(test).is_err())
     });
     progress.begin("asking the runners", jobs.len());

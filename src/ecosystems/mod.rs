@@ -3,6 +3,8 @@
 //! The other rooms use only what this file defines. They never name a language or a runner.
 
 pub mod javascript;
+#[cfg(test)]
+mod mutant_tests;
 pub mod python;
 #[cfg(test)]
 mod syntax_tests;
@@ -10,11 +12,13 @@ mod syntax_tests;
 use serde::Serialize;
 
 use crate::analysis::linking::Linking;
+use crate::execution::driver::Driver;
+use crate::execution::instrumentation::Instrumentation;
 use crate::scan::syntax::Syntax;
 use crate::workspace::conventions::{Conventions, FileKind};
 
 /// A language with its tools. Each part is defined by the room that asks its questions.
-pub trait Ecosystem: Conventions + Syntax + Linking + Sync {}
+pub trait Ecosystem: Conventions + Syntax + Linking + Instrumentation + Sync {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Language {
@@ -62,6 +66,20 @@ pub enum Runner {
 }
 
 impl Runner {
+    pub fn driver(self) -> &'static dyn Driver {
+        match self {
+            Self::Pytest => &python::runners::pytest::Pytest,
+            Self::Unittest => &python::runners::unittest::Unittest,
+            Self::Django => &python::runners::django::Django,
+            Self::Vitest => &javascript::runners::vitest::Vitest,
+            Self::Jest => &javascript::runners::jest::Jest,
+            Self::Node => &javascript::runners::node_test::NodeTest,
+            Self::Mocha => &javascript::runners::status_only::Mocha,
+            Self::Playwright => &javascript::runners::status_only::Playwright,
+            Self::Cypress | Self::Unknown => &javascript::runners::status_only::TestScript,
+        }
+    }
+
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }

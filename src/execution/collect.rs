@@ -10,15 +10,14 @@ use super::events::{self, Event};
 use super::job::{Job, Purpose};
 use super::process::{self, Ending, Group};
 use super::work::Work;
-use crate::ecosystems::Runner;
 use crate::workspace::paths;
 use crate::workspace::progress::Progress;
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
-/// Where Jest and Vitest are told to write their lists.
+/// Where a runner that has a list of its own is told to write it. Others report through their shims.
 pub const LIST: &str = "collected.json";
 
-/// Jest lists paths, and Vitest objects.
+/// An entry of such a list.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Listed {
@@ -27,10 +26,6 @@ enum Listed {
 }
 
 impl Job<'_> {
-    pub fn can_list_tests(&self) -> bool {
-        matches!(self.runner(), Some(Runner::Pytest | Runner::Django | Runner::Jest | Runner::Vitest))
-    }
-
     /// The paths of the files in which the runner finds tests.
     pub fn list_tests(&self, progress: &Progress) -> Result<BTreeSet<String>> {
         let (work, mut files, mut has_finished) = (Work::new()?, BTreeSet::new(), false);
@@ -40,8 +35,12 @@ impl Job<'_> {
                 bail!("it took over {} seconds", TIME_LIMIT.as_secs());
             }
             events::take(&work, &self.index.root, |event| match event {
-                Event::Planned { file, cases: 1.. } | Event::LeftAlone { file } => _ = files.insert(file),
-                Event::Case(case) => _ = files.insert(case.file),
+                Event::Planned { file, cases: 1.. } | Event::LeftAlone { file } => {
+                    files.insert(file);
+                }
+                Event::Case(case) => {
+                    files.insert(case.file);
+                }
                 Event::Finished {} => has_finished = true,
                 _ => {}
             });

@@ -48,7 +48,7 @@ pub enum Event {
     },
     /// The canary: a mutant was really loaded. A runner that may keep an earlier one gives the number in its text.
     Loaded {
-        canary: Option<i64>,
+        canary: Option<u32>,
     },
 
     /// A runner began its tests. One command may start several runners.

@@ -1,7 +1,9 @@
 //! Child processes: running tests to measure them, and judging mutants.
 
 pub mod collect;
+pub mod driver;
 pub mod events;
+pub mod instrumentation;
 pub mod job;
 pub mod measure;
 pub mod mutate;

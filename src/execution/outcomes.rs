@@ -137,7 +137,7 @@ impl Outcomes {
 
     /// The job's test files of which a runner that does report said nothing, or ran nothing though they have cases.
     pub fn silent_tests(&self, job: &Job) -> Vec<FileId> {
-        if !job.reports_cases() && !self.has_reports() {
+        if !job.abilities().reports_cases && !self.has_reports() {
             return Vec::new();
         }
         let is_silent = |test: &FileId| {
@@ -162,7 +162,7 @@ impl Outcomes {
         if let Some(place) = self.place_of_stop() {
             return Conclusion::CutShort(format!("ended with status {status} before its tests did{place}"));
         }
-        let expects_reports = job.reports_cases() || self.has_reports();
+        let expects_reports = job.abilities().reports_cases || self.has_reports();
         match status {
             0 => Conclusion::Passed,
             _ if expects_reports && self.cases.is_empty() => {

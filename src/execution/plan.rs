@@ -2,18 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
+use super::driver::Script;
 use super::job::{Job, Launcher};
 use crate::ecosystems::Runner;
-use crate::ecosystems::javascript::runners::script::{self, Script};
-use crate::ecosystems::python::runners::interpreter;
 use crate::evidence::measured::Measured;
 use crate::scan::index::{File, FileId, Index};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::paths;
 
-/// The tests that have the same one are run together.
+/// How a test's runner is started. The tests that agree in this are run together.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Start<'i> {
     dir: &'i str,
@@ -35,34 +32,22 @@ impl<'i> Start<'i> {
         }
         Self { dir: &suite.start_dir, runner, config: suite.config.as_deref() }
     }
-
-    /// The flags of the script that starts this runner with this config. A script for another config says nothing.
-    fn script(self, index: &Index) -> Script {
-        if self.runner.is_python() {
-            return Script::default();
-        }
-        let has_config = |script: &Script| match script.config.as_deref() {
-            Some(config) => self.config.map_or(script.is_main, |own| own == config),
-            None => self
-                .config
-                .is_none_or(|config| crate::ecosystems::javascript::runners::node::is_found_unnamed(self.dir, config)),
-        };
-        let mut scripts = script::starting(&index.root, self.dir, self.runner);
-        scripts.retain(has_config);
-        let is_one_of_several = scripts.iter().filter(|script| script.is_main).count() != 1;
-        let mut script = scripts.into_iter().next().unwrap_or_default();
-        if is_one_of_several {
-            script.filters.clear();
-        }
-        script
-    }
 }
 
 impl<'i> Job<'i> {
     fn of_command(index: &'i Index, launcher: Launcher, tests: Vec<FileId>) -> Self {
         let is_whole = tests.len() == index.runnable().count();
-        let (dir, home, config, suite, script) = Default::default();
-        Self { index, launcher, dir, home, config, suite, script, tests, is_whole }
+        Self {
+            index,
+            launcher,
+            dir: "",
+            home: "",
+            config: None,
+            has_suite: false,
+            script: Script::default(),
+            tests,
+            is_whole,
+        }
     }
 
     /// The jobs for `tests`, which are sorted. `own` replaces the detected runners, and so does `test_command`.
@@ -119,79 +104,62 @@ impl<'i> Job<'i> {
             if !all.iter().any(|test| tests.binary_search(test).is_ok()) {
                 continue;
             }
-            let suite: Option<&Suite> = index.suite_of(index.file(all[0])).filter(|suite| suite.runner == start.runner);
-            let script = start.script(index);
-            for (home, mut part) in by_process(index, start, all) {
-                let before = part.len();
-                part.retain(|test| tests.binary_search(test).is_ok());
-                if !part.is_empty() {
-                    jobs.push(Self {
-                        index,
-                        launcher: Launcher::Runner(start.runner),
-                        dir: start.dir,
-                        home: home.unwrap_or(start.dir),
-                        config: start.config,
-                        suite,
-                        script: script.clone(),
-                        is_whole: part.len() == before,
-                        tests: part,
-                    });
+            let has_suite = index.suite_of(index.file(all[0])).is_some_and(|suite| suite.runner == start.runner);
+            let script = start.runner.driver().script(index, start.dir, start.config);
+            for (home, own) in by_process(index, start, all) {
+                let wanted: Vec<_> = own.iter().copied().filter(|test| tests.binary_search(test).is_ok()).collect();
+                if wanted.is_empty() {
+                    continue;
                 }
+                jobs.push(Self {
+                    index,
+                    launcher: Launcher::Runner(start.runner),
+                    dir: start.dir,
+                    home,
+                    config: start.config,
+                    has_suite,
+                    script: script.clone(),
+                    is_whole: wanted.len() == own.len(),
+                    tests: wanted,
+                });
             }
         }
         jobs
     }
 
-    /// Whether it is a monorepo's `npm test`, with a config that lists its projects.
+    /// Whether it is a monorepo's main test script, with a config that lists its projects.
     fn is_list_of_projects(&self) -> bool {
         let is_listed = |suite: &Suite| suite.project_of.is_some() && suite.project_of.as_deref() == self.config;
         self.dir.is_empty() && self.script.is_main && self.index.layout.suites.iter().any(is_listed)
     }
 }
 
-/// The JavaScript tests that a monorepo leaves out of the projects that its `npm test` runs: those of examples and of
-/// end-to-end suites, which need set-up of their own. Sorted.
+/// The tests that a monorepo leaves out of the projects that its main test script runs: those of examples and of
+/// end-to-end suites, which need set-up of their own. The script says nothing of other languages. Sorted.
 pub fn outside_test_script(index: &Index) -> Vec<FileId> {
     let all: Vec<_> = index.runnable().map(|(id, _)| id).collect();
     let jobs = Job::detect(index, &all);
-    if index.config.test_command.is_some() || !jobs.iter().any(Job::is_list_of_projects) {
-        return Vec::new();
+    let main_runner = jobs.iter().find(|job| job.is_list_of_projects()).and_then(Job::runner);
+    let Some(main_runner) = main_runner.filter(|_| index.config.test_command.is_none()) else { return Vec::new() };
+    let mut outside = Vec::new();
+    for job in &jobs {
+        let is_in_script = job.dir.is_empty() && job.script.is_main;
+        if job.may_run(main_runner.language()) && !is_in_script {
+            outside.extend(&job.tests);
+        }
     }
-    let is_outside = |job: &&Job| {
-        job.runner().is_some_and(|runner| !runner.is_python()) && !(job.dir.is_empty() && job.script.is_main)
-    };
-    let mut outside: Vec<_> = jobs.iter().filter(is_outside).flat_map(|job| job.tests.iter().copied()).collect();
     outside.sort_unstable();
     outside
 }
 
-/// Python packages under one config share a process if they can. If not, each has its own, and comes with its folder.
-fn by_process<'i>(index: &'i Index, start: Start<'i>, tests: Vec<FileId>) -> Vec<(Option<&'i str>, Vec<FileId>)> {
+/// The tests of each process, by the folder that it is known by. Packages share one if their runner allows it.
+fn by_process<'i>(index: &'i Index, start: Start<'i>, tests: Vec<FileId>) -> BTreeMap<&'i str, Vec<FileId>> {
     let mut by_package = BTreeMap::<_, Vec<_>>::new();
     for &test in &tests {
         by_package.entry(index.layout.packages.get(index.file(test).package).dir.as_str()).or_default().push(test);
     }
-    let has_own_environment =
-        |dir: &&str| *dir != start.dir && interpreter::environment_in(&index.root.join(dir)).is_some();
-    let must_split = start.runner == Runner::Pytest
-        && by_package.len() > 1
-        && (by_package.keys().any(has_own_environment) || have_clashing_modules(index, &tests));
-    match must_split {
-        true => by_package.into_iter().map(|(dir, tests)| (Some(dir), tests)).collect(),
-        false => vec![(None, tests)],
+    if by_package.len() > 1 && start.runner.driver().needs_a_process_per_package(index, start.dir, &tests) {
+        return by_package;
     }
-}
-
-/// Whether tests of two packages are imported under one top-level name, such as `tests`.
-fn have_clashing_modules(index: &Index, tests: &[FileId]) -> bool {
-    let mut packages_by_name = FxHashMap::default();
-    for test in tests.iter().map(|&test| index.file(test)) {
-        let is_package =
-            |folder: &&str| !folder.is_empty() && index.find(&paths::join(folder, "__init__.py")).is_some();
-        let top = paths::ancestors(paths::parent(&test.path)).take_while(is_package).last().unwrap_or(&test.path);
-        if *packages_by_name.entry(paths::file_name(top)).or_insert(test.package) != test.package {
-            return true;
-        }
-    }
-    false
+    BTreeMap::from([(start.dir, tests)])
 }

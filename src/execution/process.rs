@@ -1,5 +1,6 @@
 //! Child processes that never outlive gapscan, however it ends.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -38,6 +39,7 @@ impl Group {
             command.process_group(watchdog.id() as i32);
             Some(watchdog)
         };
+        tracing::debug!("starting {command:?}");
         let program = command.get_program().display().to_string();
         let child =
             command.spawn().with_context(|| format!("cannot start {program}; install it, or put it on the PATH"))?;
@@ -48,6 +50,7 @@ impl Group {
         let started = Instant::now();
         loop {
             if let Some(status) = self.child.try_wait()? {
+                tracing::debug!("the child ended after {:.2?} with {status}", started.elapsed());
                 return Ok(Ending::Exit(status.code().unwrap_or(-1)));
             }
             progress.check()?;
@@ -70,26 +73,34 @@ impl Drop for Group {
 
 /// Sends a command's output to the work folder's log, or else to stderr. It gets no input.
 pub fn redirect(command: &mut Command, log: Option<&Work>) -> Result<()> {
-    match log.map(|work| File::create(work.path(LOG))).transpose()? {
-        Some(log) => command.stdout(log.try_clone()?).stderr(log),
-        None => command.stdout(std::io::stderr()),
+    match log {
+        Some(work) => {
+            let log = File::create(work.path(LOG))?;
+            command.stdout(log.try_clone()?).stderr(log);
+        }
+        None => {
+            command.stdout(std::io::stderr());
+        }
     }
-    .stdin(Stdio::null());
+    command.stdin(Stdio::null());
     Ok(())
 }
 
-/// A line for the shell. The files take the place of `{files}`, or as Python's dotted names that of `{modules}`, and
-/// are never read by the shell.
-pub fn shell(line: &str, files: &[String]) -> Command {
+/// A line for the shell. Arguments that are added to the command become its `"$@"`.
+pub fn shell(line: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", &line.replace("{files}", "\"$@\"").replace("{modules}", "\"$@\""), "sh"]);
-    match line.contains("{modules}") {
-        true => {
-            command.args(files.iter().map(|file| crate::ecosystems::python::runners::interpreter::module_name(file)))
-        }
-        false => command.args(files),
-    };
+    command.args(["-c", line, "sh"]);
     command
+}
+
+/// Puts `value` in front of what a variable holds, for this command.
+pub fn prepend(command: &mut Command, name: &str, value: impl Into<OsString>, separator: &str) {
+    let own = command.get_envs().find(|(key, _)| *key == name).and_then(|(_, value)| value.map(OsString::from));
+    let mut value = value.into();
+    if let Some(old) = own.or(std::env::var_os(name)).filter(|old| !old.is_empty()) {
+        value.extend([separator.as_ref(), old.as_os_str()]);
+    }
+    command.env(name, value);
 }
 
 /// The same command under a cap on its memory, where the system has one.
@@ -100,7 +111,9 @@ pub fn capped(command: Command) -> Command {
     let mut capped = Command::new("/bin/sh");
     capped.args(["-c", &format!("ulimit -c 0; ulimit -d {MEMORY_CAP_KIB} 2>/dev/null; exec \"$@\""), "sh"]);
     capped.arg(command.get_program()).args(command.get_args());
-    command.get_current_dir().into_iter().for_each(|dir| _ = capped.current_dir(dir));
+    if let Some(dir) = command.get_current_dir() {
+        capped.current_dir(dir);
+    }
     for (name, value) in command.get_envs() {
         match value {
             Some(value) => capped.env(name, value),

@@ -1,7 +1,7 @@
-//! A runner that stays up between mutants: pytest by forking, Vitest and Jest by staying loaded.
+//! A runner that stays up between mutants, so that it is not started again for each.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -10,69 +10,70 @@ use anyhow::Result;
 use super::job::{Job, Purpose};
 use super::process::{self, Ending, Group};
 use super::work::Work;
-use crate::ecosystems::Runner;
-use crate::ecosystems::javascript::runners::node;
-use crate::ecosystems::python::runners::{interpreter, pytest};
 use crate::scan::index::FileId;
 use crate::workspace::progress::Progress;
 
-/// The exit status by which a server says that a mutant needs a slower path.
+/// The exit status by which a server says that a mutant needs a slower start mode.
 pub const UNFIT: i32 = 77;
 
-/// From the fastest to the one that is always right.
+/// How much is loaded afresh for a run, from the fastest way to the one that is always right.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Path {
-    /// pytest collects and imports before the mutant goes in; Vitest runs all files in one process.
-    Collected,
-    /// The runner is loaded, and the project's code is loaded afresh.
-    Fresh,
-    /// A new process.
-    Plain,
+pub enum StartMode {
+    /// Loaded code is used again: modules were imported before the mutant goes in, or all test files share them.
+    SharedImports,
+    /// The runner stays loaded, and the project's code is loaded afresh.
+    FreshImports,
+    NewProcess,
 }
 
+impl StartMode {
+    /// As the servers' shims are told it.
+    pub fn argument(self) -> &'static str {
+        if self == Self::SharedImports { "collected" } else { "fresh" }
+    }
+}
+
+/// Each line on its stdin asks for a run, and it answers with that run's exit status as a line on stdout.
 pub struct Server {
     group: Group,
     replies: Receiver<String>,
 }
 
-impl Job<'_> {
-    fn server_command(&self, path: Path, work: &Work) -> Result<Option<Command>> {
-        let mode = if path == Path::Fresh { "fresh" } else { "collected" };
-        Ok(Some(match (self.runner(), path) {
-            (Some(Runner::Pytest), Path::Collected | Path::Fresh) if cfg!(target_os = "linux") => {
-                let mut command = Command::new(interpreter::interpreter(self)?);
-                command.args(["-m", "gapscan_serve", mode]);
-                command.args(pytest::options(Purpose::Mutant));
-                command
-            }
-            (Some(runner @ Runner::Vitest), Path::Collected)
-            | (Some(runner @ (Runner::Vitest | Runner::Jest)), Path::Fresh) => {
-                let mut command = node::script_command(self, work.shim("javascript/shims/serve.cjs"));
-                command.arg(mode).arg(node::installed(self, &runner.name())?).args(node::runner_flags(self));
-                command
-            }
-            _ => return Ok(None),
-        }))
+/// Leaves the list of the files that the next run is of.
+fn list_files(job: &Job, tests: &[FileId], work: &Work) -> Result<()> {
+    let mut arguments = Vec::new();
+    for &test in tests {
+        let file = job.relative(&job.index.file(test).path);
+        arguments.push(job.runner().map_or(&*file, |runner| runner.driver().argument_for(&file)).to_owned());
     }
-
-    fn list_files(&self, tests: &[FileId], work: &Work) -> Result<()> {
-        let files = tests.iter().map(|&test| self.relative(&self.index.file(test).path));
-        let is_pytest = self.runner() == Some(Runner::Pytest);
-        work.list("files", files.map(|file| if is_pytest { pytest::acceptable(&file).into() } else { file }))
-    }
+    work.list("files", arguments.iter())
 }
 
 impl Server {
     /// `None` if the job's runner has no such server, or it does not come up.
-    pub fn start(job: &Job, path: Path, work: &Work, limit: Duration, progress: &Progress) -> Result<Option<Self>> {
-        let Some(command) = job.server_command(path, work)? else { return Ok(None) };
-        job.list_files(&job.tests, work)?;
-        let mut command = process::capped(job.prepare(command, Purpose::Mutant, work));
+    pub fn start(
+        job: &Job,
+        mode: StartMode,
+        work: &Work,
+        limit: Duration,
+        progress: &Progress,
+    ) -> Result<Option<Self>> {
+        let Some(runner) = job.runner() else { return Ok(None) };
+        let Some(mut command) = runner.driver().server_command(job, mode, work)? else { return Ok(None) };
+        list_files(job, &job.tests, work)?;
+        job.load_shims(&mut command, Purpose::Mutant, work);
+        let mut command = process::capped(command);
         process::redirect(&mut command, Some(work))?;
         let mut group = Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
-        let ((sender, replies), stdout) = (mpsc::channel(), group.child.stdout.take());
-        let mut lines = stdout.into_iter().flat_map(|stdout| BufReader::new(stdout).lines().map_while(Result::ok));
-        std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
+        let (sender, replies) = mpsc::channel();
+        let Some(stdout) = group.child.stdout.take() else { return Ok(None) };
+        std::thread::spawn(move || {
+            for line in BufReader::new(stdout).lines().map_while(Result::ok) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+            }
+        });
         let server = Self { group, replies };
         Ok((server.reply(limit, progress)? == Ending::Exit(0)).then_some(server))
     }
@@ -86,7 +87,7 @@ impl Server {
         limit: Duration,
         progress: &Progress,
     ) -> Result<Ending> {
-        job.list_files(tests, work)?;
+        list_files(job, tests, work)?;
         match self.group.child.stdin.as_mut().map(|stdin| stdin.write_all(b"\n")) {
             Some(Ok(())) => self.reply(limit, progress),
             _ => Ok(Ending::Exit(UNFIT)),

@@ -7,35 +7,17 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use crate::ecosystems::Language;
+
 /// The runner's output, where it is not shown.
 pub const LOG: &str = "log";
 pub const EVENTS: &str = "events";
 const LOG_TAIL_BYTES: usize = 6000;
 
-macro_rules! shims {
-    ($($path:literal),*) => { &[$(($path, include_str!(concat!("../ecosystems/", $path)))),*] };
-}
-
-const SHIMS: &[(&str, &str)] = shims![
-    "python/shims/sitecustomize.py",
-    "python/shims/gapscan_trace.py",
-    "python/shims/gapscan_pytest.py",
-    "python/shims/gapscan_serve.py",
-    "python/shims/gapscan_unittest.py",
-    "python/shims/gapscan_children.py",
-    "javascript/shims/preload.cjs",
-    "javascript/shims/children.cjs",
-    "javascript/shims/runners.cjs",
-    "javascript/shims/jest-reporter.cjs",
-    "javascript/shims/vitest-reporter.mjs",
-    "javascript/shims/work.cjs",
-    "javascript/shims/serve.cjs",
-    "javascript/shims/hooks.mjs",
-    "javascript/shims/node-reporter.cjs"
-];
-
 pub struct Work {
+    /// Holds the shims, for all runs.
     shared: Arc<TempDir>,
+    /// Holds what belongs to one run at a time: its lists, copies, events and log.
     own: TempDir,
 }
 
@@ -43,7 +25,9 @@ impl Work {
     pub fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("gapscan-").tempdir();
         let shared = Arc::new(folder.context("cannot make a temporary folder; set TMPDIR to one with room")?);
-        SHIMS.iter().try_for_each(|(path, text)| write(&shared.path().join(path), text.as_bytes()))?;
+        for shim in Language::ALL.iter().flat_map(|language| language.ecosystem().shims()) {
+            write(&shared.path().join(shim.path), shim.text.as_bytes())?;
+        }
         Ok(Self { own: TempDir::new_in(shared.path())?, shared })
     }
 

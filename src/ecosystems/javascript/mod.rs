@@ -1,8 +1,10 @@
 //! JavaScript and TypeScript.
 
 mod conventions;
+mod instrumentation;
 pub mod layout;
 mod linking;
+mod probes;
 pub mod resolve;
 pub mod runners;
 pub mod syntax;

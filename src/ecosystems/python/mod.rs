@@ -1,6 +1,7 @@
 //! Python.
 
 mod conventions;
+mod instrumentation;
 pub mod layout;
 mod linking;
 pub mod resolve;

@@ -92,8 +92,10 @@ pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progre
         so_far: earlier,
     };
     let mut jobs = run.plan(tests);
-    if jobs.iter().any(|job| job.may_run(Language::JavaScript)) {
-        add_probes(index, &run.work)?;
+    for language in Language::ALL {
+        if language.ecosystem().uses_probes() && jobs.iter().any(|job| job.may_run(language)) {
+            add_probes(index, language, &run.work)?;
+        }
     }
     while let Some(job) = jobs.pop_front() {
         jobs.extend(run.run_job(&job)?);
@@ -142,6 +144,7 @@ impl<'r> Run<'r> {
     /// Returns the jobs for the tests that a remembered command turned out not to run.
     fn run_job(&mut self, job: &Job<'r>) -> Result<Vec<Job<'r>>> {
         self.progress.begin(if self.options.shows_output { "" } else { "running tests" }, 0);
+        let _stage = tracing::info_span!("run tests", job = job.name()).entered();
         let started = Instant::now();
         let trace = Trace::of(job, &self.work, self.options, self.progress);
         self.progress.check()?;
@@ -181,7 +184,7 @@ impl<'r> Run<'r> {
         if job.remembered_command().is_some() {
             more = Job::detect(job.index, &std::mem::take(&mut silent));
         }
-        let is_believed = !job.has_chosen_files() && !job.reports_cases()
+        let is_believed = !job.has_chosen_files() && !job.abilities().reports_cases
             || (self.options.choice == Choice::All && !trace.outcomes.cases.is_empty());
         match conclusion {
             Conclusion::CutShort(how) => {

@@ -9,11 +9,11 @@ use rustc_hash::FxHashSet;
 
 use super::run::Options;
 use crate::ecosystems::Language;
-use crate::ecosystems::javascript::syntax::probes::{Site, with_probes};
 use crate::evidence::measured::{self, CaseResult, Measured, Traced, place_of};
 use crate::evidence::model::Model;
 use crate::evidence::{self, record};
 use crate::execution::events::{self, Case, Event};
+use crate::execution::instrumentation::{Probe, ProbePlace};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::outcomes::{Conclusion, Outcomes};
 use crate::execution::process::{self, Ending, Group};
@@ -37,19 +37,26 @@ pub struct Trace {
     pub loaded: FxHashSet<FileId>,
 }
 
-/// Gives each JavaScript source a copy with probes: its functions' ids, and for the file itself a number after those.
-pub fn add_probes(index: &Index, work: &Work) -> Result<()> {
+/// Gives each source of a language a copy with probes. A function's probe has the function's id for its number, and
+/// the numbers of the files' own probes follow those.
+pub fn add_probes(index: &Index, language: Language, work: &Work) -> Result<()> {
+    let is_wanted = |file: &File| file.language == language && file.facts.problem.is_none();
     let sources: Vec<_> =
-        index.sources().filter(|(_, it)| it.language == Language::JavaScript && it.facts.problem.is_none()).collect();
-    sources.par_iter().filter(|(_, file)| !file.facts.functions.is_empty()).try_for_each(|&(id, file)| {
+        index.sources().filter(|(_, file)| is_wanted(file) && !file.facts.functions.is_empty()).collect();
+    sources.par_iter().try_for_each(|&(id, file)| {
         let Ok(text) = walk::read_text(&index.root.join(&*file.path)) else { return Ok(()) };
         if lines::digest(&text) != file.facts.digest {
             bail!("{} changed while gapscan was reading it; try again", file.path);
         }
-        let functions =
-            file.facts.functions.iter().map(|function| Site::of_function(&text, function)).zip(index.functions_of(id));
-        let sites = functions.chain([(Site::of_file(&text), index.function_ids().end + id)]);
-        work.swap(&file.path, &with_probes(&file.path, &text, sites.map(|(site, probe)| (site, probe.into()))))
+        let mut probes = Vec::new();
+        for function in index.functions_of(id) {
+            probes.push((ProbePlace::StartOf(index.function(function).1), Probe::Numbered(function)));
+        }
+        probes.push((ProbePlace::StartOfFile, Probe::Numbered(index.function_ids().end + id)));
+        match language.ecosystem().with_probes(&file.path, &text, &probes) {
+            Some(copy) => work.swap(&file.path, &copy),
+            None => Ok(()),
+        }
     })
 }
 
@@ -91,7 +98,9 @@ impl Trace {
                 self.loaded.extend(file.filter(|&file| (file as usize) < index.files.len()));
                 self.add_call(index.find(&test), file.is_none().then_some(probe), shared);
             }
-            Some(Event::Escaped { probe }) => _ = self.escaped.insert(probe),
+            Some(Event::Escaped { probe }) => {
+                self.escaped.insert(probe);
+            }
             Some(Event::Read { file, test }) if index.others.contains(&file) => {
                 self.read.entry(index.find(&test)).or_default().insert(file);
             }
@@ -109,12 +118,12 @@ impl Trace {
         if self.outcomes.is_partial && job.runner().is_none() {
             return Vec::new();
         }
-        if job.reports_cases() || self.outcomes.has_reports() {
+        if job.abilities().reports_cases || self.outcomes.has_reports() {
             return self.outcomes.complete_tests(job);
         }
         // Any other runner may have stopped anywhere, unless it passed.
         match self.outcomes.conclusion(job) {
-            Conclusion::Passed if job.runner().is_some() || job.takes_files() => job.tests.clone(),
+            Conclusion::Passed if job.runner().is_some() || job.abilities().takes_files => job.tests.clone(),
             Conclusion::Passed => self.ran.keys().flatten().copied().collect(),
             _ => Vec::new(),
         }
@@ -148,7 +157,7 @@ impl Trace {
         let tests = self.tests_with_evidence(job, &complete);
         record::catch_up(measured, model);
         self.record_results(measured, job.index, &complete);
-        let has_only_a_status = !job.reports_cases() && !self.outcomes.has_reports();
+        let has_only_a_status = !job.abilities().reports_cases && !self.outcomes.has_reports();
         let has_passed_unseen = has_only_a_status && self.outcomes.conclusion(job) == Conclusion::Passed;
         if tests.is_empty() && !has_passed_unseen {
             return;
@@ -170,7 +179,7 @@ impl Trace {
     fn record_functions(&self, measured: &mut Measured, model: &Model, replaces_all: bool) {
         let (index, state, at) = (&*model.index, measured::state(&model.index), evidence::now());
         // Where a package's sources were not loaded at all, its tests may have run a build or an installed copy.
-        let part = |file: &File| (file.package, file.language == Language::Python);
+        let part = |file: &File| (file.package, file.language);
         let watched: FxHashSet<_> = self.loaded.iter().map(|&file| part(index.file(file))).collect();
         let sources = index.sources().filter(|(_, file)| watched.contains(&part(file)) && file.facts.problem.is_none());
         for function in sources.flat_map(|(id, _)| index.functions_of(id)) {

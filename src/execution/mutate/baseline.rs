@@ -6,94 +6,83 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
 
-use super::plan::Plan;
-use crate::ecosystems::Runner;
-use crate::ecosystems::javascript::syntax::probes::{Site, with_probes};
+use super::probes::Probes;
 use crate::evidence::measured::Outcome;
 use crate::execution::events::{self, Case, Event};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::outcomes::{Conclusion, Outcomes};
 use crate::execution::process::{self, Group};
 use crate::execution::work::Work;
-use crate::scan::index::{FileId, Index};
+use crate::scan::index::FileId;
 use crate::scan::syntax::mutants::Watch;
 use crate::workspace::progress::Progress;
 
-/// An index into [`Baseline::tests`].
-pub type TestId = usize;
+/// A baseline's position among those of a run. There is one for each job.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BaselineId(pub usize);
 
-/// What can be run alone: a case under pytest, else a file, and for a command that takes no files the whole of it.
+/// A test's position within its baseline, which is the order in which its runner ran it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TestId(usize);
+
+/// A test of any baseline.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TestRef {
+    pub baseline: BaselineId,
+    pub test: TestId,
+}
+
+/// The least that can be run alone: a case, a file, or for a command that takes no files the whole of it.
 pub struct Test {
     pub name: String,
     pub file: Option<FileId>,
     pub seconds: f64,
 }
 
-#[derive(Clone, Default)]
+/// The tests of one baseline that run some piece of code.
+#[derive(Clone)]
 pub struct Cover {
+    pub baseline: BaselineId,
     pub tests: BTreeSet<TestId>,
     /// It ran on import, in a long-lived fixture or in an unknown test, so that any test may depend on it.
     pub is_shared: bool,
 }
 
+/// A piece of code of which the shims tell when it runs.
+#[derive(PartialEq, Eq, Hash)]
+enum Watched {
+    Line { file: FileId, line: u32, in_function: bool },
+    Probe(u32),
+}
+
 pub struct Baseline<'i> {
+    pub id: BaselineId,
     pub job: Job<'i>,
-    /// In the runner's order.
-    pub tests: Vec<Test>,
     /// The time that was spent outside tests.
     pub overhead: Duration,
     /// The mutated files that were loaded at all, each with the tests that ran any of it.
     pub loaded: FxHashMap<FileId, BTreeSet<TestId>>,
-    /// The test files that were left out because they fail, and those of which the runner said nothing.
-    pub failing: Vec<String>,
+    /// The test files that were left out because they fail.
+    pub failing: BTreeSet<String>,
+    /// The test files of which the runner said nothing.
     pub silent: Vec<FileId>,
     /// The files of data that the tests opened.
     pub read: BTreeSet<String>,
-    ids: FxHashMap<String, TestId>,
-    lines: FxHashMap<(FileId, u32, bool), Cover>,
-    probes: FxHashMap<u32, Cover>,
-}
-
-/// The number of each probe in the copies of JavaScript files.
-pub struct Probes {
-    numbers: FxHashMap<(FileId, Site), u32>,
-    files: Vec<FileId>,
-}
-
-impl Probes {
-    /// Puts the copies in place.
-    pub fn add(index: &Index, plan: &Plan, work: &Work) -> Result<Self> {
-        let mut probes = Self { numbers: FxHashMap::default(), files: Vec::new() };
-        for mutants in plan.mutants.chunk_by(|a, b| a.file == b.file) {
-            let (file, text) = (mutants[0].file, &plan.sources[&mutants[0].file].text);
-            let sites = mutants
-                .iter()
-                .filter_map(|it| if let Watch::Probe(site) = &it.mutant.watch { Some(site.clone()) } else { None });
-            let mut sites: Vec<_> = sites.collect();
-            if sites.is_empty() {
-                continue;
-            }
-            sites.push(Site::of_file(text));
-            let numbered = sites.into_iter().filter_map(|site| {
-                let number = probes.files.len() as u32;
-                let is_new = *probes.numbers.entry((file, site.clone())).or_insert(number) == number;
-                probes.files.extend(is_new.then_some(file));
-                is_new.then_some((site, number.into()))
-            });
-            work.swap(&index.file(file).path, &with_probes(&index.file(file).path, text, numbered))?;
-        }
-        Ok(probes)
-    }
+    tests: Vec<Test>,
+    ids_by_name: FxHashMap<String, TestId>,
+    covers: FxHashMap<Watched, Cover>,
 }
 
 impl<'i> Baseline<'i> {
     pub fn run(
-        job: Job<'i>,
+        id: BaselineId,
+        mut job: Job<'i>,
         probes: &Probes,
         work: &Work,
         deadline: Option<Instant>,
         progress: &Progress,
     ) -> Result<Self> {
+        let _stage = tracing::info_span!("baseline", job = job.name()).entered();
         let (index, started) = (job.index, Instant::now());
         let (mut outcomes, mut events) = (Outcomes::default(), Vec::new());
         for mut command in job.commands(Some(&job.tests), Purpose::Baseline, work)? {
@@ -105,92 +94,127 @@ impl<'i> Baseline<'i> {
         }
         let failing = failing_bystanders(&job, &outcomes, &events, work)?;
         let silent = outcomes.silent_tests(&job);
-        let mut job = job;
         job.tests.retain(|&test| !failing.contains(&*index.file(test).path) && silent.binary_search(&test).is_err());
-        outcomes.cases.retain(|case| !failing.contains(case.file.as_str()));
-        let (tests, loaded, read, ids, lines, by_probe) = Default::default();
-        let (overhead, failing) = (started.elapsed(), failing.into_iter().collect());
-        let mut baseline = Self { job, tests, overhead, loaded, failing, silent, read, ids, lines, probes: by_probe };
+        outcomes.cases.retain(|case| !failing.contains(&case.file));
+        let mut baseline = Self {
+            id,
+            job,
+            overhead: started.elapsed(),
+            loaded: FxHashMap::default(),
+            failing,
+            silent,
+            read: BTreeSet::new(),
+            tests: Vec::new(),
+            ids_by_name: FxHashMap::default(),
+            covers: FxHashMap::default(),
+        };
         baseline.list_tests(&outcomes.cases);
         for event in events {
-            baseline.add(event, probes);
+            baseline.add_event(event, probes);
         }
         Ok(baseline)
     }
 
-    pub fn has_cases(&self) -> bool {
-        self.job.runner() == Some(Runner::Pytest)
+    /// Whether its tests are single cases, and not whole files.
+    pub fn has_single_cases(&self) -> bool {
+        self.job.abilities().runs_single_cases
+    }
+
+    pub fn test(&self, id: TestId) -> &Test {
+        &self.tests[id.0]
+    }
+
+    pub fn test_ids(&self) -> impl Iterator<Item = TestId> + use<> {
+        (0..self.tests.len()).map(TestId)
+    }
+
+    /// The test that a name in an event stands for: `FILE::CASE`, or `FILE`.
+    pub fn test_named(&self, name: &str) -> Option<TestId> {
+        self.ids_by_name.get(name).or_else(|| self.ids_by_name.get(name.split("::").next()?)).copied()
     }
 
     fn list_tests(&mut self, cases: &[Case]) {
         let index = self.job.index;
-        if !self.job.takes_files() {
-            return self.tests.push(Test { name: String::new(), file: None, seconds: 0.0 });
+        if !self.job.abilities().takes_files {
+            self.tests.push(Test { name: String::new(), file: None, seconds: 0.0 });
+            return;
         }
-        let has_cases = self.has_cases();
-        let cases = cases.iter().filter(|case| case.outcome != Outcome::Skipped || !has_cases).map(|case| {
-            (
-                if has_cases { format!("{}::{}", case.file, case.name) } else { case.file.clone() },
-                index.find(&case.file),
-                case.seconds,
-            )
-        });
-        let files = self
-            .job
-            .tests
-            .iter()
-            .filter(|_| !has_cases)
-            .map(|&test| (index.file(test).path.to_string(), Some(test), 0.0));
-        for (name, file, seconds) in cases.chain(files).filter(|(_, file, _)| file.is_some()) {
-            let id = *self.ids.entry(name.clone()).or_insert_with(|| {
-                self.tests.push(Test { name, file, seconds: 0.0 });
-                self.tests.len() - 1
-            });
-            self.tests[id].seconds += seconds;
-            self.overhead = self.overhead.saturating_sub(Duration::from_secs_f64(seconds.clamp(0.0, 1e6)));
+        for case in cases {
+            let Some(file) = index.find(&case.file) else { continue };
+            if !self.has_single_cases() {
+                self.add_test(case.file.clone(), file, case.seconds);
+            } else if case.outcome != Outcome::Skipped {
+                self.add_test(format!("{}::{}", case.file, case.name), file, case.seconds);
+            }
+        }
+        // A runner that reports no cases has still run its files.
+        if !self.has_single_cases() {
+            for file in self.job.tests.clone() {
+                self.add_test(index.file(file).path.to_string(), file, 0.0);
+            }
         }
     }
 
-    /// The test that a name in an event stands for.
-    pub fn test_named(&self, name: &str) -> Option<TestId> {
-        self.ids.get(name).or_else(|| self.ids.get(name.split("::").next()?)).copied()
+    /// Adds a test, or more time to the one of this name.
+    fn add_test(&mut self, name: String, file: FileId, seconds: f64) {
+        let id = *self.ids_by_name.entry(name.clone()).or_insert(TestId(self.tests.len()));
+        if id.0 == self.tests.len() {
+            self.tests.push(Test { name, file: Some(file), seconds: 0.0 });
+        }
+        self.tests[id.0].seconds += seconds;
+        self.overhead = self.overhead.saturating_sub(Duration::from_secs_f64(seconds.clamp(0.0, 1e6)));
     }
 
-    fn add(&mut self, event: Event, probes: &Probes) {
-        let (test, is_shared) = match &event {
-            Event::Line { test, shared, .. } | Event::Probe { test, shared, .. } => (self.test_named(test), *shared),
-            Event::Escaped { .. } => (None, true),
-            Event::Read { file, .. } => {
-                return self.read.extend(self.job.index.others.contains(file).then(|| file.clone()));
+    fn add_event(&mut self, event: Event, probes: &Probes) {
+        match event {
+            Event::Line { file, line, in_function, test, shared } => {
+                if let Some(file) = self.job.index.find(&file) {
+                    self.add_hit(Watched::Line { file, line, in_function }, Some(file), &test, shared);
+                }
             }
-            _ => return,
-        };
-        let (file, cover) = match event {
-            Event::Line { file, line, in_function, .. } => {
-                let Some(file) = self.job.index.find(&file) else { return };
-                (Some(file), self.lines.entry((file, line, in_function)).or_default())
+            Event::Probe { probe, test, shared } => {
+                self.add_hit(Watched::Probe(probe), probes.file_of(probe), &test, shared);
             }
-            Event::Probe { probe, .. } | Event::Escaped { probe } => {
-                (probes.files.get(probe as usize).copied(), self.probes.entry(probe).or_default())
+            Event::Escaped { probe } => self.add_hit(Watched::Probe(probe), probes.file_of(probe), "", true),
+            Event::Read { file, .. } if self.job.index.others.contains(&file) => {
+                self.read.insert(file);
             }
-            _ => return,
-        };
-        file.into_iter().for_each(|file| self.loaded.entry(file).or_default().extend(test));
+            _ => {}
+        }
+    }
+
+    fn add_hit(&mut self, watched: Watched, file: Option<FileId>, test: &str, is_shared: bool) {
+        let test = self.test_named(test);
+        if let Some(file) = file {
+            self.loaded.entry(file).or_default().extend(test);
+        }
+        let empty = Cover { baseline: self.id, tests: BTreeSet::new(), is_shared: false };
+        let cover = self.covers.entry(watched).or_insert(empty);
         cover.tests.extend(test);
         cover.is_shared |= is_shared || test.is_none();
     }
 
     /// `None` if no test runs the mutant's code.
     pub fn cover(&self, file: FileId, watch: &Watch, probes: &Probes) -> Option<Cover> {
-        let (lines, in_function) = match watch {
-            Watch::Probe(site) => return self.probes.get(probes.numbers.get(&(file, site.clone()))?).cloned(),
-            Watch::Lines { lines, in_function } => (lines.clone(), *in_function),
-        };
-        let keys = lines.flat_map(|line| [(file, line, true), (file, line, in_function)]);
-        keys.filter_map(|key| self.lines.get(&key)).cloned().reduce(|mut all, cover| {
-            all.tests.extend(cover.tests);
-            Cover { is_shared: all.is_shared || cover.is_shared, ..all }
-        })
+        let mut watched = Vec::new();
+        match watch {
+            Watch::Probe(site) => watched.push(Watched::Probe(probes.number_of(file, site)?)),
+            Watch::Lines { lines, in_function } => {
+                for line in lines.clone() {
+                    watched.push(Watched::Line { file, line, in_function: true });
+                    if !in_function {
+                        watched.push(Watched::Line { file, line, in_function: false });
+                    }
+                }
+            }
+        }
+        let mut covers = watched.iter().filter_map(|watched| self.covers.get(watched));
+        let mut all = covers.next()?.clone();
+        for cover in covers {
+            all.tests.extend(&cover.tests);
+            all.is_shared |= cover.is_shared;
+        }
+        Some(all)
     }
 }
 
@@ -212,7 +236,8 @@ fn failing_bystanders(job: &Job, outcomes: &Outcomes, events: &[Event], work: &W
                 _ => false,
             };
             let has_run_the_rest = !outcomes.was_abandoned() && !outcomes.has_unfinished_files();
-            let can_leave_out = job.takes_files() && failing.iter().all(|path| job.index.find(path).is_some());
+            let can_leave_out =
+                job.abilities().takes_files && failing.iter().all(|path| job.index.find(path).is_some());
             let has_others = outcomes.cases.iter().any(|case| !failing.contains(&case.file));
             if !failing.is_empty()
                 && has_others

@@ -13,7 +13,7 @@ use crate::evidence::model::Model;
 use crate::scan::facts::Function;
 use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::lines::{self, Lines};
-use crate::scan::syntax::mutants::{self, EMPTY_BODY, Mutant};
+use crate::scan::syntax::mutants::{EMPTY_BODY, Mutant};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::{paths, walk};
 
@@ -81,7 +81,7 @@ impl Plan {
     fn add(&mut self, model: &Model, id: FileId, edit: Option<&Edit>) -> Result<()> {
         let (index, file) = (&*model.index, model.index.file(id));
         let source = read(index, id)?;
-        let found = mutants::of(&file.path, &source.text, file.language);
+        let found = super::mutants_of(&file.path, &source.text, file.language);
         let found = found.map_err(|failure| anyhow!("{}; fix that first", failure.describe(&source.text)))?;
         let lines = Lines::new(&source.text);
         let with_start = |id: FunctionId| (parameters_start(&source.text, &lines, index.function(id).1), id);
@@ -111,7 +111,9 @@ impl Plan {
             let key = xxh3_64_with_seed(name.as_bytes(), owner);
             planned.push(Planned { file: id, function, is_in_signature, mutant, key, owner, siblings: 0 });
         }
-        planned.iter_mut().for_each(|planned| planned.siblings = counts[&planned.owner]);
+        for planned in &mut planned {
+            planned.siblings = counts[&planned.owner];
+        }
         planned.retain(|planned| edit.is_none_or(|edit| is_in_diff(planned, edit)));
         self.sources.extend((!planned.is_empty()).then_some((id, source)));
         self.mutants.append(&mut planned);

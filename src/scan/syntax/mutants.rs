@@ -6,14 +6,9 @@ use std::sync::LazyLock;
 use regex_automata::meta::Regex;
 use rustc_hash::FxHashSet;
 
-use super::ParseFailure;
 use super::builder::is_name_byte;
 use super::comments::marked_line;
 use super::patterns::regex;
-use crate::ecosystems::Language;
-use crate::ecosystems::javascript::syntax as js;
-use crate::ecosystems::javascript::syntax::probes::Site;
-use crate::ecosystems::python::syntax as python;
 use crate::scan::lines::Lines;
 
 pub const EMPTY_BODY: &str = "EmptyBody";
@@ -36,12 +31,22 @@ pub struct Mutant {
 /// What must run for a mutant to be able to run.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Watch {
-    /// Python: any of these lines. The `def` line of a one-line function also runs on import, which does not count.
+    /// Any of these lines. The line that defines a one-line function also runs on import, which does not count.
     Lines {
         lines: Range<u32>,
         in_function: bool,
     },
     Probe(Site),
+}
+
+/// Where a probe can be put, in bytes of the text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Site {
+    /// Before a statement in a list of them.
+    Before(u32),
+    /// A statement that stands alone, as the branch of an `if`.
+    Statement(Range<u32>),
+    Expression(Range<u32>),
 }
 
 impl Mutant {
@@ -52,16 +57,6 @@ impl Mutant {
     pub fn apply(&self, text: &str) -> String {
         [&text[..self.range.start as usize], &self.after, &text[self.range.end as usize..]].concat()
     }
-}
-
-/// All of a file's mutants, in the order of the text.
-pub fn of(path: &str, text: &str, language: Language) -> Result<Vec<Mutant>, ParseFailure> {
-    let mut mutants = super::guarded(text, || match language {
-        Language::Python => python::mutants::find(text),
-        _ => js::mutants::find(path, text),
-    })?;
-    mutants.sort_by_key(|mutant| (mutant.range.start, std::cmp::Reverse(mutant.range.end)));
-    Ok(mutants)
 }
 
 /// Calls such as `log.debug(…)` and `console.error(…)`, by the last two names of what is called.
@@ -101,7 +96,9 @@ impl<'t> Collector<'t> {
                 _ => marked[line] = true,
             }
         }
-        disabled_from.into_iter().for_each(|line| marked[line..].fill(true));
+        if let Some(line) = disabled_from {
+            marked[line..].fill(true);
+        }
         Self { text, lines, watch, mutants: Vec::new(), marked, skipped: 0, seen: FxHashSet::default() }
     }
 
@@ -215,56 +212,3 @@ const COUNTERPARTS: &[(Operator, Operator)] = &[
     (("&&=", "AndAssign"), ("||=", "OrAssign")),
     (("&&=", "AndAssign"), ("??=", "NullishAssign")),
 ];
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::scan::syntax::{Role, extract};
-
-    /// What each mutant puts in, after checking that all parse and that no two are the same.
-    fn afters(path: &str, text: &str) -> Vec<String> {
-        let language = Language::of(path).unwrap();
-        let mutants = of(path, text, language).ok().unwrap();
-        let texts: FxHashSet<_> = mutants.iter().map(|mutant| mutant.apply(text)).collect();
-        assert_eq!(texts.len(), mutants.len());
-        texts.iter().for_each(|text| assert_eq!(extract(path, text, language, Role::Source).problem, None, "{text}"));
-        mutants.into_iter().map(|mutant| mutant.after).collect()
-    }
-
-    #[test]
-    fn python_gets_each_operator() {
-        for (text, expected) in [
-            ("a <= (b) < c", &["a < (b) < c", "a <= (b) <= c"][..]),
-            ("(a  # x + y\n + b)", &["a  # x + y\n - b"]),
-            ("a not in b or c is d", &["a not in b and c is d", "a in b", "c is not d"]),
-            ("if(a): b *= 2", &["not (a)", "b /= 2", "3"]),
-            ("x = not(True)", &["(True)", "False"]),
-            ("x = f\"{d['k']}\"", &["\"\"", "''"]),
-            ("def f(x: L['a'] = 1.5):\n 'doc'\n g()\n raise E", &["2.5", "pass", "pass", "pass"]),
-            ("def f(): return a", &["return None"]),
-            ("def f():\n log.info(1)\n x = 1  # pragma: no mutate\n return", &[]),
-            ("# gapscan: ignore\ndef f():\n return 1\nT = TypeVar('T')", &[]),
-        ] {
-            assert_eq!(afters("a.py", text), expected, "{text}");
-        }
-    }
-
-    #[test]
-    fn javascript_gets_each_operator() {
-        for (text, expected) in [
-            ("x = a+-b", &["a- -b"][..]),
-            ("x = a ?? b ?? c", &["(a ?? b) && c", "(a && b)"]),
-            ("x = a?.b?.[c]?.()", &["a?.b?.[c]()", "a?.b[c]", "a.b"]),
-            ("if (a) throw e; else f(`t`)", &["!(a)", ";", ";", "``"]),
-            ("x = a in b && !c", &["a in b || !c", "!(a in b)", "c"]),
-            (
-                "function f(a: 'x') { 'use strict'; a ??= true; return a }",
-                &[";", "a &&= true", "false", "return undefined"],
-            ),
-            ("const f = () => a; import('x'); type T = 1", &["undefined"]),
-            ("// Stryker disable all\nx = 1\n// Stryker restore all\nconsole.log(2); x = 3", &["4"]),
-        ] {
-            assert_eq!(afters("a.ts", text), expected, "{text}");
-        }
-    }
-}

@@ -1,6 +1,8 @@
 //! JavaScript's test runners.
 
 pub mod jest;
-pub mod node;
-pub mod script;
+mod node;
+pub mod node_test;
+mod script;
+pub mod status_only;
 pub mod vitest;

@@ -1,44 +1,20 @@
-//! `node --test`, and what every JavaScript runner shares.
+//! Starts the programs of installed packages, for every JavaScript runner.
 
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use crate::ecosystems::Runner;
-use crate::execution::job::{Job, Launcher, Purpose, nearest, prepend};
+use crate::execution::job::Job;
+use crate::execution::server::StartMode;
 use crate::execution::work::Work;
 use crate::workspace::paths;
 
-/// From this version on, Node reads the paths after `--test` as globs.
-const FIRST_WITH_GLOBS: u32 = 21;
-const GLOB_SYNTAX: [char; 8] = ['[', ']', '{', '}', '(', ')', '*', '\\'];
-
-pub fn command(job: &Job, files: Vec<String>, work: &Work) -> Result<Command> {
-    let mut command = match &job.script.interpreter {
-        Some(program) => Command::new(installed(job, &format!(".bin/{program}"))?),
-        None => Command::new("node"),
-    };
-    command.args(&job.script.flags);
-    command.args(["--test", "--test-reporter=spec", "--test-reporter-destination=stdout"]);
-    let reporter = work.shim("javascript/shims/node-reporter.cjs").to_string_lossy().replace('\\', "/");
-    command.arg(format!("--test-reporter=file:///{}", paths::as_uri(reporter.trim_start_matches('/'))));
-    command.arg("--test-reporter-destination=stdout");
-    // Braces cannot be escaped, but a question mark stands for any of these characters.
-    let reads_globs = files.iter().any(|file| file.contains(GLOB_SYNTAX)) && major_version(job) >= FIRST_WITH_GLOBS;
-    command.args(files.into_iter().map(|file| if reads_globs { file.replace(GLOB_SYNTAX, "?") } else { file }));
-    Ok(command)
-}
-
-fn major_version(job: &Job) -> u32 {
-    let asked = Command::new("node").arg("--version").current_dir(job.index.root.join(job.dir)).output();
-    let version = asked.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    version.trim_start_matches('v').split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0)
-}
-
 /// The folder of an installed package.
 pub fn installed(job: &Job, package: &str) -> Result<PathBuf> {
-    nearest(job, format!("node_modules/{package}")).with_context(|| {
+    let start = job.index.root.join(job.dir);
+    let mut candidates = start.ancestors().map(|folder| folder.join("node_modules").join(package));
+    candidates.find(|folder| folder.exists()).with_context(|| {
         let folder = paths::shown(job.dir);
         format!(
             "{package} is not installed for {folder}; run `npm install` there, or `npm install --save-dev {package}`"
@@ -51,9 +27,16 @@ pub fn program(job: &Job, package: &str, script: &str) -> Result<Command> {
     Ok(script_command(job, installed(job, package)?.join(script)))
 }
 
-pub fn script_command(job: &Job, script: PathBuf) -> Command {
+/// Starts the shim that keeps an installed runner loaded between mutants.
+pub fn server(job: &Job, package: &str, mode: StartMode, work: &Work) -> Result<Command> {
+    let mut command = script_command(job, work.shim("node/serve.cjs"));
+    command.arg(mode.argument()).arg(installed(job, package)?).args(runner_flags(job));
+    Ok(command)
+}
+
+fn script_command(job: &Job, script: PathBuf) -> Command {
     let mut command = Command::new("node");
-    command.args(&job.script.node_flags).arg(script);
+    command.args(&job.script.interpreter_flags).arg(script);
     command
 }
 
@@ -69,46 +52,4 @@ pub fn runner_flags(job: &Job) -> Vec<String> {
     let config = job.script.config.as_deref().or(job.config.filter(|config| !is_found_unnamed(job.dir, config)));
     let config = config.map(|config| format!("--config={}", job.relative(config)));
     job.script.flags.iter().cloned().chain(config).collect()
-}
-
-/// Runners that tell gapscan nothing but their exit status.
-pub fn other_runner(job: &Job, runner: Runner, files: &[String]) -> Result<Command> {
-    let mut command = match runner {
-        Runner::Mocha if !files.is_empty() => {
-            let mut command = program(job, "mocha", "bin/mocha.js")?;
-            command.args(&job.script.flags);
-            command
-        }
-        Runner::Playwright => {
-            let mut command = program(job, "@playwright/test", "cli.js")?;
-            command.arg("test");
-            command
-        }
-        _ if job.suite.is_some() && runner != Runner::Cypress => {
-            return Ok(crate::execution::process::shell("npm test", &[]));
-        }
-        _ => bail!(
-            "gapscan cannot start the runner of these tests; give the command after `--`, or as `test_command` in gapscan.toml"
-        ),
-    };
-    command.args(files);
-    Ok(command)
-}
-
-pub fn prepare(job: &Job, command: &mut Command, purpose: Purpose, work: &Work) {
-    for (name, value) in &job.script.environment {
-        match name.as_str() {
-            "NODE_OPTIONS" => prepend(command, name, value, " "),
-            _ => _ = command.env(name, value),
-        }
-    }
-    if let Launcher::Remembered(_) = job.launcher {
-        command.env("GAPSCAN_NARROW", "1");
-    }
-    let preload = serde_json::Value::from(work.shim("javascript/shims/preload.cjs").to_string_lossy());
-    prepend(command, "NODE_OPTIONS", format!("--require {preload}"), " ");
-    if matches!(purpose, Purpose::Baseline | Purpose::Mutant) {
-        // So that no runner writes a snapshot of what a mutant returns.
-        command.env("CI", "true");
-    }
 }

@@ -5,6 +5,8 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::ecosystems::Runner;
+use crate::execution::driver::Script;
+use crate::scan::index::Index;
 use crate::workspace::{paths, walk};
 
 /// How many scripts deep `npm run` is followed.
@@ -30,31 +32,32 @@ const REPLACED: &[&str] = &[
     "--cache", "--no-cache", "--test-reporter", "--experimental-test-coverage", "--test-coverage", "--inspect",
 ];
 
-/// Flags that choose among the test files. They are left out when gapscan names the files itself.
+/// Flags that choose among the test files. They are left out when gapscan names the files itscript.
 #[rustfmt::skip]
 const FILTERS: &[&str] = &[
     "--project", "--selectProjects", "--ignoreProjects", "--testPathPattern", "--testPathPatterns",
     "--testPathIgnorePatterns", "--exclude",
 ];
 
-/// One command of a script, taken apart.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Script {
-    pub environment: Vec<(String, String)>,
-    /// The program that stands in for `node`, such as `tsx`.
-    pub interpreter: Option<String>,
-    pub node_flags: Vec<String>,
-    pub flags: Vec<String>,
-    /// The flags and paths that choose among the test files.
-    pub filters: Vec<String>,
-    /// The value of `--config`, as a path from the project's root.
-    pub config: Option<String>,
-    /// It is what `npm test` runs.
-    pub is_main: bool,
+/// The command of a script in `dir` that starts `runner` with this config. A script for another config says nothing.
+pub fn find(index: &Index, runner: Runner, dir: &str, config: Option<&str>) -> Script {
+    let has_config = |script: &Script| match script.config.as_deref() {
+        Some(named) => config.map_or(script.is_main, |config| config == named),
+        None => config.is_none_or(|config| super::node::is_found_unnamed(dir, config)),
+    };
+    let mut scripts = starting(&index.root, dir, runner);
+    scripts.retain(has_config);
+    // Where `npm test` starts the runner several times, no one command says which files are its tests.
+    let is_one_of_several = scripts.iter().filter(|script| script.is_main).count() != 1;
+    let mut script = scripts.into_iter().next().unwrap_or_default();
+    if is_one_of_several {
+        script.filters.clear();
+    }
+    script
 }
 
 /// The commands that start `runner` in the scripts of the package in `folder`, those of `npm test` first.
-pub fn starting(root: &Path, folder: &str, runner: Runner) -> Vec<Script> {
+fn starting(root: &Path, folder: &str, runner: Runner) -> Vec<Script> {
     let manifest = walk::read_text(&root.join(folder).join("package.json")).unwrap_or_default();
     let manifest: Value = serde_json::from_str(&manifest).unwrap_or_default();
     let scripts = &manifest["scripts"];
@@ -62,7 +65,7 @@ pub fn starting(root: &Path, folder: &str, runner: Runner) -> Vec<Script> {
     let mut found = Vec::new();
     for name in ["test"].into_iter().chain(others.filter(|name| name.starts_with("test") && *name != "test")) {
         for words in commands(scripts, name, MAX_DEPTH) {
-            if let Some(script) = Script::read(&words, runner, folder) {
+            if let Some(script) = read(&words, runner, folder) {
                 found.push(Script { is_main: name == "test", ..script });
             }
         }
@@ -103,53 +106,49 @@ fn starts(word: &str, runner: Runner) -> bool {
     }
 }
 
-impl Script {
-    fn read(words: &[String], runner: Runner, folder: &str) -> Option<Self> {
-        let at = words.iter().position(|word| starts(word, runner))?;
-        let (before, arguments) = (&words[..at], &words[at + 1..]);
-        if runner == Runner::Node && !arguments.iter().any(|word| word == "--test") {
-            return None;
-        }
-        let node = before.iter().position(|word| word == "node");
-        let mut script = Self {
-            interpreter: (words[at] == "tsx").then(|| words[at].clone()),
-            node_flags: node.map_or_else(Vec::new, |node| before[node + 1..].to_vec()),
-            ..Self::default()
-        };
-        for word in &before[..node.unwrap_or(at)] {
-            if let Some((name, value)) = word.split_once('=').filter(|_| !word.starts_with('-')) {
-                // The variable's earlier value is kept by whoever sets it for the command.
-                let value = value.replace(&format!("${{{name}}}"), "").replace(&format!("${name}"), "");
-                script.environment.extend((!value.contains(['$', '`'])).then(|| (name.into(), value)));
-            }
-        }
-        script.sort_arguments(arguments, runner, folder);
-        Some(script)
+fn read(words: &[String], runner: Runner, folder: &str) -> Option<Script> {
+    let at = words.iter().position(|word| starts(word, runner))?;
+    let (before, arguments) = (&words[..at], &words[at + 1..]);
+    if runner == Runner::Node && !arguments.iter().any(|word| word == "--test") {
+        return None;
     }
+    let node = before.iter().position(|word| word == "node");
+    let mut script = Script {
+        interpreter: (words[at] == "tsx").then(|| words[at].clone()),
+        interpreter_flags: node.map_or_else(Vec::new, |node| before[node + 1..].to_vec()),
+        ..Script::default()
+    };
+    for word in &before[..node.unwrap_or(at)] {
+        if let Some((name, value)) = word.split_once('=').filter(|_| !word.starts_with('-')) {
+            // The variable's earlier value is kept by whoever sets it for the command.
+            let value = value.replace(&format!("${{{name}}}"), "").replace(&format!("${name}"), "");
+            script.environment.extend((!value.contains(['$', '`'])).then(|| (name.into(), value)));
+        }
+    }
+    sort_arguments(&mut script, arguments, runner, folder);
+    Some(script)
+}
 
-    fn sort_arguments(&mut self, arguments: &[String], runner: Runner, folder: &str) {
-        let is_vitest_command = |word: &String| matches!(word.as_str(), "run" | "watch" | "dev");
-        let mut words =
-            arguments.iter().skip_while(|word| runner == Runner::Vitest && is_vitest_command(word)).peekable();
-        while let Some(word) = words.next() {
-            if !word.starts_with('-') {
-                self.filters.push(word.clone());
-                continue;
-            }
-            let (name, attached) =
-                word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
-            let is_switch = SWITCHES.contains(&name)
-                || name.starts_with("--no-")
-                || (name.starts_with("--experimental-") && !name.ends_with("loader"));
-            let apart = words.next_if(|next| attached.is_none() && !is_switch && !next.starts_with('-'));
-            let both = [word].into_iter().chain(apart).cloned();
-            if matches!(name, "--config" | "-c") && matches!(runner, Runner::Jest | Runner::Vitest) {
-                self.config = attached.or(apart.map(String::as_str)).and_then(|path| paths::follow(folder, path));
-            } else if FILTERS.contains(&name) {
-                self.filters.extend(both);
-            } else if !is_replaced(name) && !apart.unwrap_or(word).contains('$') {
-                self.flags.extend(both);
-            }
+fn sort_arguments(script: &mut Script, arguments: &[String], runner: Runner, folder: &str) {
+    let is_vitest_command = |word: &String| matches!(word.as_str(), "run" | "watch" | "dev");
+    let mut words = arguments.iter().skip_while(|word| runner == Runner::Vitest && is_vitest_command(word)).peekable();
+    while let Some(word) = words.next() {
+        if !word.starts_with('-') {
+            script.filters.push(word.clone());
+            continue;
+        }
+        let (name, attached) = word.split_once('=').map_or((word.as_str(), None), |(name, value)| (name, Some(value)));
+        let is_switch = SWITCHES.contains(&name)
+            || name.starts_with("--no-")
+            || (name.starts_with("--experimental-") && !name.ends_with("loader"));
+        let apart = words.next_if(|next| attached.is_none() && !is_switch && !next.starts_with('-'));
+        let both = [word].into_iter().chain(apart).cloned();
+        if matches!(name, "--config" | "-c") && matches!(runner, Runner::Jest | Runner::Vitest) {
+            script.config = attached.or(apart.map(String::as_str)).and_then(|path| paths::follow(folder, path));
+        } else if FILTERS.contains(&name) {
+            script.filters.extend(both);
+        } else if !is_replaced(name) && !apart.unwrap_or(word).contains('$') {
+            script.flags.extend(both);
         }
     }
 }
@@ -165,7 +164,7 @@ mod tests {
     use super::*;
 
     fn main_script(scripts: Value, runner: Runner) -> Script {
-        commands(&scripts, "test", MAX_DEPTH).iter().find_map(|words| Script::read(words, runner, "web")).unwrap()
+        commands(&scripts, "test", MAX_DEPTH).iter().find_map(|words| read(words, runner, "web")).unwrap()
     }
 
     #[test]
@@ -176,7 +175,7 @@ mod tests {
         });
         let expected = Script {
             environment: vec![("TZ".into(), "UTC".into())],
-            node_flags: vec!["--experimental-vm-modules".into()],
+            interpreter_flags: vec!["--experimental-vm-modules".into()],
             flags: vec!["-i".into(), "--env".into(), "jsdom".into()],
             filters: vec!["src".into()],
             config: Some("web/ci/jest.js".into()),

@@ -1,5 +1,5 @@
 // Preloaded into every Node.js process of a test run. Runners get gapscan's copy of a source in place of the file:
-// one with probes, or a mutant. See src/runner/events.rs for what is reported.
+// one with probes, or a mutant. See src/execution/events.rs for what is reported.
 "use strict";
 
 const fs = require("node:fs");
@@ -60,12 +60,12 @@ const realms = new WeakSet();
 const escaped = new Set();
 
 /**
- * What a probe calls. Jest's sandbox has globals of its own, so the probe passes them.
+ * What a probe calls; a mutant's canary has a negative number. Jest's sandbox has globals of its own, so the probe passes them.
  * @param {number} probe
  * @param {any} globals
  */
 function hit(probe, globals) {
-  if (probe < 0) return emit("loaded", { canary: probe });
+  if (probe < 0) return emit("loaded", { canary: -1 - probe });
   if (!realms.has(globals)) watchTexts(globals);
   const vitest = globals.__vitest_worker__;
   const test = vitest?.filepath ?? globals[JEST]?.state.testPath ?? nodeTest;

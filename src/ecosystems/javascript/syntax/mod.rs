@@ -7,7 +7,6 @@ mod expressions;
 mod imports;
 pub mod mutants;
 pub mod pragmas;
-pub mod probes;
 pub mod settings;
 pub mod styles;
 mod walker;

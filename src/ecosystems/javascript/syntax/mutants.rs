@@ -7,16 +7,16 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_syntax::scope::ScopeFlags;
 
 use super::expressions::dotted_text;
-use super::probes::Site;
 use super::{span, with_program};
+use crate::ecosystems::javascript::probes;
 use crate::scan::syntax::ParseFailure;
-use crate::scan::syntax::mutants::{Collector, EMPTY_BODY, Mutant, Watch, is_logging};
+use crate::scan::syntax::mutants::{Collector, EMPTY_BODY, Mutant, Site, Watch, is_logging};
 
 pub fn find(path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure> {
     with_program(path, text, |program| {
         let comments = program.comments.iter().map(|comment| comment.span.start..comment.span.end);
         let mut finder =
-            Finder { out: Collector::new(text, comments, Watch::Probe(Site::of_file(text))), chain: false };
+            Finder { out: Collector::new(text, comments, Watch::Probe(probes::start_of_file(text))), chain: false };
         finder.visit_statements(&program.body);
         finder.out.mutants
     })

@@ -5,23 +5,33 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::interpreter;
+use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
+use crate::execution::work::Work;
 use crate::workspace::paths;
 
-pub fn command(job: &Job, files: &[String], purpose: Purpose) -> Result<Command> {
-    let mut command = Command::new(interpreter::interpreter(job)?);
-    // Without `--noinput` it would ask before it replaces a test database that an interrupted run left.
-    command.arg(job.config.map_or("manage.py", paths::file_name)).args(["test", "--noinput"]);
-    if purpose == Purpose::Mutant {
-        command.arg("--failfast");
+pub struct Django;
+
+impl Driver for Django {
+    fn abilities(&self) -> Abilities {
+        Abilities { overshoots: true, lists_tests: true, ..interpreter::SHARED_ABILITIES }
     }
-    // It takes dotted labels, which depend on the project's import path. A folder is a label too, and the shim then
-    // keeps to the wanted files in it.
-    let mut labels: Vec<_> = files.iter().map(|file| label(job, file)).collect();
-    labels.sort_unstable();
-    labels.dedup();
-    command.args(labels);
-    Ok(command)
+
+    fn command(&self, job: &Job, files: &[String], purpose: Purpose, _work: &Work) -> Result<Command> {
+        let mut command = Command::new(interpreter::find(job)?);
+        // Without `--noinput` it would ask before it replaces a test database that an interrupted run left.
+        command.arg(job.config.map_or("manage.py", paths::file_name)).args(["test", "--noinput"]);
+        if purpose == Purpose::Mutant {
+            command.arg("--failfast");
+        }
+        // It takes dotted labels, which depend on the project's import path. A folder is a label too, and the shim then
+        // keeps to the wanted files in it.
+        let mut labels: Vec<_> = files.iter().map(|file| label(job, file)).collect();
+        labels.sort_unstable();
+        labels.dedup();
+        command.args(labels);
+        Ok(command)
+    }
 }
 
 fn label(job: &Job, file: &str) -> String {

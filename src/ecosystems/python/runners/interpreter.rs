@@ -1,14 +1,22 @@
-//! What Python's runners share: the project's own interpreter, and the tracer's way into it.
+//! What Python's runners share: the project's own interpreter, and what their shims report.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use crate::ecosystems::Runner;
-use crate::execution::job::{Job, Purpose, prepend};
-use crate::execution::work::Work;
+use crate::execution::driver::Abilities;
+use crate::execution::job::Job;
 use crate::workspace::paths;
+
+/// All of Python's runners end with status 5 if they find no test.
+pub const SHARED_ABILITIES: Abilities = Abilities {
+    takes_files: true,
+    reports_cases: true,
+    reports_finish: true,
+    no_tests_status: Some(5),
+    ..Abilities::NONE
+};
 
 pub const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
@@ -25,7 +33,7 @@ pub fn module_name(file: &str) -> String {
 }
 
 /// `$MUTANT_PYTHON`, else the nearest environment in the project, else the active one, else the one on the path.
-pub fn interpreter(job: &Job) -> Result<PathBuf> {
+pub fn find(job: &Job) -> Result<PathBuf> {
     let own = paths::ancestors(job.home).find_map(|folder| environment_in(&job.index.root.join(folder)));
     let active = std::env::var_os("VIRTUAL_ENV").map(|folder| PathBuf::from(folder).join(INTERPRETER));
     let starts =
@@ -35,26 +43,4 @@ pub fn interpreter(job: &Job) -> Result<PathBuf> {
         .or(active.filter(|python| python.exists()))
         .or_else(|| ["python3", "python"].into_iter().find(starts).map(PathBuf::from))
         .context("found no Python; create the project's environment with `python3 -m venv .venv`, or activate it")
-}
-
-pub fn prepare(job: &Job, command: &mut Command, purpose: Purpose, work: &Work) {
-    prepend(command, "PYTHONPATH", work.shim("python/shims"), PATH_SEPARATOR);
-    if matches!(job.runner(), None | Some(Runner::Pytest)) {
-        prepend(command, "PYTEST_PLUGINS", "gapscan_pytest", ",");
-        let cache = format!("cache_dir={}", work.path("pytest").display());
-        prepend(command, "PYTEST_ADDOPTS", format!("-o {}", shlex::try_quote(&cache).unwrap_or_default()), " ");
-    }
-    if job.runner() != Some(Runner::Pytest) {
-        command.env("GAPSCAN_UNITTEST", "1");
-    } else {
-        command.env("GAPSCAN_CHOSE_FILES", "1");
-    }
-    // No bytecode goes into the project. Many runs share a folder of it; for one, filling that would not pay.
-    match purpose {
-        Purpose::Measure | Purpose::List => command.env("PYTHONDONTWRITEBYTECODE", "1"),
-        _ => command
-            .env_remove("PYTHONDONTWRITEBYTECODE")
-            .env("PYTHONPYCACHEPREFIX", work.shim("bytecode"))
-            .env("PYTHONHASHSEED", "0"),
-    };
 }

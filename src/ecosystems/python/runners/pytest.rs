@@ -1,20 +1,73 @@
 //! pytest.
 
+use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
+use rustc_hash::FxHashMap;
 
 use super::interpreter;
+use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
+use crate::execution::server::StartMode;
+use crate::execution::work::Work;
+use crate::scan::index::{FileId, Index};
 use crate::workspace::paths;
 
-pub fn command(job: &Job, files: &[String], purpose: Purpose) -> Result<Command> {
-    let mut command = Command::new(interpreter::interpreter(job)?);
-    command.args(["-m", "pytest"]).args(options(purpose)).args(files.iter().map(|file| acceptable(file)));
-    Ok(command)
+pub struct Pytest;
+
+impl Driver for Pytest {
+    fn abilities(&self) -> Abilities {
+        Abilities { lists_tests: true, runs_single_cases: true, ..interpreter::SHARED_ABILITIES }
+    }
+
+    fn command(&self, job: &Job, files: &[String], purpose: Purpose, _work: &Work) -> Result<Command> {
+        let mut command = Command::new(interpreter::find(job)?);
+        command.args(["-m", "pytest"]).args(options(purpose)).args(files.iter().map(|file| self.argument_for(file)));
+        Ok(command)
+    }
+
+    /// The server forks for each mutant, which is only safe on Linux.
+    fn server_command(&self, job: &Job, mode: StartMode, _work: &Work) -> Result<Option<Command>> {
+        if !cfg!(target_os = "linux") {
+            return Ok(None);
+        }
+        let mut command = Command::new(interpreter::find(job)?);
+        command.args(["-m", "gapscan_serve", mode.argument()]).args(options(Purpose::Mutant));
+        Ok(Some(command))
+    }
+
+    /// pytest reads brackets and `::` as part of a case's name, so the folder above them stands in for such a path.
+    fn argument_for<'f>(&self, file: &'f str) -> &'f str {
+        paths::ancestors(file).find(|path| !path.contains('[') && !path.contains("::")).unwrap_or(file)
+    }
+
+    fn check_installed(&self, job: &Job) -> Result<()> {
+        let python = interpreter::find(job)?;
+        let name = python.display();
+        let asked = Command::new(&python).args(["-B", "-c", "import pytest"]).stdin(Stdio::null()).output();
+        if !asked
+            .with_context(|| format!("cannot start {name}; name the project's interpreter in MUTANT_PYTHON"))?
+            .status
+            .success()
+        {
+            bail!(
+                "pytest is not installed for {name}; run `{name} -m pip install pytest`, or activate the project's environment"
+            );
+        }
+        Ok(())
+    }
+
+    fn needs_a_process_per_package(&self, index: &Index, dir: &str, tests: &[FileId]) -> bool {
+        let folders: BTreeSet<_> =
+            tests.iter().map(|&test| &index.layout.packages.get(index.file(test).package).dir).collect();
+        let has_own_environment =
+            |folder: &&String| *folder != dir && interpreter::environment_in(&index.root.join(folder)).is_some();
+        folders.iter().any(has_own_environment) || have_clashing_modules(index, tests)
+    }
 }
 
-pub fn options(purpose: Purpose) -> &'static [&'static str] {
+fn options(purpose: Purpose) -> &'static [&'static str] {
     match purpose {
         Purpose::Measure => &["--continue-on-collection-errors"],
         Purpose::List => &["--collect-only", "-q"],
@@ -23,23 +76,16 @@ pub fn options(purpose: Purpose) -> &'static [&'static str] {
     }
 }
 
-/// pytest reads brackets and `::` as part of a case's name, so the folder above them stands in for such a path.
-pub fn acceptable(file: &str) -> &str {
-    paths::ancestors(file).find(|path| !path.contains('[') && !path.contains("::")).unwrap_or(file)
-}
-
-pub fn check_installed(job: &Job) -> Result<()> {
-    let python = interpreter::interpreter(job)?;
-    let name = python.display();
-    let asked = Command::new(&python).args(["-B", "-c", "import pytest"]).stdin(Stdio::null()).output();
-    if !asked
-        .with_context(|| format!("cannot start {name}; name the project's interpreter in MUTANT_PYTHON"))?
-        .status
-        .success()
-    {
-        bail!(
-            "pytest is not installed for {name}; run `{name} -m pip install pytest`, or activate the project's environment"
-        );
+/// Whether tests of two packages are imported under one top-level name, such as `tests`.
+fn have_clashing_modules(index: &Index, tests: &[FileId]) -> bool {
+    let mut packages_by_name = FxHashMap::default();
+    for test in tests.iter().map(|&test| index.file(test)) {
+        let is_package =
+            |folder: &&str| !folder.is_empty() && index.find(&paths::join(folder, "__init__.py")).is_some();
+        let top = paths::ancestors(paths::parent(&test.path)).take_while(is_package).last().unwrap_or(&test.path);
+        if *packages_by_name.entry(paths::file_name(top)).or_insert(test.package) != test.package {
+            return true;
+        }
     }
-    Ok(())
+    false
 }

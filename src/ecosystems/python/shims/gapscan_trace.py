@@ -1,4 +1,4 @@
-"""Notes which functions or lines each test runs, and loads mutants in place of their files. See src/runner/events.rs.
+"""Notes which functions or lines each test runs, and loads mutants in place of their files. See src/execution/events.rs.
 
 It is loaded into the user's interpreter, so it needs nothing but the standard library of Python 3.8.
 """

@@ -1,0 +1,62 @@
+//! Python is watched by a tracer, which every interpreter of a run loads as its `sitecustomize`.
+
+use std::process::Command;
+
+use super::runners::interpreter::{self, PATH_SEPARATOR};
+use super::{Python, syntax};
+use crate::ecosystems::Runner;
+use crate::execution::instrumentation::{Instrumentation, Shim};
+use crate::execution::job::{Job, Purpose};
+use crate::execution::process::prepend;
+use crate::execution::work::Work;
+use crate::scan::syntax::ParseFailure;
+use crate::scan::syntax::mutants::Mutant;
+
+const SHIMS: &[Shim] = &[
+    Shim { path: "python/gapscan_children.py", text: include_str!("shims/gapscan_children.py") },
+    Shim { path: "python/gapscan_pytest.py", text: include_str!("shims/gapscan_pytest.py") },
+    Shim { path: "python/gapscan_serve.py", text: include_str!("shims/gapscan_serve.py") },
+    Shim { path: "python/gapscan_trace.py", text: include_str!("shims/gapscan_trace.py") },
+    Shim { path: "python/gapscan_unittest.py", text: include_str!("shims/gapscan_unittest.py") },
+    Shim { path: "python/sitecustomize.py", text: include_str!("shims/sitecustomize.py") },
+];
+
+impl Instrumentation for Python {
+    fn shims(&self) -> &'static [Shim] {
+        SHIMS
+    }
+
+    fn load_shims(&self, job: &Job, command: &mut Command, purpose: Purpose, work: &Work) {
+        // This would be left from a test run that is running gapscan itself.
+        command.env_remove("GAPSCAN_TEST");
+        prepend(command, "PYTHONPATH", work.shim("python"), PATH_SEPARATOR);
+        // A command of the user's own may start either kind of runner.
+        if matches!(job.runner(), None | Some(Runner::Pytest)) {
+            prepend(command, "PYTEST_PLUGINS", "gapscan_pytest", ",");
+            let cache = format!("cache_dir={}", work.path("pytest").display());
+            prepend(command, "PYTEST_ADDOPTS", format!("-o {}", shlex::try_quote(&cache).unwrap_or_default()), " ");
+        }
+        let switch = if job.runner() == Some(Runner::Pytest) { "GAPSCAN_CHOSE_FILES" } else { "GAPSCAN_UNITTEST" };
+        command.env(switch, "1");
+        // No bytecode goes into the project. Many runs share a folder of it; for one, filling that would not pay.
+        match purpose {
+            Purpose::List | Purpose::Measure => command.env("PYTHONDONTWRITEBYTECODE", "1"),
+            Purpose::Baseline | Purpose::Mutant => command
+                .env_remove("PYTHONDONTWRITEBYTECODE")
+                .env("PYTHONPYCACHEPREFIX", work.shim("bytecode"))
+                .env("PYTHONHASHSEED", "0"),
+        };
+    }
+
+    fn mutants(&self, _path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure> {
+        syntax::mutants::find(text)
+    }
+
+    fn tests_share_modules(&self) -> bool {
+        true
+    }
+
+    fn module_name(&self, path: &str) -> Option<String> {
+        Some(interpreter::module_name(path))
+    }
+}

@@ -1,0 +1,62 @@
+//! What running and mutating code ask of a language.
+
+use std::process::Command;
+
+use super::job::{Job, Purpose};
+use super::work::Work;
+use crate::scan::facts::Function;
+use crate::scan::syntax::ParseFailure;
+use crate::scan::syntax::mutants::{Mutant, Site};
+
+/// The part of an [`Ecosystem`](crate::ecosystems::Ecosystem) that watches its code run, and puts bugs into it.
+pub trait Instrumentation {
+    /// The files that run inside the tests' processes. They are written to the work folder before a run.
+    fn shims(&self) -> &'static [Shim];
+
+    /// Makes every process of this language that `command` starts load the shims.
+    fn load_shims(&self, job: &Job, command: &mut Command, purpose: Purpose, work: &Work);
+
+    /// All the mutants of a source, in any order.
+    fn mutants(&self, path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure>;
+
+    /// A copy of a source that reports when it gets to each of `probes`, with the same line numbers.
+    /// `None` if the language's shims watch the code as it is.
+    fn with_probes(&self, _path: &str, _text: &str, _probes: &[(ProbePlace, Probe)]) -> Option<String> {
+        None
+    }
+
+    /// Whether [`Self::with_probes`] gives copies.
+    fn uses_probes(&self) -> bool {
+        false
+    }
+
+    /// Whether test files share one process and its loaded modules. If so, a test may get from a module what another
+    /// test left there, and a server can only put a mutant into functions that are already loaded.
+    fn tests_share_modules(&self) -> bool;
+
+    /// The name by which a file is imported, for `{modules}` in a test command.
+    fn module_name(&self, _path: &str) -> Option<String> {
+        None
+    }
+}
+
+pub struct Shim {
+    /// Within the work folder.
+    pub path: &'static str,
+    pub text: &'static str,
+}
+
+/// What a copy of a source reports.
+#[derive(Clone, Copy)]
+pub enum Probe {
+    /// The code at the place with this number ran.
+    Numbered(u32),
+    /// The mutant with this number was loaded.
+    Canary(u32),
+}
+
+pub enum ProbePlace<'f> {
+    StartOfFile,
+    StartOf(&'f Function),
+    At(Site),
+}
