@@ -51,7 +51,9 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
         for (written, covered) in report.files {
             match matcher.find(&written, &report.source_roots, home) {
                 Some(file) => coverage.entry(file).or_default().merge(covered),
-                None => _ = unmatched.insert(written),
+                None => {
+                    unmatched.insert(written);
+                }
             }
         }
         let file_of = |case: &Case| case.hints.iter().find_map(|hint| matcher.test(hint, home));
@@ -81,12 +83,16 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
             }
         }
     }
-    cases.iter().for_each(|(_, case)| ingested.tests.count(case.outcome));
+    for (_, case) in &cases {
+        ingested.tests.count(case.outcome);
+    }
     add_cases(&mut incoming, index, cases, state);
     ingested.stores_merged = stores.len();
     store::update(&index.root, |measured| {
         record::catch_up(measured, model);
-        stores.into_iter().for_each(|other| record::merge(measured, other, model));
+        for other in stores {
+            record::merge(measured, other, model);
+        }
         record::catch_up(&mut incoming, model);
         overlay(measured, std::mem::take(&mut incoming.functions), options.partial);
         record::merge(measured, incoming, model);

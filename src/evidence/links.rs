@@ -14,11 +14,14 @@ impl Links {
         let index = &model.index;
         let proof = Proof::of(model.runs().unwrap_or_default());
         let (mut linked, mut proven) = (vec![false; index.names.len()], vec![false; index.names.len()]);
-        proof.names().filter_map(|name| index.names.find(name)).for_each(|name| proven[name as usize] = true);
+        for name in proof.names().filter_map(|name| index.names.find(name)) {
+            proven[name as usize] = true;
+        }
         for (id, file) in index.test_files() {
-            file.links.iter().for_each(|&name| linked[name as usize] = true);
-            if model.fresh().passed.contains(&id) || proof.covers(&file.path, &file.facts.cases) {
-                file.links.iter().for_each(|&name| proven[name as usize] = true);
+            let has_passed = model.fresh().passed.contains(&id) || proof.covers(&file.path, &file.facts.cases);
+            for &name in &file.links {
+                linked[name as usize] = true;
+                proven[name as usize] |= has_passed;
             }
         }
         Self { linked, proven }

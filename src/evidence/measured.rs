@@ -219,6 +219,8 @@ pub fn place_of(index: &Index, function: FunctionId) -> u64 {
 
 pub fn state(index: &Index) -> State {
     let mut hash = Xxh3::new();
-    index.files.iter().for_each(|file| hash.update(&file.facts.digest.to_le_bytes()));
+    for file in &index.files {
+        hash.update(&file.facts.digest.to_le_bytes());
+    }
     hash.digest()
 }

@@ -56,16 +56,15 @@ impl Stored {
 
 impl Model {
     pub fn new(index: Arc<Index>, stored: Stored) -> Self {
-        let (links, lapse, fresh, verdicts) = Default::default();
         Self {
             analysis: Arc::new(Analysis::new(Arc::clone(&index))),
             index,
             stored,
             keys: Arc::default(),
-            links,
-            lapse,
-            fresh,
-            verdicts,
+            links: OnceLock::new(),
+            lapse: OnceLock::new(),
+            fresh: OnceLock::new(),
+            verdicts: OnceLock::new(),
         }
     }
 

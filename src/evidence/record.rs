@@ -95,7 +95,9 @@ pub fn add_results(measured: &mut Measured, path: &str, digest: u64, cases: Vec<
         let outcome = worst.get(&name).map_or(Outcome::Skipped, |other| other.outcome).max(case.outcome);
         worst.insert(name, CaseResult { seconds, outcome, ..case });
     }
-    worst.into_iter().for_each(|(name, case)| results.add(name, case));
+    for (name, case) in worst {
+        results.add(name, case);
+    }
 }
 
 /// Adds another store, of which the later record of each test and mutant wins.

@@ -108,7 +108,9 @@ fn migrate(connection: &Connection) -> Result<()> {
         bail!("a newer gapscan wrote it (format {version}; this one knows {}); upgrade gapscan", MIGRATIONS.len());
     };
     if !steps.is_empty() {
-        steps.iter().try_for_each(|step| connection.execute_batch(step))?;
+        for step in steps {
+            connection.execute_batch(step)?;
+        }
         connection.pragma_update(None, "application_id", APPLICATION_ID)?;
         connection.pragma_update(None, "user_version", MIGRATIONS.len() as i64)?;
     }

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::model::Model;
 use crate::analysis::imports::Why;
-use crate::ecosystems::Language;
 use crate::scan::index::{FileId, FunctionId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -94,7 +93,9 @@ impl Verdicts {
 fn names_in_doubt(model: &Model) -> Vec<bool> {
     let mut in_doubt = vec![false; model.index.names.len()];
     for (_, test) in model.index.test_files().filter(|&(id, _)| is_opaque(model, id)) {
-        test.links.iter().for_each(|&name| in_doubt[name as usize] = true);
+        for &name in &test.links {
+            in_doubt[name as usize] = true;
+        }
     }
     in_doubt
 }
@@ -102,8 +103,7 @@ fn names_in_doubt(model: &Model) -> Vec<bool> {
 /// Whether a test file may run code to which none of its imports leads.
 pub fn is_opaque(model: &Model, test: FileId) -> bool {
     let file = model.index.file(test);
-    // A script without imports gets its subjects as globals.
-    let uses_globals = file.language == Language::JavaScript && file.facts.imports.is_empty();
+    let uses_globals = file.language.ecosystem().uses_globals(file);
     let is_blind = |why| matches!(why, Why::Unresolved | Why::Spawns);
     !model.has_graphs()
         || uses_globals

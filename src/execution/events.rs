@@ -11,12 +11,12 @@ use super::work::{EVENTS, Work};
 use crate::evidence::measured::Outcome;
 use crate::workspace::paths;
 
-/// A `test` is a test file, for a mutation baseline under pytest `FILE::CASE`, and empty if unknown.
+/// A `test` is a test file, in the baseline of a runner of single cases `FILE::CASE`, and empty if unknown.
 /// What is `shared` ran on import or in a long-lived fixture, so that other tests may rely on its result.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// Python code started to run. Its line is that of its first decorator.
+    /// A tracer saw a function or module start to run. Its line is that of its first decorator.
     Call {
         file: String,
         line: u32,
@@ -24,6 +24,7 @@ pub enum Event {
         test: String,
         shared: bool,
     },
+    /// A tracer saw a line of a mutated file run.
     Line {
         file: String,
         line: u32,
@@ -31,7 +32,7 @@ pub enum Event {
         test: String,
         shared: bool,
     },
-    /// A probe in gapscan's copy of a JavaScript file ran.
+    /// A probe in gapscan's copy of a source ran.
     Probe {
         probe: u32,
         test: String,
@@ -92,7 +93,7 @@ pub struct Case {
 }
 
 impl Event {
-    /// Node's shims give absolute paths.
+    /// Some shims give absolute paths.
     fn make_relative(&mut self, root: &Path) {
         let make_relative = |path: &mut String| {
             if Path::new(path).is_absolute()

@@ -37,6 +37,8 @@ pub struct Job<'i> {
     pub tests: Vec<FileId>,
     /// These are all the tests that the runner has there.
     pub is_whole: bool,
+    /// Other jobs have the same runner and config, so the runner must not be left to find the tests itself.
+    pub shares_config: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -122,7 +124,7 @@ impl Job<'_> {
 
     /// The tests that a run of the job names. `None` leaves the choice to the runner.
     pub fn named_tests(&self) -> Option<&[FileId]> {
-        let is_all_that_the_runner_finds = self.is_whole && self.home == self.dir;
+        let is_all_that_the_runner_finds = self.is_whole && !self.shares_config;
         if is_all_that_the_runner_finds { None } else { Some(&self.tests) }
     }
 

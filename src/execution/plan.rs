@@ -47,6 +47,7 @@ impl<'i> Job<'i> {
             script: Script::default(),
             tests,
             is_whole,
+            shares_config: false,
         }
     }
 
@@ -106,7 +107,9 @@ impl<'i> Job<'i> {
             }
             let has_suite = index.suite_of(index.file(all[0])).is_some_and(|suite| suite.runner == start.runner);
             let script = start.runner.driver().script(index, start.dir, start.config);
-            for (home, own) in by_process(index, start, all) {
+            let processes = by_process(index, start, all);
+            let shares_config = processes.len() > 1;
+            for (home, own) in processes {
                 let wanted: Vec<_> = own.iter().copied().filter(|test| tests.binary_search(test).is_ok()).collect();
                 if wanted.is_empty() {
                     continue;
@@ -120,6 +123,7 @@ impl<'i> Job<'i> {
                     has_suite,
                     script: script.clone(),
                     is_whole: wanted.len() == own.len(),
+                    shares_config,
                     tests: wanted,
                 });
             }

@@ -153,7 +153,10 @@ fn packages_whose_tests_have_one_name_get_a_process_each() {
         project.write(&format!("{name}/tests/__init__.py"), "");
         project.write(&format!("{name}/tests/test_it.py"), "def test_it(): pass");
     }
-    assert_eq!(column(&project.json(&["run"])["packages"], "dir"), ["a", "b"]);
+    project.write("test_root.py", "def test_it(): pass");
+    let ran = project.json(&["run"]);
+    assert_eq!(column(&ran["packages"], "dir"), [".", "a", "b"]);
+    assert_eq!(ran["tests"]["passed"], 3);
 }
 
 #[test]
@@ -325,4 +328,10 @@ fn a_failing_test_that_runs_none_of_the_mutated_code_is_left_out() {
     let project = calculator("pytest");
     project.write("test_far.py", "import subprocess\ndef test_it(): assert subprocess.call('false') == 0");
     project.fails(&["mutate", "calc.py"], 0, &["test_far.py fails without any mutant", "killed 3"]);
+}
+
+#[test]
+fn tests_find_the_programs_of_the_project_s_environment() {
+    let test = "import shutil\ndef test_it(): assert '.venv' in shutil.which('coverage')";
+    Project::new(&[("test_it.py", test)]).with_python().text(&["run"]);
 }

@@ -30,6 +30,11 @@ impl Instrumentation for Python {
         // This would be left from a test run that is running gapscan itself.
         command.env_remove("GAPSCAN_TEST");
         prepend(command, "PYTHONPATH", work.shim("python"), PATH_SEPARATOR);
+        // As if the environment were activated, so that tests find `python` and the project's scripts in it.
+        let is_chosen_by_gapscan = job.runner().is_some() && std::env::var_os("MUTANT_PYTHON").is_none();
+        if let Some(python) = interpreter::of_project(job).filter(|_| is_chosen_by_gapscan) {
+            prepend(command, "PATH", python.with_file_name(""), PATH_SEPARATOR);
+        }
         // A command of the user's own may start either kind of runner.
         if matches!(job.runner(), None | Some(Runner::Pytest)) {
             prepend(command, "PYTEST_PLUGINS", "gapscan_pytest", ",");

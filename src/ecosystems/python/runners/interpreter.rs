@@ -27,6 +27,11 @@ pub fn environment_in(folder: &Path) -> Option<PathBuf> {
     [".venv", "venv"].iter().map(|name| folder.join(name).join(INTERPRETER)).find(|python| python.exists())
 }
 
+/// The interpreter of the nearest environment at or above a job's folder.
+pub fn of_project(job: &Job) -> Option<PathBuf> {
+    paths::ancestors(job.home).find_map(|folder| environment_in(&job.index.root.join(folder)))
+}
+
 /// `./shop/tests/test_cart.py` as `shop.tests.test_cart`.
 pub fn module_name(file: &str) -> String {
     paths::split_extension(file.trim_start_matches("./")).0.replace('/', ".")
@@ -34,12 +39,11 @@ pub fn module_name(file: &str) -> String {
 
 /// `$MUTANT_PYTHON`, else the nearest environment in the project, else the active one, else the one on the path.
 pub fn find(job: &Job) -> Result<PathBuf> {
-    let own = paths::ancestors(job.home).find_map(|folder| environment_in(&job.index.root.join(folder)));
     let active = std::env::var_os("VIRTUAL_ENV").map(|folder| PathBuf::from(folder).join(INTERPRETER));
     let starts =
         |name: &&str| Command::new(name).arg("-V").stdin(Stdio::null()).output().is_ok_and(|it| it.status.success());
     (std::env::var_os("MUTANT_PYTHON").map(PathBuf::from))
-        .or(own)
+        .or_else(|| of_project(job))
         .or(active.filter(|python| python.exists()))
         .or_else(|| ["python3", "python"].into_iter().find(starts).map(PathBuf::from))
         .context("found no Python; create the project's environment with `python3 -m venv .venv`, or activate it")
