@@ -42,8 +42,8 @@ impl Automaton {
 
 /// The number of gaps.
 pub fn scan(root: &Path, compat: bool, cache: Option<&Path>) -> anyhow::Result<usize> {
-    let session = Session::new(Rules::Native, cache.map(|folder| Cache::in_folder(folder.into())));
-    Ok(answers::summary::summary(View::whole(&session.model(root, Rules::compat_if(compat))?)).gaps)
+    let session = Session::new(cache.map(|folder| Cache::in_folder(folder.into())));
+    Ok(answers::summary::summary(&View::whole(&session.model(root, Rules::compat_if(compat))?)).gaps)
 }
 
 /// A project that has been read.

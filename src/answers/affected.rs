@@ -1,17 +1,32 @@
-//! The tests that a change must run, by package.
+//! `gapscan affected`: the tests that a change must run, by package.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::changed::Asked;
+use super::Project;
+use super::changed::{ChangeSet, Changes};
+use super::filter::{Filter, Sharding, read_runner};
 use crate::analysis::select::Selection;
 use crate::ecosystems::Runner;
 use crate::evidence::model::Model;
-use crate::evidence::shard::{Durations, Shard};
 use crate::scan::index::{FileId, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::paths;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Request {
+    #[serde(flatten)]
+    pub changes: Changes,
+    /// Keep to the tests of this runner, such as pytest or vitest
+    #[serde(default, deserialize_with = "read_runner")]
+    #[schemars(with = "String")]
+    pub runner: Option<Runner>,
+    #[serde(flatten)]
+    pub sharding: Sharding,
+}
 
 #[derive(Serialize)]
 pub struct Affected<'m> {
@@ -24,6 +39,9 @@ pub struct Affected<'m> {
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip)]
     pub ids: Vec<FileId>,
+    /// Says that git found no difference. It is also the first of the reasons.
+    #[serde(skip)]
+    pub notice: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -34,37 +52,26 @@ pub struct PackageTests<'m> {
     pub tests: Vec<&'m str>,
 }
 
-/// Which of the selected tests are wanted.
-#[derive(Default)]
-pub struct Filter {
-    pub runner: Option<Runner>,
-    pub shard: Option<Shard>,
-    pub durations: Option<Durations>,
+pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Affected<'m>> {
+    let filter = Filter::new(project, request.runner, &request.sharding)?;
+    Ok(select(project.model, request.changes.read(project)?, &filter))
 }
 
-impl Filter {
-    pub fn apply(&self, index: &Index, tests: &mut Vec<FileId>) {
-        tests.retain(|&test| self.runner.is_none_or(|runner| index.runner_of(index.file(test)) == runner));
-        if let Some(own) = self.shard.map(|shard| shard.tests(index, self.durations.as_ref())) {
-            tests.retain(|test| own.binary_search(test).is_ok());
-        }
-    }
-}
-
-pub fn affected<'m>(model: &'m Model, asked: Asked, filter: &Filter) -> Affected<'m> {
+pub fn select<'m>(model: &'m Model, changes: ChangeSet, filter: &Filter) -> Affected<'m> {
     let index = &model.index;
-    let Selection { tests: mut ids, reasons, .. } = model.select(&asked.changed);
+    let Selection { tests: mut ids, reasons, .. } = model.select(&changes.changed);
     filter.apply(index, &mut ids);
     let total_tests = index.runnable().count();
     Affected {
-        changed: asked.changed.into_keys().collect(),
+        changed: changes.changed.into_keys().collect(),
         tests: ids.iter().map(|&test| &*index.file(test).path).collect(),
         packages: by_package(index, &ids),
         total_tests,
         run_all: total_tests > 0 && ids.len() == total_tests,
-        reasons: asked.notice.into_iter().chain(reasons).collect(),
+        reasons: changes.notice.iter().cloned().chain(reasons).collect(),
         diagnostics: model.diagnostics(),
         ids,
+        notice: changes.notice,
     }
 }
 

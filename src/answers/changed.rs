@@ -1,15 +1,32 @@
-//! What a user asks tests to be selected for: named files and lines, or what git says has changed.
+//! What tests are selected for: the files and lines that a user names, or what git says has changed.
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
+use super::Project;
 use crate::analysis::select::{Changed, Extent};
 use crate::evidence::diff::Change;
-use crate::scan::index::Index;
+use crate::scan::index::{FunctionId, Index};
 use crate::workspace::paths;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+/// The part of a request that says what changed.
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Changes {
+    /// Each FILE or FILE:LINE that changed; by default, the uncommitted changes
+    #[serde(default)]
+    pub files: Vec<String>,
+    /// A git ref: take all that differs from its merge base with HEAD, committed or not
+    pub since: Option<String>,
+    /// `function` is narrower, and a little less safe
+    #[serde(default)]
+    pub by: By,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum By {
     /// Every test that imports a changed file, however indirectly
     #[default]
@@ -19,74 +36,103 @@ pub enum By {
 }
 
 /// A path within the project, and perhaps a line of it.
-pub struct Spot {
+pub struct Location {
     pub path: String,
     pub line: Option<u32>,
 }
 
-impl Spot {
+impl Location {
     /// Reads `FILE` or `FILE:LINE`.
-    pub fn parse(text: &str, locate: impl Fn(&Path) -> Result<String>) -> Result<Self> {
-        let split = text.rsplit_once(':').and_then(|(path, line)| Some((path, Some(line.parse().ok()?))));
-        let (path, line) = split.unwrap_or((text, None));
-        Ok(Self { path: locate(Path::new(path))?, line })
+    pub fn parse(project: &Project, text: &str) -> Result<Self> {
+        if let Some((path, line)) = text.rsplit_once(':')
+            && let Ok(line) = line.parse()
+        {
+            return Ok(Self { path: project.locate(Path::new(path))?, line: Some(line) });
+        }
+        Ok(Self { path: project.locate(Path::new(text))?, line: None })
+    }
+
+    fn function(&self, index: &Index) -> Option<FunctionId> {
+        let file = index.find(&self.path).filter(|&file| index.file(file).facts.problem.is_none())?;
+        index.function_at(file, self.line?)
     }
 }
 
+/// The changed files, each with how much of it changed.
 #[derive(Default)]
-pub struct Request {
-    pub spots: Vec<Spot>,
-    pub since: Option<String>,
-    pub by: By,
-    /// With neither `spots` nor `since`, ask git for the uncommitted change.
-    pub or_uncommitted: bool,
-}
-
-pub struct Asked {
+pub struct ChangeSet {
     pub changed: Changed,
     /// Says that git found no difference, and from what.
     pub notice: Option<String>,
 }
 
-impl Request {
-    pub fn of_file(path: &str) -> Self {
-        Self { spots: vec![Spot { path: path.into(), line: None }], ..Self::default() }
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.since.is_none()
     }
 
-    pub fn read(&self, index: &Index) -> Result<Asked> {
-        let mut asked = Asked { changed: Changed::new(), notice: None };
-        if self.since.is_some() || (self.or_uncommitted && self.spots.is_empty()) {
-            let change = Change::read(index, self.since.as_deref())?;
-            asked.notice = change.notice();
-            asked.changed.extend(change.paths.iter().map(|path| (path.clone(), Extent::Whole)));
-            for edit in if self.by == By::Function { change.edits(index)? } else { Vec::new() } {
+    pub fn read(&self, project: &Project) -> Result<ChangeSet> {
+        let index = &project.model.index;
+        let locations: Vec<_> = self.files.iter().map(|file| Location::parse(project, file)).collect::<Result<_>>()?;
+        let mut set = ChangeSet::default();
+        if self.since.is_some() || locations.is_empty() {
+            set = ChangeSet::from_git(index, self.since.as_deref(), self.by)?;
+        }
+        for location in &locations {
+            set.add(index, location)?;
+        }
+        Ok(set)
+    }
+}
+
+impl ChangeSet {
+    /// All of some files and folders of the project.
+    pub fn of_paths(index: &Index, paths: &[String]) -> Self {
+        let mut set = Self::default();
+        for path in paths {
+            set.add_whole(index, path);
+        }
+        set
+    }
+
+    fn from_git(index: &Index, since: Option<&str>, by: By) -> Result<Self> {
+        let change = Change::read(index, since)?;
+        let mut changed: Changed = change.paths.iter().map(|path| (path.clone(), Extent::Whole)).collect();
+        if by == By::Function {
+            for edit in change.edits(index)? {
                 if let Some(functions) = edit.only_in {
-                    asked.changed.insert(index.file(edit.file).path.to_string(), Extent::Bodies(functions));
+                    changed.insert(index.file(edit.file).path.to_string(), Extent::Bodies(functions));
                 }
             }
         }
-        for Spot { path, line } in &self.spots {
-            let listed = || index.files.iter().map(|file| &*file.path).chain(index.others.iter());
-            let inside: Vec<_> = match index.root.join(path).is_dir() {
-                true => listed().filter(|file| paths::within(path, file).is_some()).collect(),
-                false => Vec::new(),
-            };
-            let file = index.find(path).filter(|&file| index.file(file).facts.problem.is_none());
-            if line.is_some() && !index.root.join(path).is_file() {
-                bail!("{path} is no file of the project; give FILE:LINE of one that exists");
-            }
-            match (file.zip(*line).and_then(|(file, line)| index.function_at(file, line)), inside.is_empty()) {
-                (Some(function), _) => {
-                    if let Extent::Bodies(functions) =
-                        asked.changed.entry(path.clone()).or_insert(Extent::Bodies(Vec::new()))
-                    {
-                        functions.push(function);
-                    }
-                }
-                (None, true) => _ = asked.changed.insert(path.clone(), Extent::Whole),
-                (None, false) => asked.changed.extend(inside.into_iter().map(|path| (path.into(), Extent::Whole))),
-            }
+        Ok(Self { changed, notice: change.notice() })
+    }
+
+    fn add(&mut self, index: &Index, location: &Location) -> Result<()> {
+        let path = &location.path;
+        if location.line.is_some() && !index.root.join(path).is_file() {
+            bail!("{path} is no file of the project; give FILE:LINE of one that exists");
         }
-        Ok(asked)
+        let Some(function) = location.function(index) else {
+            self.add_whole(index, path);
+            return Ok(());
+        };
+        if let Extent::Bodies(functions) = self.changed.entry(path.clone()).or_insert(Extent::Bodies(Vec::new())) {
+            functions.push(function);
+        }
+        Ok(())
+    }
+
+    /// A folder stands for the files in it.
+    fn add_whole(&mut self, index: &Index, path: &str) {
+        let mut files = Vec::new();
+        if index.root.join(path).is_dir() {
+            let listed = index.files.iter().map(|file| &*file.path).chain(index.others.iter());
+            files.extend(listed.filter(|file| paths::within(path, file).is_some()));
+        }
+        if files.is_empty() {
+            files.push(path);
+        }
+        self.changed.extend(files.into_iter().map(|file| (file.into(), Extent::Whole)));
     }
 }

@@ -23,7 +23,7 @@ pub struct Collection {
     pub error: Option<String>,
 }
 
-/// Asks each runner that has tests in `within`. This loads the project's configs, and under Python its test files.
+/// Asks each runner that has tests in `within`. This loads the project's configs, and for some runners its tests.
 pub fn compare(index: &Index, within: &str, progress: &Progress) -> Vec<Collection> {
     let all: Vec<_> = index.runnable().map(|(id, _)| id).collect();
     let outside = if within.is_empty() { plan::outside_test_script(index) } else { Vec::new() };
@@ -37,9 +37,14 @@ pub fn compare(index: &Index, within: &str, progress: &Progress) -> Vec<Collecti
     let mut collections = Vec::new();
     for job in jobs {
         let Some(runner) = job.runner() else { continue };
-        let (test_files, only_in_scan, only_in_runner, error) = Default::default();
-        let dir = paths::shown(job.home).into();
-        let mut collection = Collection { dir, runner, test_files, only_in_scan, only_in_runner, error };
+        let mut collection = Collection {
+            dir: paths::shown(job.home).into(),
+            runner,
+            test_files: 0,
+            only_in_scan: Vec::new(),
+            only_in_runner: Vec::new(),
+            error: None,
+        };
         match job.list_tests(progress) {
             Err(error) => collection.error = Some(format!("{error:#}")),
             Ok(listed) => {

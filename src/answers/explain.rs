@@ -1,11 +1,13 @@
-//! Why a test reaches a function or a file, or why none does.
+//! `gapscan explain`: why a test reaches a function or a file, or why none does.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::changed::{Request, Spot};
+use super::Project;
+use super::changed::{ChangeSet, Location};
 use super::functions::FunctionRow;
 use super::survivors::{Survivor, survivors};
 use crate::analysis::calls::CodeUnit;
@@ -25,17 +27,27 @@ use crate::workspace::paths;
 const MAX_FUNCTIONS: usize = 20;
 const MAX_LISTED: usize = 5;
 
-pub enum Subject {
-    Spot(Spot),
+#[derive(Deserialize, JsonSchema)]
+pub struct Request {
+    /// FILE:LINE, a function's name, or a file
+    pub target: String,
+    /// Start from this test file
+    pub test: Option<PathBuf>,
+}
+
+enum Target {
+    Location(Location),
     /// A function's plain or qualified name.
     Name(String),
 }
 
-impl Subject {
-    pub fn parse(text: &str, index: &Index, locate: impl Fn(&Path) -> Result<String>) -> Result<Self> {
+impl Target {
+    fn parse(project: &Project, text: &str) -> Result<Self> {
         let is_path = text.contains(['/', '\\', ':']) || Language::of(text).is_some();
-        match Spot::parse(text, locate) {
-            Ok(spot) if is_path || index.root.join(&spot.path).is_file() => Ok(Self::Spot(spot)),
+        match Location::parse(project, text) {
+            Ok(location) if is_path || project.model.index.root.join(&location.path).is_file() => {
+                Ok(Self::Location(location))
+            }
             Err(error) if is_path => Err(error),
             _ => Ok(Self::Name(text.into())),
         }
@@ -94,37 +106,22 @@ pub struct Hop {
     pub why: Why,
 }
 
-pub fn explain<'m>(model: &'m Model, subject: &Subject, test: Option<&str>) -> Result<Explanation<'m>> {
-    let index = &model.index;
-    let find = |path: &str| {
-        index.find(path).with_context(|| format!("{path} is no file that gapscan reads; see `gapscan doctor`"))
+pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Explanation<'m>> {
+    let (model, index) = (project.model, &project.model.index);
+    let target = Target::parse(project, &request.target)?;
+    let test = match &request.test {
+        Some(test) => Some(find_file(index, &project.locate(test)?)?),
+        None => None,
     };
-    let test = test.map(find).transpose()?;
     let mut explanation = Explanation { diagnostics: model.diagnostics(), ..Explanation::default() };
-    let ids: Vec<_> =
-        match subject {
-            Subject::Name(name) => {
-                let is_named = |&id: &FunctionId| {
-                    let rest = index.function(id).1.qualified_name.strip_suffix(name.as_str());
-                    rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-                };
-                let ids: Vec<_> = index.function_ids().filter(is_named).collect();
-                if ids.is_empty() {
-                    bail!("no file or function is named `{name}`; `gapscan functions` lists the functions");
-                }
-                ids
-            }
-            Subject::Spot(Spot { path, line: Some(line) }) => {
-                let function = index.function_at(find(path)?, *line);
-                vec![function.with_context(|| {
-                    format!("{path}:{line} is in no function; leave the line out to explain the file")
-                })?]
-            }
-            Subject::Spot(Spot { path, line: None }) => {
-                explanation.file = Some(of_file(model, path, test)?);
-                return Ok(explanation);
-            }
-        };
+    let ids = match target {
+        Target::Name(name) => functions_named(index, &name)?,
+        Target::Location(Location { path, line: Some(line) }) => vec![function_at(index, &path, line)?],
+        Target::Location(Location { path, line: None }) => {
+            explanation.file = Some(of_file(model, &path, test));
+            return Ok(explanation);
+        }
+    };
     let own_reach = test.map(|test| model.calls().reach([test].into_iter(), true));
     let reach = own_reach.as_ref().unwrap_or_else(|| model.reach());
     explanation.total_functions = ids.len();
@@ -132,24 +129,45 @@ pub fn explain<'m>(model: &'m Model, subject: &Subject, test: Option<&str>) -> R
     Ok(explanation)
 }
 
-pub fn of_file<'m>(model: &'m Model, path: &str, test: Option<FileId>) -> Result<OfFile<'m>> {
-    let selection = model.select(&Request::of_file(path).read(&model.index)?.changed);
+fn find_file(index: &Index, path: &str) -> Result<FileId> {
+    index.find(path).with_context(|| format!("{path} is no file that gapscan reads; see `gapscan doctor`"))
+}
+
+fn function_at(index: &Index, path: &str, line: u32) -> Result<FunctionId> {
+    let function = index.function_at(find_file(index, path)?, line);
+    function.with_context(|| format!("{path}:{line} is in no function; leave the line out to explain the file"))
+}
+
+fn functions_named(index: &Index, name: &str) -> Result<Vec<FunctionId>> {
+    let is_named = |&id: &FunctionId| {
+        let rest = index.function(id).1.qualified_name.strip_suffix(name);
+        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
+    let ids: Vec<_> = index.function_ids().filter(is_named).collect();
+    if ids.is_empty() {
+        bail!("no file or function is named `{name}`; `gapscan functions` lists the functions");
+    }
+    Ok(ids)
+}
+
+pub fn of_file<'m>(model: &'m Model, path: &str, test: Option<FileId>) -> OfFile<'m> {
+    let selection = model.select(&ChangeSet::of_paths(&model.index, &[path.into()]).changed);
     let test = test.or(selection.nearest_test());
     let chain = test.and_then(|test| selection.chain(test));
-    Ok(OfFile {
+    OfFile {
         file: path.into(),
         test: test.map(|test| &*model.index.file(test).path),
         found: chain.is_some(),
         chain: chain.iter().flatten().map(|step| Hop { file: step.path.into(), why: step.why }).collect(),
         affected_tests: selection.tests.len(),
         reasons: selection.reasons.clone(),
-    })
+    }
 }
 
-pub fn link(index: &Index, place: CodeUnit) -> Link<'_> {
-    let function = place.function.map(|id| index.function(id).1);
+pub fn link(index: &Index, unit: CodeUnit) -> Link<'_> {
+    let function = unit.function.map(|id| index.function(id).1);
     Link {
-        file: &index.file(place.file).path,
+        file: &index.file(unit.file).path,
         line: function.map(|it| it.line),
         name: function.map(|it| &*it.qualified_name),
     }
@@ -185,8 +203,8 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
     };
     OfFunction {
         why,
-        chain: chain.into_iter().map(|place| link(index, place)).collect(),
-        callers: callers.into_iter().take(MAX_LISTED).map(|place| link(index, place)).collect(),
+        chain: chain.into_iter().map(|unit| link(index, unit)).collect(),
+        callers: callers.into_iter().take(MAX_LISTED).map(|unit| link(index, unit)).collect(),
         named_by: opaque.iter().chain(&plain).take(MAX_LISTED).map(|&test| &*index.file(test).path).collect(),
         run_by: model
             .measured()
@@ -206,15 +224,9 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
 /// are. `importing` are the tests that import the source, nearest first.
 fn fitting_test(model: &Model, source: FileId, importing: &[FileId]) -> String {
     let (index, file) = (&model.index, model.index.file(source));
-    let (stem, extension) = paths::split_extension(paths::file_name(&file.path));
-    let folder = paths::parent(&file.path);
-    let subject =
-        if matches!(stem, "index" | "__init__") && !folder.is_empty() { paths::file_name(folder) } else { stem };
-    let subject = subject.trim_start_matches('_');
-    let is_namesake = |&&test: &&FileId| {
-        let name = paths::file_name(&index.file(test).path).split('.').next().unwrap_or_default();
-        name.trim_start_matches("test_").trim_end_matches("_test") == subject
-    };
+    let ecosystem = file.language.ecosystem();
+    let subject = ecosystem.subject_name(&file.path);
+    let is_namesake = |&&test: &&FileId| ecosystem.subject_of_test(&index.file(test).path) == subject;
     let is_direct =
         |&&test: &&FileId| model.imports().needs(test).iter().any(|it| it.node == source && it.why.is_written());
     if let Some(&test) = importing.iter().find(is_namesake).or(importing.iter().find(is_direct)) {
@@ -224,11 +236,5 @@ fn fitting_test(model: &Model, source: FileId, importing: &[FileId]) -> String {
     let peers = index.runnable().filter(|(_, test)| test.package == file.package && test.language == file.language);
     let nearest = peers.map(|(_, test)| &*test.path).min_by_key(|path| (std::cmp::Reverse(shared(path)), path.len()));
     let apart = nearest.filter(|path| crate::workspace::walk::in_test_folder(path, index.rules)).map(paths::parent);
-    match file.language {
-        Language::Python => {
-            let usual = paths::join(&index.layout.packages.get(file.package).dir, "tests");
-            paths::join(apart.unwrap_or(&usual), &format!("test_{subject}.py"))
-        }
-        _ => paths::join(apart.unwrap_or(folder), &format!("{subject}.test{extension}")),
-    }
+    ecosystem.new_test_path(index, file, apart)
 }

@@ -1,13 +1,20 @@
-//! Every function with its evidence.
+//! `gapscan functions`: every function with its evidence.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
 use serde::Serialize;
 
-use super::View;
+use super::Project;
 use crate::evidence::model::Model;
 use crate::evidence::verdicts::Verdict;
 use crate::scan::facts::Excluded;
 use crate::scan::index::FunctionId;
 use crate::workspace::error::Diagnostic;
+
+pub struct Request {
+    pub path: Option<PathBuf>,
+}
 
 #[derive(Clone, Serialize)]
 pub struct FunctionRow<'m> {
@@ -47,9 +54,10 @@ pub struct Functions<'m> {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn functions(view: View<'_>) -> Functions<'_> {
-    Functions {
+pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Functions<'m>> {
+    let view = project.view(request.path.as_deref())?;
+    Ok(Functions {
         functions: view.functions().map(|id| FunctionRow::of(view.model, id)).collect(),
         diagnostics: view.diagnostics(),
-    }
+    })
 }

@@ -1,20 +1,35 @@
-//! The gaps, riskiest first.
+//! `gapscan gaps`: the gaps, riskiest first.
 
 use std::cmp::Reverse;
+use std::path::PathBuf;
 
+use anyhow::Result;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::View;
 use super::functions::FunctionRow;
+use super::{Project, View};
 use crate::analysis::calls::MAX_CALLERS;
+use crate::evidence::diff::Change;
 use crate::evidence::model::Model;
 use crate::scan::index::FunctionId;
 use crate::workspace::error::Diagnostic;
+use crate::workspace::git::Git;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Request {
+    /// Keep to this folder or file
+    pub path: Option<PathBuf>,
+    /// A git ref: take all that differs from its merge base with HEAD, committed or not
+    pub since: Option<String>,
+    /// At most this many
+    pub limit: Option<usize>,
+}
 
 /// By path, how many recent commits changed a file.
-pub type Churn = FxHashMap<String, u32>;
+type Churn = FxHashMap<String, u32>;
 
 #[derive(Serialize)]
 pub struct Gap<'m> {
@@ -33,6 +48,9 @@ pub struct Gaps<'m> {
     pub total: usize,
     pub gaps: Vec<Gap<'m>>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Says that nothing differs from `since`.
+    #[serde(skip)]
+    pub notice: Option<String>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -78,26 +96,53 @@ impl Factors {
     }
 }
 
-/// The gaps among `functions`.
-pub fn gaps<'m>(
-    view: View<'m>,
+pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Gaps<'m>> {
+    let view = project.view(request.path.as_deref())?;
+    let index = &view.model.index;
+    let churn = Git::churn(&index.root);
+    let Some(since) = &request.since else {
+        return Ok(ranked(&view, view.functions(), &churn, request.limit));
+    };
+    let change = Change::read(index, Some(since))?;
+    let edits = change.edits(index)?.into_iter().filter(|edit| view.shows(&index.file(edit.file).path));
+    let gaps = ranked(&view, edits.flat_map(|edit| edit.touched), &churn, request.limit);
+    Ok(Gaps { notice: change.notice(), ..gaps })
+}
+
+/// The gaps among `functions`, riskiest first.
+pub fn ranked<'m>(
+    view: &View<'m>,
     functions: impl Iterator<Item = FunctionId>,
     churn: &Churn,
     limit: Option<usize>,
 ) -> Gaps<'m> {
     let (model, verdicts) = (view.model, view.model.verdicts());
+    let _stage = tracing::info_span!("rank gaps").entered();
     let ids: Vec<_> = functions.filter(|&id| verdicts.get(id).gap).collect();
-    let mut ranked: Vec<_> = ids.par_iter().map(|&id| (Reverse(Factors::of(model, id, churn).risk()), id)).collect();
-    ranked.par_sort_unstable();
-    ranked.truncate(limit.unwrap_or(usize::MAX));
-    let gap = |(Reverse(risk), id): (Reverse<u32>, FunctionId)| {
-        let (function, factors) = (FunctionRow::of(model, id), Factors::of(model, id, churn));
+    let mut by_risk: Vec<_> = ids.par_iter().map(|&id| (Reverse(Factors::of(model, id, churn).risk()), id)).collect();
+    by_risk.par_sort_unstable();
+    by_risk.truncate(limit.unwrap_or(usize::MAX));
+    Gaps {
+        total: ids.len(),
+        gaps: by_risk.into_par_iter().map(|(_, id)| Gap::of(model, id, churn)).collect(),
+        diagnostics: view.diagnostics(),
+        notice: None,
+    }
+}
+
+impl<'m> Gap<'m> {
+    fn of(model: &'m Model, id: FunctionId, churn: &Churn) -> Self {
+        let function = FunctionRow::of(model, id);
+        let factors = Factors::of(model, id, churn);
         let reason = [function.verdict.evidence.meaning(), &factors.words()].join("; ").trim_end_matches("; ").into();
-        let caller =
-            (factors.callers == 1).then(|| model.calls().callers(&model.index, id).first()?.function).flatten();
-        let helps =
-            caller.filter(|&caller| verdicts.get(caller).gap && model.index.file_of(caller) == model.index.file_of(id));
-        Gap { function, risk: f64::from(risk) / 10.0, reason, factors, helps }
-    };
-    Gaps { total: ids.len(), gaps: ranked.into_par_iter().map(gap).collect(), diagnostics: view.diagnostics() }
+        let helps = if factors.callers == 1 { calling_gap(model, id) } else { None };
+        Self { function, risk: f64::from(factors.risk()) / 10.0, reason, factors, helps }
+    }
+}
+
+/// A function's first caller, if that is a gap in the same file.
+fn calling_gap(model: &Model, id: FunctionId) -> Option<FunctionId> {
+    let caller = model.calls().callers(&model.index, id).first()?.function?;
+    let is_in_same_file = model.index.file_of(caller) == model.index.file_of(id);
+    (is_in_same_file && model.verdicts().get(caller).gap).then_some(caller)
 }

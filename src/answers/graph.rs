@@ -1,14 +1,22 @@
-//! Imports, importers, cycles and what did not resolve.
+//! `gapscan graph`: imports, importers, cycles and what did not resolve.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{View, percentage};
+use super::{Project, View, percentage};
 use crate::analysis::cycles::cycles;
 use crate::analysis::resolve::Target;
+use crate::ecosystems::Language;
 use crate::scan::facts::ImportKind;
 use crate::scan::index::FileId;
 use crate::workspace::error::Diagnostic;
+
+pub struct Request {
+    pub path: Option<PathBuf>,
+}
 
 #[derive(Serialize)]
 pub struct Graph<'m> {
@@ -41,13 +49,19 @@ pub struct Unresolved<'m> {
     pub file: &'m str,
     pub line: u32,
     pub specifier: &'m str,
+    #[serde(skip)]
+    pub language: Language,
 }
 
-fn shown(view: View) -> Vec<FileId> {
+pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Graph<'m>> {
+    Ok(graph(&project.view(request.path.as_deref())?))
+}
+
+fn shown(view: &View) -> Vec<FileId> {
     (0..).zip(&view.model.index.files).filter(|(_, file)| view.shows(&file.path)).map(|(id, _)| id).collect()
 }
 
-pub fn graph(view: View<'_>) -> Graph<'_> {
+pub fn graph<'m>(view: &View<'m>) -> Graph<'m> {
     let graph = view.model.imports();
     let paths = |nodes: Vec<u32>| nodes.into_iter().map(|node| graph.tree.path(node)).collect::<Vec<_>>();
     let cycles =
@@ -57,7 +71,8 @@ pub fn graph(view: View<'_>) -> Graph<'_> {
         imports: paths(graph.imports(node)),
         imported_by: paths(graph.importers(node)),
     };
-    let data = graph.tree.find(view.within).filter(|&node| node as usize >= view.model.index.files.len());
+    // A file that holds no code has a row only when it is asked for by name.
+    let data = graph.tree.find(&view.within).filter(|&node| node as usize >= view.model.index.files.len());
     Graph {
         files: shown(view).into_par_iter().chain(data).map(row).collect(),
         cycles,
@@ -66,7 +81,7 @@ pub fn graph(view: View<'_>) -> Graph<'_> {
     }
 }
 
-pub fn resolution(view: View<'_>) -> Resolution<'_> {
+pub fn resolution<'m>(view: &View<'m>) -> Resolution<'m> {
     let (index, graph) = (&view.model.index, view.model.imports());
     let (mut internal_imports, mut unresolved) = (0, Vec::new());
     for id in shown(view) {
@@ -77,6 +92,7 @@ pub fn resolution(view: View<'_>) -> Resolution<'_> {
             file,
             line: it.line,
             specifier: &it.specifier,
+            language: index.file(id).language,
         }));
     }
     let resolved =

@@ -1,55 +1,80 @@
-//! The questions that commands, tools and reports ask of the model. Each answer serialises to its command's JSON.
+//! The questions that gapscan answers. Each has a module with a `Request`, which the command line and the MCP tools
+//! both fill, and a function `answer`, which puts it to a [`Project`]. A result serialises to its command's JSON.
+//!
+//! | module | answers |
+//! | --- | --- |
+//! | [`scan`] | How well is this tested? |
+//! | [`gaps`] | What should get a test first? |
+//! | [`functions`] | What is known of each function? |
+//! | [`affected`] | Which tests must a change run? |
+//! | [`explain`] | Why does a test reach this, or why does none? |
+//! | [`graph`] | What imports what? |
+//! | [`run`] | Do the tests pass, and what do they run? |
+//! | [`ingest`] | What did other tools measure? |
+//! | [`mutate`] | Would the tests notice a bug? |
+//! | [`check`] | Does a project or a change meet its conditions? |
+//! | [`doctor`] | What was detected and skipped, and what is to be done? |
+//! | [`report`] | All of it, for one page. |
+//! | [`requirements`] | Which requirements have tested functions? |
+//!
+//! Where a request derives `JsonSchema`, an MCP tool takes its fields as arguments, and clients see the fields' doc
+//! comments. The other modules hold what several answers share.
 
 pub mod affected;
-pub mod ask;
 pub mod changed;
-pub mod collection;
+pub mod check;
+mod collection;
 pub mod doctor;
 pub mod explain;
+pub mod filter;
 pub mod functions;
 pub mod gaps;
-pub mod gate;
 pub mod graph;
+pub mod ingest;
+pub mod mutate;
+mod project;
+pub mod report;
 pub mod requirements;
 pub mod run;
+pub mod scan;
 pub mod session;
 pub mod summary;
 pub mod survivors;
 
+pub use project::{Origin, Project};
+
+use crate::ecosystems::Language;
 use crate::evidence::model::Model;
 use crate::scan::index::{FileId, FunctionId};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::paths;
 
 /// A model, and the folder or file to which listings are narrowed. The analysis is always of the whole project.
-#[derive(Clone, Copy)]
 pub struct View<'m> {
     pub model: &'m Model,
-    pub within: &'m str,
+    pub within: String,
 }
 
 impl<'m> View<'m> {
     pub fn whole(model: &'m Model) -> Self {
-        Self { model, within: "" }
+        Self { model, within: String::new() }
     }
 
     pub fn shows(&self, path: &str) -> bool {
-        paths::within(self.within, path).is_some()
+        paths::within(&self.within, path).is_some()
     }
 
-    pub fn sources(self) -> impl Iterator<Item = FileId> {
+    pub fn sources(&self) -> impl Iterator<Item = FileId> {
         self.model.index.sources().filter(move |(_, file)| self.shows(&file.path)).map(|(id, _)| id)
     }
 
-    pub fn functions(self) -> impl Iterator<Item = FunctionId> {
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
         self.sources().flat_map(move |file| self.model.index.functions_of(file))
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = self.model.diagnostics();
-        all.retain(|diagnostic| {
-            self.shows(&diagnostic.file) || crate::ecosystems::Language::of(&diagnostic.file).is_none()
-        });
+        all.retain(|diagnostic| self.shows(&diagnostic.file) || Language::of(&diagnostic.file).is_none());
         all
     }
 }

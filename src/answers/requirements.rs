@@ -1,9 +1,13 @@
-//! The requirements matrix: each id in a source's comments, with the functions of the files that have it.
+//! `gapscan requirements`: each id in a source's comments, with the functions of the files that have it.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::View;
+use super::{Project, View};
+use crate::workspace::error::Diagnostic;
 use crate::workspace::walk::Rules;
 
 /// With a number, these name an encoding, algorithm, standard, licence or time zone.
@@ -24,6 +28,16 @@ fn names_a_standard(id: &str) -> bool {
     STANDARD_NAMES.contains(&id) || id.split_once('-').is_some_and(|(prefix, _)| STANDARDS.contains(&prefix))
 }
 
+pub struct Request {
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+pub struct Requirements<'m> {
+    pub requirements: Vec<Requirement<'m>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
 #[derive(Serialize)]
 pub struct Requirement<'m> {
     pub id: &'m str,
@@ -32,9 +46,16 @@ pub struct Requirement<'m> {
     pub covered: bool,
 }
 
-pub fn requirements(view: View<'_>) -> Vec<Requirement<'_>> {
+pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Requirements<'m>> {
+    let view = project.view(request.path.as_deref())?;
+    Ok(Requirements { requirements: matrix(&view), diagnostics: view.diagnostics() })
+}
+
+pub fn matrix<'m>(view: &View<'m>) -> Vec<Requirement<'m>> {
     let (index, links) = (&view.model.index, view.model.links());
-    let (mut rows, mut row_of, mut listed) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
+    let mut rows = Vec::new();
+    let mut row_of = FxHashMap::default();
+    let mut listed = FxHashSet::default();
     for file in view.sources() {
         for id in &index.file(file).facts.requirements {
             if index.rules == Rules::Native && names_a_standard(id) {
@@ -44,12 +65,16 @@ pub fn requirements(view: View<'_>) -> Vec<Requirement<'_>> {
                 rows.push(Requirement { id, functions: Vec::new(), covered: true });
                 rows.len() - 1
             });
-            for function in index.functions_of(file).filter(|&function| listed.insert((at, index.name_of(function)))) {
-                rows[at].functions.push(index.names.text(index.name_of(function)));
-                rows[at].covered &= links.is_linked(index.name_of(function));
+            for name in index.functions_of(file).map(|function| index.name_of(function)) {
+                if listed.insert((at, name)) {
+                    rows[at].functions.push(index.names.text(name));
+                    rows[at].covered &= links.is_linked(name);
+                }
             }
         }
     }
-    rows.iter_mut().for_each(|row| row.covered &= !row.functions.is_empty());
+    for row in &mut rows {
+        row.covered &= !row.functions.is_empty();
+    }
     rows
 }

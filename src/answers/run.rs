@@ -1,16 +1,62 @@
-//! Runs tests, and says how well the project is tested afterwards.
+//! `gapscan run` and `affected --run`: runs tests, and says how well the project is tested afterwards.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::{Result, bail};
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::affected::Filter;
-use super::{View, summary};
-use crate::evidence::model::{Model, Stored};
-use crate::execution::measure::run::{self, TestRun};
-pub use crate::execution::measure::run::{Choice, Options};
+use super::affected::{self, Affected};
+use super::changed::Changes;
+use super::filter::{Filter, Sharding, read_runner};
+use super::{Project, View, summary};
+use crate::ecosystems::Runner;
+use crate::evidence::model::Stored;
+use crate::execution::job::Launcher;
+use crate::execution::measure::run::{self, Choice, Options, TestRun};
 use crate::scan::index::{FileId, Index};
 use crate::workspace::paths;
-use crate::workspace::progress::Progress;
+
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Request {
+    /// Keep to the tests in these files and folders
+    #[serde(default)]
+    pub paths: Vec<PathBuf>,
+    /// Keep to the tests that select_tests gives for `files`, `since` and `by`
+    pub affected: Option<bool>,
+    #[serde(flatten)]
+    pub changes: Changes,
+    /// Keep to the tests of one runner. The tool takes it as `select_tests` does, but does not list it.
+    #[serde(default, deserialize_with = "read_runner")]
+    #[schemars(skip)]
+    pub runner: Option<Runner>,
+    #[serde(flatten)]
+    pub sharding: Sharding,
+    /// Your own test command and its arguments
+    #[serde(default, deserialize_with = "read_words")]
+    #[schemars(with = "Vec<String>")]
+    pub command: Option<Vec<OsString>>,
+    /// Send the runners' output to stderr.
+    #[serde(skip)]
+    pub shows_output: bool,
+    /// Stop by then, and leave the rest to the next request.
+    #[serde(skip)]
+    pub deadline: Option<Instant>,
+}
+
+fn read_words<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<OsString>>, D::Error> {
+    Ok(Some(Vec::<String>::deserialize(input)?.into_iter().map(OsString::from).collect()))
+}
+
+/// The tests that are about to run.
+pub struct Chosen<'m> {
+    pub tests: Vec<FileId>,
+    /// The selection, if they are those of a change.
+    pub affected: Option<Affected<'m>>,
+    choice: Choice,
+}
 
 #[derive(Serialize)]
 pub struct Ran {
@@ -21,8 +67,39 @@ pub struct Ran {
     pub gaps: usize,
 }
 
+/// `announce` is told which tests were chosen before they take their time.
+pub fn answer(project: &Project, request: &Request, announce: impl FnOnce(&Chosen)) -> Result<Ran> {
+    let model = project.model;
+    let chosen = choose(project, request)?;
+    announce(&chosen);
+    let options = Options {
+        choice: chosen.choice,
+        command: request.command.clone().map(Launcher::Words),
+        shows_output: request.shows_output,
+        deadline: request.deadline,
+    };
+    let mut run = run::run(model, &chosen.tests, &options, project.progress)?;
+    let afterwards = model.with(Stored::read(&model.index.root, model.index.rules));
+    let summary = summary::summary(&View::whole(&afterwards));
+    run.diagnostics.extend(summary.diagnostics);
+    Ok(Ran { run, flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps })
+}
+
+fn choose<'m>(project: &Project<'m>, request: &Request) -> Result<Chosen<'m>> {
+    let filter = Filter::new(project, request.runner, &request.sharding)?;
+    // Naming a change asks for its tests, unless the request says otherwise.
+    if request.affected.unwrap_or(!request.changes.is_empty()) {
+        let affected = affected::select(project.model, request.changes.read(project)?, &filter);
+        let choice = Choice::Affected { is_runner_named: request.runner.is_some() };
+        return Ok(Chosen { tests: affected.ids.clone(), affected: Some(affected), choice });
+    }
+    let paths = project.locate_all(&request.paths)?;
+    let tests = tests_in(&project.model.index, &paths, &filter, request.command.is_some())?;
+    Ok(Chosen { tests, affected: None, choice: if paths.is_empty() { Choice::All } else { Choice::Named } })
+}
+
 /// The tests in some files and folders; with none, all. Finding none is an error, unless the user has a command.
-pub fn tests_in(index: &Index, within: &[String], filter: &Filter, has_command: bool) -> Result<Vec<FileId>> {
+fn tests_in(index: &Index, within: &[String], filter: &Filter, has_command: bool) -> Result<Vec<FileId>> {
     let holds = |folder: &String, path: &str| paths::within(folder, path).is_some();
     if let Some(empty) = within.iter().find(|folder| !index.runnable().any(|(_, test)| holds(folder, &test.path))) {
         bail!("{empty} holds no test to run; `gapscan affected --run {empty}` runs the tests of a source");
@@ -37,12 +114,4 @@ pub fn tests_in(index: &Index, within: &[String], filter: &Filter, has_command: 
     }
     filter.apply(index, &mut tests);
     Ok(tests)
-}
-
-pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progress) -> Result<Ran> {
-    let mut run = run::run(model, tests, options, progress)?;
-    let afterwards = model.with(Stored::read(&model.index.root, model.index.rules));
-    let summary = summary::summary(View::whole(&afterwards));
-    run.diagnostics.extend(summary.diagnostics);
-    Ok(Ran { run, flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps })
 }

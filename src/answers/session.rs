@@ -2,12 +2,10 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::evidence::model::{Model, Stored};
-use crate::frontends::tools::kept::KeptResults;
 use crate::scan::index::Index;
 use crate::scan::index::cache::Cache;
 use crate::scan::index::known::Known;
@@ -22,19 +20,14 @@ const REWRITE_RATIO: usize = 50;
 #[derive(Clone, Default)]
 pub struct Session {
     pub progress: Arc<Progress>,
-    /// The rules for tools whose caller names none.
-    pub rules: Rules,
-    /// How long a tool that runs tests may take, unless its caller says.
-    pub time_budget: Option<Duration>,
-    pub cache: Option<Arc<Cache>>,
-    pub results: Arc<KeptResults>,
+    cache: Option<Arc<Cache>>,
     /// The projects that were asked for last, latest last.
     resident: Arc<Mutex<Vec<Arc<Index>>>>,
 }
 
 impl Session {
-    pub fn new(rules: Rules, cache: Option<Cache>) -> Self {
-        Self { rules, cache: cache.map(Arc::new), ..Self::default() }
+    pub fn new(cache: Option<Cache>) -> Self {
+        Self { cache: cache.map(Arc::new), ..Self::default() }
     }
 
     /// The same settings and memory, with a progress of its own.
@@ -45,29 +38,39 @@ impl Session {
     /// The project at `root` as it is now. Only facts are ever reused, so all that follows from them is fresh.
     pub fn model(&self, root: &Path, rules: Rules) -> Result<Model> {
         let root = &crate::workspace::root::exact(root)?;
+        tracing::debug!(?root, "reading the project");
         let cache = self.cache.as_deref().filter(|_| rules == Rules::Native);
         let recall = cache
             .map(|cache| || self.take_resident(root).map(Known::from).or_else(|| cache.load(root)).unwrap_or_default());
-        let (mut index, stored) = (Index::build(root, rules, recall, &self.progress)?, Stored::read(root, rules));
+        let mut index = Index::build(root, rules, recall, &self.progress)?;
+        let stored = Stored::read(root, rules);
         index.adopt_tests(stored.measured.files_with_cases());
         let index = Arc::new(index);
         if let Some(cache) = cache {
-            if index.files_read * REWRITE_RATIO > index.files.len() {
-                _ = cache.save(&index);
+            if index.files_read * REWRITE_RATIO > index.files.len()
+                && let Err(error) = cache.save(&index)
+            {
+                tracing::debug!("the cache was not written: {error:#}");
             }
-            let mut resident = self.resident();
-            resident.retain(|other| other.root != *root);
-            resident.push(Arc::clone(&index));
-            if resident.len() > MAX_RESIDENT {
-                resident.remove(0);
-            }
+            self.keep_resident(&index);
         }
         Ok(Model::new(index, stored))
     }
 
     pub fn forget(&self, root: &Path) {
         self.take_resident(root);
-        self.cache.iter().for_each(|cache| cache.forget(root));
+        if let Some(cache) = &self.cache {
+            cache.forget(root);
+        }
+    }
+
+    fn keep_resident(&self, index: &Arc<Index>) {
+        let mut resident = self.resident();
+        resident.retain(|other| other.root != index.root);
+        resident.push(Arc::clone(index));
+        if resident.len() > MAX_RESIDENT {
+            resident.remove(0);
+        }
     }
 
     fn resident(&self) -> MutexGuard<'_, Vec<Arc<Index>>> {

@@ -26,7 +26,7 @@ pub struct Links {
     pub score: f64,
 }
 
-pub fn links(view: View) -> Links {
+pub fn links(view: &View) -> Links {
     let (index, links) = (&view.model.index, view.model.links());
     let mut sum = Links { sources: view.sources().count(), ..Links::default() };
     for (_, file) in index.test_files() {
@@ -65,7 +65,7 @@ pub struct Summary {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub fn summary(view: View) -> Summary {
+pub fn summary(view: &View) -> Summary {
     let (index, verdicts) = (&view.model.index, view.model.verdicts());
     let (mut evidence, mut excluded) = ([0; Evidence::ALL.len()], BTreeMap::new());
     let (mut gaps, mut counted) = (0, 0);

@@ -10,8 +10,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
 use super::tools::paging::{self, Page};
-use super::tools::{self, Effect, Reply};
-use crate::answers::session::Session;
+use super::tools::{self, Effect, Reply, Toolbox};
 use crate::workspace::progress::Progress;
 
 const INSTRUCTIONS: &str = "gapscan finds the functions that no test checks in JavaScript, TypeScript and Python. \
@@ -24,11 +23,11 @@ const INSTRUCTIONS: &str = "gapscan finds the functions that no test checks in J
 /// Clients give up after about a minute.
 const TIME_BUDGET: Duration = Duration::from_secs(45);
 
-pub fn serve(mut session: Session) -> Result<()> {
-    session.time_budget = Some(TIME_BUDGET);
+pub fn serve(mut toolbox: Toolbox) -> Result<()> {
+    toolbox.time_budget = Some(TIME_BUDGET);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let served = runtime.block_on(async {
-        Server { session }.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Server { toolbox }.serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
     });
     // Work for a client that has gone is not waited for.
@@ -37,7 +36,7 @@ pub fn serve(mut session: Session) -> Result<()> {
 }
 
 struct Server {
-    session: Session,
+    toolbox: Toolbox,
 }
 
 impl ServerHandler for Server {
@@ -67,11 +66,11 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::find(&request.name).map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let session = self.session.for_one_call();
-        let progress = Arc::clone(&session.progress);
+        let toolbox = self.toolbox.for_one_call();
+        let progress = Arc::clone(&toolbox.session.progress);
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let work =
-            tokio::task::spawn_blocking(move || tool.call(arguments, &session).map(|reply| present(tool, reply)));
+            tokio::task::spawn_blocking(move || tool.call(arguments, &toolbox).map(|reply| present(tool, reply)));
         let outcome = tokio::select! {
             outcome = work => outcome,
             never = watch(&progress, &context) => match never {},
@@ -111,13 +110,8 @@ async fn watch(progress: &Progress, context: &RequestContext<RoleServer>) -> std
 
 fn present(tool: &tools::Tool, reply: Reply) -> CallToolResult {
     let Page { value, notice } = paging::page(reply.value, reply.offset);
-    let mut result = CallToolResult::success(
-        [tool.text(&value).unwrap_or_else(|| value.to_string())]
-            .into_iter()
-            .chain(notice)
-            .map(ContentBlock::text)
-            .collect(),
-    );
+    let text = tool.text(&value).unwrap_or_else(|| value.to_string());
+    let mut result = CallToolResult::success([text].into_iter().chain(notice).map(ContentBlock::text).collect());
     result.structured_content = Some(if value.is_array() { json!({"items": value}) } else { value });
     result
 }

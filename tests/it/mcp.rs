@@ -6,7 +6,7 @@ use rmcp::service::{PeerRequestOptions, RequestHandle, RoleClient, RunningServic
 use rmcp::transport::TokioChildProcess;
 use serde_json::{Value, json};
 
-use crate::project::Project;
+use crate::project::{Project, fixture};
 
 pub struct Client(pub RunningService<RoleClient, ()>);
 
@@ -52,6 +52,51 @@ async fn tools_are_listed_with_plain_schemas() {
     let reads =
         |name| tools.iter().find(|tool| tool.name == name).unwrap().annotations.as_ref().unwrap().read_only_hint;
     assert_eq!([reads("orangepro_stats"), reads("orangepro_start")], [Some(true), Some(false)]);
+}
+
+/// The schemas are derived from types, so a changed field or doc comment changes what clients see.
+#[tokio::test]
+async fn clients_see_the_tools_of_the_fixture() {
+    let project = Project::new(&[]);
+    let tools = Client::start(&project, &[]).await.0.list_all_tools().await.unwrap();
+    let expected: Vec<Value> = serde_json::from_slice(&std::fs::read(fixture("tools.json")).unwrap()).unwrap();
+    assert_eq!(tools.len(), expected.len());
+    for (tool, expected) in tools.iter().zip(expected) {
+        // As text, the order of the arguments is compared too.
+        assert_eq!(json!(tool).to_string(), expected.to_string());
+    }
+}
+
+#[test]
+fn arguments_may_be_unknown_null_or_fractional() {
+    let project = Project::shop();
+    let plain = project.tool("list_gaps", json!({"root": ".", "limit": 1}));
+    assert_eq!(plain["gaps"].as_array().unwrap().len(), 1);
+    let lenient = json!({"root": " ./ ", "limit": 1.9, "offset": 0.5, "since": null, "colour": ["red"]});
+    assert_eq!(project.tool("list_gaps", lenient), plain);
+    let all = project.tool("list_gaps", json!({"root": ".", "limit": 1e30}));
+    assert_eq!(all["total"], all["gaps"].as_array().unwrap().len());
+}
+
+#[test]
+fn a_wrong_argument_is_named() {
+    let project = Project::shop();
+    for (tool, arguments, message) in [
+        ("list_gaps", json!([]), "must be a JSON object"),
+        ("list_gaps", json!({"root": null}), "list_gaps needs the argument `root`, a string"),
+        ("list_gaps", json!({"root": ".", "limit": -1}), "`limit` of list_gaps must be a number, 0 or more, not -1"),
+        ("select_tests", json!({"root": ".", "files": [1]}), "`files` of select_tests must be an array of strings"),
+        (
+            "select_tests",
+            json!({"root": ".", "by": "line"}),
+            r#"`by` of select_tests must be one of "file", "function""#,
+        ),
+        ("select_tests", json!({"root": ".", "runner": "tap"}), "`runner` must be one of pytest"),
+        ("run_tests", json!({"root": ".", "shard": "3/2"}), "`3/2` is no shard"),
+        ("check_change", json!({"root": ".", "strict": "yes"}), "`strict` of check_change must be true or false"),
+    ] {
+        project.fails(&[tool, &arguments.to_string()], 2, &[message]);
+    }
 }
 
 #[tokio::test]

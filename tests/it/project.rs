@@ -85,6 +85,7 @@ impl Project {
         let mut command = Command::new(GAPSCAN);
         command.args(arguments).current_dir(&self.root).env("GAPSCAN_CACHE_DIR", self.scratch.path().join("cache"));
         command.env_remove("GAPSCAN_STORE").env_remove("MUTANT_PYTHON").env_remove("MUTANT_ROOT");
+        command.env_remove("GAPSCAN_LOG");
         command.env("TMPDIR", self.scratch.path());
         command
     }

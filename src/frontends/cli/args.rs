@@ -6,11 +6,12 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
-use crate::answers::affected::Filter;
 use crate::answers::changed::By;
+use crate::answers::filter;
 use crate::ecosystems::Runner;
-use crate::evidence::shard::{Durations, Shard};
+use crate::evidence::shard::Shard;
 use crate::workspace::config::Conditions;
+use crate::workspace::error::Usage;
 
 /// Finds untested functions, selects the tests that a change must run, and tries whether they would notice a bug,
 /// in JavaScript, TypeScript and Python.
@@ -28,7 +29,7 @@ pub struct Cli {
     pub json: Option<String>,
     /// Follow gapproof's rules, for exactly its numbers
     #[arg(long)]
-    pub compat: bool,
+    compat: bool,
     #[command(flatten)]
     pub global: Global,
     /// Print the version
@@ -57,6 +58,9 @@ pub struct Global {
     /// Print no progress and no warnings
     #[arg(long, short, global = true)]
     pub quiet: bool,
+    /// Log each stage's time, skipped files and started commands to stderr
+    #[arg(long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -176,7 +180,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct Scope {
     /// List only what is in this folder or file; the whole project is still analysed
     pub path: Option<PathBuf>,
@@ -244,14 +248,36 @@ pub struct Sharding {
     pub durations: Option<PathBuf>,
 }
 
-impl Sharding {
-    pub fn filter(&self, runner: Option<Runner>) -> anyhow::Result<Filter> {
-        Ok(Filter { runner, shard: self.shard, durations: self.durations.as_deref().map(Durations::read).transpose()? })
+impl From<Sharding> for filter::Sharding {
+    fn from(Sharding { shard, durations }: Sharding) -> Self {
+        Self { shard, durations }
+    }
+}
+
+impl Cli {
+    /// Whether `--compat` stands before the command's name or after it.
+    pub fn wants_compat(&self) -> bool {
+        match &self.command {
+            _ if self.compat => true,
+            Some(Command::Scan(scope) | Command::Functions(scope) | Command::Requirements(scope)) => scope.compat,
+            Some(Command::Gaps { scope, .. }) => scope.compat,
+            Some(Command::EvidencePack { compat } | Command::Mcp { compat }) => *compat,
+            _ => false,
+        }
     }
 }
 
 impl Command {
-    pub fn formats(&self) -> &'static [Format] {
+    pub fn check_format(&self, format: Format) -> Result<(), Usage> {
+        if self.formats().contains(&format) {
+            return Ok(());
+        }
+        let values: Vec<_> = self.formats().iter().filter_map(Format::to_possible_value).collect();
+        let names: Vec<_> = values.iter().map(|value| value.get_name()).collect();
+        Err(Usage(format!("this command's formats are {}", names.join(", "))))
+    }
+
+    fn formats(&self) -> &'static [Format] {
         match self {
             Self::Graph { .. } => &[Format::Text, Format::Json, Format::Mermaid, Format::Dot],
             Self::Gaps { .. } | Self::Check { .. } | Self::Mutate(_) => {

@@ -2,7 +2,7 @@
 
 use std::io::{BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -20,12 +20,14 @@ use crate::workspace::progress::Progress;
 const PATIENCE: Duration = Duration::from_millis(500);
 const WARNINGS_SHOWN: usize = 3;
 
+/// A process has one stderr, and so one bar. It stays hidden unless a console shows it.
+static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::hidden);
+
 pub struct Console {
     format: Format,
     quiet: bool,
     color: bool,
     root: OnceLock<PathBuf>,
-    bar: ProgressBar,
 }
 
 impl Console {
@@ -34,12 +36,10 @@ impl Console {
             clap::ColorChoice::Auto => anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never,
             choice => choice == clap::ColorChoice::Always,
         };
-        let bar = ProgressBar::hidden();
         if !global.quiet && std::io::stderr().is_terminal() {
-            let bar = bar.clone();
-            std::thread::spawn(move || show(&progress, &bar));
+            std::thread::spawn(move || show(&progress, &BAR));
         }
-        Self { format: global.format, quiet: global.quiet, color, root: OnceLock::new(), bar }
+        Self { format: global.format, quiet: global.quiet, color, root: OnceLock::new() }
     }
 
     pub fn set_root(&self, root: &Path) {
@@ -58,7 +58,7 @@ impl Console {
         }
         let mut page = Page::new(self.root.get().map_or(Path::new("."), PathBuf::as_path), self.color);
         write(&mut page);
-        self.bar.finish_and_clear();
+        BAR.finish_and_clear();
         for Diagnostic { file, message } in diagnostics.iter().take(WARNINGS_SHOWN) {
             self.warn(&printable(&format!("{file} {message}")));
         }
@@ -99,14 +99,14 @@ impl Console {
 
     /// Prints text in which all that comes from the repository is already escaped.
     pub fn print(&self, text: &str) -> Result<()> {
-        self.bar.finish_and_clear();
+        BAR.finish_and_clear();
         let mut out = anstream::AutoStream::always(std::io::stdout());
         out.write_all(text.as_bytes())?;
         Ok(out.flush()?)
     }
 
     pub fn json(&self, value: &impl Serialize) -> Result<()> {
-        self.bar.finish_and_clear();
+        BAR.finish_and_clear();
         let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
         value
             .serialize(&mut serde_json::Serializer::with_formatter(&mut out, Printable::default()))
@@ -117,29 +117,34 @@ impl Console {
 
     pub fn note(&self, message: &str) {
         if !self.quiet {
-            self.bar.suspend(|| complain("note", message));
+            complain("note", message);
         }
     }
 
     pub fn warn(&self, message: &str) {
         if !self.quiet {
-            self.bar.suspend(|| complain("warning", message));
+            complain("warning", message);
         }
     }
 }
 
 impl Drop for Console {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        BAR.finish_and_clear();
     }
 }
 
-/// Writes to stderr. Nothing can be done if that is closed.
 pub fn complain(label: &str, message: &str) {
     let lines: Vec<_> = message.lines().map(printable).collect();
-    _ = writeln!(std::io::stderr(), "{label}: {}", lines.join("\n"));
+    print_to_stderr(&format!("{label}: {}", lines.join("\n")));
 }
 
+/// Writes a line above the progress bar. Nothing can be done if stderr is closed.
+pub fn print_to_stderr(line: &str) {
+    _ = BAR.suspend(|| std::io::stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+/// Keeps the bar up to date until it is finished.
 fn show(progress: &Progress, bar: &ProgressBar) {
     std::thread::sleep(PATIENCE);
     let mut shown = ("", 0);

@@ -5,35 +5,24 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::args::{Global, Scope};
+use super::args::Global;
 use super::console::Console;
-use crate::answers::View;
 use crate::answers::session::Session;
-use crate::evidence::model::Model;
+use crate::answers::{Origin, Project};
 use crate::workspace::root;
 use crate::workspace::walk::Rules;
 
 pub struct Shell {
     pub global: Global,
     pub session: Session,
+    /// The rules that the command line asks for.
+    pub rules: Rules,
     pub console: Console,
 }
 
-/// A project, and the part of it that the user named.
-pub struct Opened {
-    pub model: &'static Model,
-    within: String,
-}
-
-impl Opened {
-    pub fn view(&self) -> View<'_> {
-        View { model: self.model, within: &self.within }
-    }
-}
-
 impl Shell {
-    pub fn new(global: Global, session: Session) -> Self {
-        Self { console: Console::new(&global, Arc::clone(&session.progress)), global, session }
+    pub fn new(global: Global, session: Session, rules: Rules) -> Self {
+        Self { console: Console::new(&global, Arc::clone(&session.progress)), global, session, rules }
     }
 
     pub fn root(&self, around: Option<&Path>) -> Result<PathBuf> {
@@ -43,38 +32,41 @@ impl Shell {
         }
     }
 
-    /// A path from the command line: relative to the working folder, or else to the root.
-    pub fn locate(&self, root: &Path, path: &Path) -> Result<String> {
-        let here = dunce::canonicalize(".")?;
-        let is_from_here = here.join(path).exists() || (here.starts_with(root) && !root.join(path).exists());
-        let from_root = || root::locate(root, root, path);
-        match is_from_here {
-            true => root::locate(root, &here, path)
-                .or_else(|error| if root.join(path).exists() { from_root() } else { Err(error) }),
-            false => from_root(),
+    /// The project around the folder or file that a command is to list.
+    pub fn project_around(&self, path: Option<&Path>) -> Result<Project<'_>> {
+        let root = self.root(path)?;
+        if let Some(path) = path {
+            // A wrong path is found out before the scan takes its time.
+            root::existing(&root, Origin::WorkingFolder.locate(&root, path)?)?;
         }
+        self.open(&root, self.rules)
     }
 
-    pub fn open(&self, scope: &Scope) -> Result<Opened> {
-        let root = self.root(scope.path.as_deref())?;
-        let within = scope.path.as_deref().map(|path| self.locate(&root, path)).transpose()?.unwrap_or_default();
-        let within = root::existing(&root, within)?;
-        let rules = if scope.compat { Rules::Compat } else { self.session.rules };
-        Ok(Opened { model: self.model(&root, rules)?, within })
+    /// The project around the working folder, by gapscan's own rules. If that is no repository and the command's
+    /// first file lies in another one, it is that one.
+    pub fn project_here(&self, first_file: Option<&Path>) -> Result<Project<'_>> {
+        let mut root = self.root(None)?;
+        if let Some(path) = first_file
+            && path.exists()
+            && !is_repository(&root)
+            && Origin::WorkingFolder.locate(&root, path).is_err()
+        {
+            let other = self.root(Some(path))?;
+            if is_repository(&other) {
+                root = other;
+            }
+        }
+        self.open(&root, Rules::Native)
     }
 
-    /// The project that holds `path` if that exists, else the one that holds the working folder.
-    pub fn project(&self, path: Option<&Path>) -> Result<&'static Model> {
-        let here = self.root(None)?;
-        let elsewhere =
-            path.filter(|path| path.exists() && !here.join(".git").exists() && self.locate(&here, path).is_err());
-        let outer = elsewhere.map(|path| self.root(Some(path))).transpose()?.filter(|root| root.join(".git").exists());
-        self.model(&outer.unwrap_or(here), Rules::Native)
-    }
-
-    fn model(&self, root: &Path, rules: Rules) -> Result<&'static Model> {
+    fn open(&self, root: &Path, rules: Rules) -> Result<Project<'_>> {
         self.console.set_root(root);
         // The process is about to end, and freeing millions of small facts would only delay that.
-        Ok(Box::leak(Box::new(self.session.model(root, rules)?)))
+        let model = Box::leak(Box::new(self.session.model(root, rules)?));
+        Ok(Project { model, origin: Origin::WorkingFolder, progress: &self.session.progress })
     }
+}
+
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
 }

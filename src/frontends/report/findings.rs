@@ -3,8 +3,8 @@
 use super::text::mutants::{change, headline};
 use super::text::page::count;
 use super::{github, markdown, sarif};
+use crate::answers::check::Checked;
 use crate::answers::gaps::{Gap, Gaps};
-use crate::answers::gate::Checked;
 use crate::evidence::measured::Status;
 use crate::execution::mutate::outcome::Mutated;
 

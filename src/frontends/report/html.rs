@@ -8,8 +8,9 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::text::mutants::change;
-use crate::answers::gaps::{Churn, Gap};
-use crate::answers::{self, View};
+use crate::answers;
+use crate::answers::gaps::Gap;
+use crate::answers::report::Report;
 use crate::evidence::model::Model;
 use crate::evidence::verdicts::Evidence;
 use crate::scan::index::{FileId, FunctionId};
@@ -25,7 +26,7 @@ const MAX_LINE_CHARACTERS: usize = 240;
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Report<'r> {
+struct Html<'r> {
     project: &'r str,
     data: &'r str,
     style: &'r str,
@@ -41,10 +42,8 @@ fn within(mut bytes: usize, items: impl Iterator<Item = Value>) -> String {
     format!("[{}]", fitting.join(","))
 }
 
-pub fn page(view: View, churn: &Churn) -> Result<String> {
+pub fn page(Report { view, summary, gaps, requirements }: &Report) -> Result<String> {
     let (model, index) = (view.model, &*view.model.index);
-    let (summary, gaps) =
-        (answers::summary::summary(view), answers::gaps::gaps(view, view.functions(), churn, None).gaps);
     let files: BTreeMap<FileId, usize> =
         view.sources().filter(|&file| !index.functions_of(file).is_empty()).zip(0..).collect();
     let file_row = |&file: &FileId| {
@@ -62,11 +61,10 @@ pub fn page(view: View, churn: &Churn) -> Result<String> {
         Value::Array(row)
     };
     let mut texts = FxHashMap::default();
-    let requirements = answers::requirements::requirements(view);
     let requirement = |it: &answers::requirements::Requirement| {
         json!([it.id, it.covered, it.functions.len(), it.functions.iter().take(8).collect::<Vec<_>>()])
     };
-    let project = index.root.join(view.within).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let project = index.root.join(&view.within).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let overview = json!({
         "project": project,
         "version": env!("CARGO_PKG_VERSION"),
@@ -93,7 +91,7 @@ pub fn page(view: View, churn: &Churn) -> Result<String> {
     ];
     let data = parts.map(|(name, array)| format!("\"{name}\":{array}")).join(",");
     let (style, script) = (include_str!("../../../web/report.css"), include_str!("../../../web/report.js"));
-    Ok(Report { style, script, project: &project, data: &format!("{{{data}}}") }.render()?)
+    Ok(Html { style, script, project: &project, data: &format!("{{{data}}}") }.render()?)
 }
 
 /// An object as the list of its values.

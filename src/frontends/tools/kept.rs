@@ -16,7 +16,7 @@ pub struct Call {
 impl Call {
     pub fn new(tool: &'static str, arguments: &Map<String, Value>) -> Self {
         let mut arguments = arguments.clone();
-        arguments.retain(|name, value| !value.is_null() && name != "offset" && name != "time_budget");
+        arguments.retain(|name, _| name != "offset" && name != "time_budget");
         Self { tool, arguments }
     }
 }

@@ -1,27 +1,46 @@
 //! The one table of tools, which `gapscan mcp` and `gapscan TOOL 'JSON'` both serve.
 
-mod arguments;
 mod commands;
 mod gapproof;
 mod impact;
-pub mod kept;
+mod kept;
 mod mutation;
 pub mod paging;
+mod schema;
+mod toolbox;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::answers::session::Session;
 use crate::workspace::error::Usage;
-use arguments::{Arguments, Parameter};
 use kept::Call;
+use schema::{Arguments, Parameters};
+pub use toolbox::Toolbox;
 
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
-    parameters: &'static [Parameter],
     pub effect: Effect,
-    run: fn(&Arguments, &Session) -> Result<Value>,
+    handler: &'static dyn Handler,
+}
+
+/// A tool's function, whatever the type of its arguments. The tool's schema is derived from that type.
+trait Handler: Sync {
+    fn parameters(&self) -> Parameters;
+    fn run(&self, arguments: Map<String, Value>, toolbox: &Toolbox) -> Result<Value>;
+}
+
+struct Typed<A>(fn(A, &Toolbox) -> Result<Value>);
+
+impl<A: Arguments> Handler for Typed<A> {
+    fn parameters(&self) -> Parameters {
+        Parameters::of::<A>()
+    }
+
+    fn run(&self, arguments: Map<String, Value>, toolbox: &Toolbox) -> Result<Value> {
+        let arguments = serde_json::from_value(Value::Object(arguments)).map_err(|error| Usage(error.to_string()))?;
+        self.0(arguments, toolbox)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,8 +70,8 @@ pub struct Reply {
 }
 
 impl Tool {
-    pub fn schema(&self) -> serde_json::Map<String, Value> {
-        arguments::schema(self.parameters)
+    pub fn schema(&self) -> Map<String, Value> {
+        self.handler.parameters().schema()
     }
 
     /// A result as text for a reader, if the tool gives that in place of JSON.
@@ -60,29 +79,30 @@ impl Tool {
         mutation::text(self.name, result)
     }
 
-    pub fn call(&self, arguments: Value, session: &Session) -> Result<Reply> {
-        let arguments = Arguments::check(self.name, self.parameters, arguments)?;
-        let offset = arguments.count("offset").unwrap_or(0);
+    pub fn call(&self, arguments: Value, toolbox: &Toolbox) -> Result<Reply> {
+        let _stage = tracing::info_span!("tool", name = self.name).entered();
+        let arguments = self.handler.parameters().check(self.name, arguments)?;
+        let offset = arguments.get("offset").and_then(Value::as_f64).unwrap_or(0.0) as usize;
         let value = match self.effect {
-            Effect::Reads => (self.run)(&arguments, session)?,
-            _ if offset == 0 => self.run_and_keep(&arguments, session)?,
-            _ => self.earlier_result(&arguments, session)?,
+            Effect::Reads => self.handler.run(arguments, toolbox)?,
+            _ if offset == 0 => self.run_and_keep(arguments, toolbox)?,
+            _ => self.earlier_result(arguments, toolbox)?,
         };
         Ok(Reply { value, offset })
     }
 
-    fn run_and_keep(&self, arguments: &Arguments, session: &Session) -> Result<Value> {
-        let call = Call::new(self.name, arguments.all());
+    fn run_and_keep(&self, arguments: Map<String, Value>, toolbox: &Toolbox) -> Result<Value> {
+        let call = Call::new(self.name, &arguments);
         // If this run fails, a later page must not be one of the run before.
-        session.results.forget(&call);
-        let value = (self.run)(arguments, session)?;
-        session.results.keep(call, value.clone());
+        toolbox.results.forget(&call);
+        let value = self.handler.run(arguments, toolbox)?;
+        toolbox.results.keep(call, value.clone());
         Ok(value)
     }
 
     /// The result of which a later page is wanted. None of the project's code is run for it.
-    fn earlier_result(&self, arguments: &Arguments, session: &Session) -> Result<Value> {
-        if let Some(value) = session.results.get(&Call::new(self.name, arguments.all())) {
+    fn earlier_result(&self, arguments: Map<String, Value>, toolbox: &Toolbox) -> Result<Value> {
+        if let Some(value) = toolbox.results.get(&Call::new(self.name, &arguments)) {
             return Ok(value);
         }
         if self.effect == Effect::Executes && !mutation::pages_from_store(self.name) {
@@ -93,6 +113,6 @@ impl Tool {
             ))
             .into());
         }
-        (self.run)(arguments, session)
+        self.handler.run(arguments, toolbox)
     }
 }

@@ -4,10 +4,20 @@
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
 /// A result is sent twice, as escaped text and as structured content, and must stay under 40,000 characters in all.
 pub const PAGE_CHARACTERS: usize = 16_000;
+
+/// The argument of every tool whose result has lists. Most tools only declare it, since their caller cuts the page.
+#[derive(Deserialize, JsonSchema)]
+pub struct Paged {
+    /// Skip this many rows; an incomplete result names the next
+    #[serde(default)]
+    pub offset: usize,
+}
 
 pub struct Page {
     pub value: Value,
@@ -51,7 +61,9 @@ pub fn skip(value: &mut Value, offset: usize) {
 }
 
 fn drop_rows(value: &mut Value, offset: usize) {
-    lists(value).into_iter().for_each(|rows| _ = rows.drain(..offset.min(rows.len())));
+    for rows in lists(value) {
+        rows.drain(..offset.min(rows.len()));
+    }
 }
 
 pub fn page(mut value: Value, offset: usize) -> Page {
@@ -60,12 +72,7 @@ pub fn page(mut value: Value, offset: usize) -> Page {
     drop_rows(&mut value, offset);
     let all: Vec<Vec<Value>> = lists(&mut value).into_iter().map(std::mem::take).collect();
     let total = all.iter().map(Vec::len).max().unwrap_or(0);
-    let mut used = size(&value);
-    let fits = |&row: &usize| {
-        used += all.iter().filter_map(|rows| rows.get(row)).map(size).sum::<usize>();
-        used <= room
-    };
-    let taken = (0..total).take_while(fits).count().max(1).min(total);
+    let taken = rows_that_fit(&all, room.saturating_sub(size(&value))).max(1).min(total);
     for (list, mut rows) in lists(&mut value).into_iter().zip(all) {
         rows.truncate(taken);
         *list = rows;
@@ -91,13 +98,32 @@ pub fn page(mut value: Value, offset: usize) -> Page {
     Page { value, notice: (!notices.is_empty()).then(|| notices.join(" ")) }
 }
 
+/// How many rows of each of `lists`, side by side, take no more than `room` characters.
+fn rows_that_fit(lists: &[Vec<Value>], room: usize) -> usize {
+    let total = lists.iter().map(Vec::len).max().unwrap_or(0);
+    let mut used = 0;
+    for row in 0..total {
+        used += lists.iter().filter_map(|rows| rows.get(row)).map(size).sum::<usize>();
+        if used > room {
+            return row;
+        }
+    }
+    total
+}
+
 fn shorten(value: &mut Value, longest: usize) {
     match value {
         Value::Array(items) => {
             items.truncate(longest);
-            items.iter_mut().for_each(|item| shorten(item, longest));
+            for item in items {
+                shorten(item, longest);
+            }
         }
-        Value::Object(fields) => fields.values_mut().for_each(|field| shorten(field, longest)),
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                shorten(field, longest);
+            }
+        }
         Value::String(text) => text.truncate(text.floor_char_boundary(longest.max(64) * 16)),
         _ => {}
     }

@@ -2,7 +2,7 @@
 
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
 use super::{gaps, mutants};
-use crate::answers::gate::Checked;
+use crate::answers::check::Checked;
 
 const MAX_ROWS: usize = 50;
 

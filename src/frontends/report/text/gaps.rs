@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
 use crate::answers::functions::Functions;
 use crate::answers::gaps::{Gap, Gaps};
-use crate::answers::summary::Summary;
+use crate::answers::scan::Scan;
 
-pub fn summary(page: &mut Page, summary: &Summary, gaps: &Gaps) {
+pub fn scan(page: &mut Page, Scan { summary, riskiest }: &Scan) {
     let links = &summary.links;
     if links.functions == 0 {
         page.line(PLAIN, format!("No functions found in {}. `gapscan doctor` shows what was looked at.", summary.root));
@@ -30,9 +30,9 @@ pub fn summary(page: &mut Page, summary: &Summary, gaps: &Gaps) {
     }
     page.end();
     super::measure::flaky(page, &summary.flaky);
-    if let Some(first) = gaps.gaps.first() {
+    if let Some(first) = riskiest.first() {
         page.end().line(BOLD, "Riskiest gaps");
-        rows(page, &gaps.gaps);
+        rows(page, riskiest);
         let spot = page.spot(first.function.file, first.function.line);
         page.end().line(PLAIN, format!("Next: `gapscan explain {spot}` says why; `gapscan gaps` lists more."));
     }
