@@ -137,7 +137,10 @@ impl Snapshot {
         let snapshot = change(Self::load(root)?)?;
         let draft = folder.join("graph.json.new");
         let saved = snapshot.write(&draft).and_then(|()| fs::rename(&draft, &path));
-        saved.inspect_err(|_| _ = fs::remove_file(&draft)).with_context(failed)?;
+        if saved.is_err() {
+            _ = fs::remove_file(&draft);
+        }
+        saved.with_context(failed)?;
         Ok(snapshot)
     }
 

@@ -10,6 +10,7 @@ mod impact;
 mod ingest;
 mod javascript;
 mod lapse;
+mod log;
 mod mcp;
 mod mutate;
 mod project;

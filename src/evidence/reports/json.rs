@@ -13,7 +13,7 @@ use serde_json::error::Category;
 use super::{Covered, Listed, Report, cut_short, unknown_kind};
 
 #[derive(Deserialize)]
-struct Python {
+struct CoveragePy {
     executed_lines: Vec<u32>,
     missing_lines: Vec<u32>,
 }
@@ -46,11 +46,15 @@ struct Position {
     column: Option<i64>,
 }
 
-impl From<Python> for Covered {
-    fn from(file: Python) -> Self {
+impl From<CoveragePy> for Covered {
+    fn from(file: CoveragePy) -> Self {
         let mut covered = Self::default();
-        file.executed_lines.into_iter().for_each(|line| covered.add_line(line, true));
-        file.missing_lines.into_iter().for_each(|line| covered.add_line(line, false));
+        for line in file.executed_lines {
+            covered.add_line(line, true);
+        }
+        for line in file.missing_lines {
+            covered.add_line(line, false);
+        }
         covered
     }
 }
@@ -59,7 +63,9 @@ impl From<Istanbul> for Covered {
     fn from(file: Istanbul) -> Self {
         let has_run = |count: Option<&Option<f64>>| count.is_some_and(|count| *count != Some(0.0));
         let mut covered = Self::default();
-        file.statement_map.iter().for_each(|(id, span)| covered.add_line(span.start.line, has_run(file.s.get(id))));
+        for (id, span) in &file.statement_map {
+            covered.add_line(span.start.line, has_run(file.s.get(id)));
+        }
         let mut functions = Vec::from_iter(file.fn_map);
         // The ids are numbers in strings, so the shorter is the earlier.
         functions.sort_by_key(|(id, function)| (function.decl.start.column, id.len()));
@@ -73,9 +79,10 @@ impl From<Istanbul> for Covered {
     }
 }
 
-struct Top;
+/// Reads the outermost object, whose keys tell the two formats apart.
+struct ReportVisitor;
 
-impl<'de> Visitor<'de> for Top {
+impl<'de> Visitor<'de> for ReportVisitor {
     type Value = Report;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -86,11 +93,13 @@ impl<'de> Visitor<'de> for Top {
         let mut report = Report::default();
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
-                "meta" | "totals" => _ = map.next_value::<IgnoredAny>()?,
+                "meta" | "totals" => {
+                    map.next_value::<IgnoredAny>()?;
+                }
                 "files" => {
-                    map.next_value::<BTreeMap<_, Python>>()?
-                        .into_iter()
-                        .for_each(|(path, file)| report.add(path, file.into()));
+                    for (path, file) in map.next_value::<BTreeMap<_, CoveragePy>>()? {
+                        report.add(path, file.into());
+                    }
                 }
                 _ => report.add(key, map.next_value::<Istanbul>()?.into()),
             }
@@ -101,7 +110,7 @@ impl<'de> Visitor<'de> for Top {
 
 pub fn read(text: impl BufRead) -> Result<Report> {
     let mut parser = serde_json::Deserializer::from_reader(text);
-    match parser.deserialize_map(Top).and_then(|report| parser.end().map(|()| report)) {
+    match parser.deserialize_map(ReportVisitor).and_then(|report| parser.end().map(|()| report)) {
         Ok(report) if report.files.is_empty() => {
             Err(anyhow!("it lists no file; check what the coverage tool includes"))
         }

@@ -12,13 +12,16 @@ const MAX_LINE_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
 struct Record {
+    path: String,
     covered: Covered,
     /// Where each function is in `covered`, by its name or, in lcov 2.2, its number. Names may repeat, in order.
     waiting: FxHashMap<String, std::collections::VecDeque<usize>>,
 }
 
 pub fn read(mut text: impl BufRead) -> Result<Report> {
-    let (mut report, mut open, mut line) = (Report::default(), None::<(String, Record)>, String::new());
+    let mut report = Report::default();
+    let mut open: Option<Record> = None;
+    let mut line = String::new();
     for number in 1u64.. {
         line.clear();
         if text.by_ref().take(MAX_LINE_BYTES).read_line(&mut line)? == 0 {
@@ -26,11 +29,13 @@ pub fn read(mut text: impl BufRead) -> Result<Report> {
         }
         match (line.trim().split_once(':').unwrap_or((line.trim(), "")), &mut open) {
             (("SF", _), Some(_)) => return Err(cut_short()),
-            (("SF", path), None) => open = Some((path.into(), Record::default())),
+            (("SF", path), None) => open = Some(Record { path: path.into(), ..Record::default() }),
             (("end_of_record", _), _) => {
-                open.take().into_iter().for_each(|(path, record)| report.add(path, record.covered))
+                if let Some(record) = open.take() {
+                    report.add(record.path, record.covered);
+                }
             }
-            ((tag, fields), Some((_, record))) => {
+            ((tag, fields), Some(record)) => {
                 record
                     .add(tag, fields)
                     .with_context(|| format!("its line {number} is not valid lcov; write it again"))?;

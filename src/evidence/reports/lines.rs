@@ -1,7 +1,9 @@
-//! From a report's lines to functions. A `def` line that ran says nothing of the body.
+//! From a report's lines to functions. That the line which defines a function ran says nothing of its body.
 
-use super::Covered;
+use rustc_hash::FxHashMap;
+
 use super::functions::{Calls, calls_on_line};
+use super::{Covered, Line};
 use crate::scan::facts::Function;
 
 impl Covered {
@@ -21,8 +23,8 @@ impl Covered {
 
     fn body_ran(&self, function: &Function, calls: Calls) -> Option<bool> {
         let first_from = |line: u32| {
-            let entry = self.lines.get(self.lines.partition_point(|entry| entry >> 1 < line))?;
-            (entry >> 1 <= function.end_line).then_some(entry & 1 == 1)
+            let entry = self.lines.get(self.lines.partition_point(|entry| entry.number() < line))?;
+            (entry.number() <= function.end_line).then_some(entry.ran())
         };
         let by_place = match calls {
             // A count of calls beats the lines: V8 marks a line as run if the statement around it ran.
@@ -40,29 +42,43 @@ impl Covered {
     /// Says why, if the report is plainly of another text than this.
     pub fn disagreement(&self, text: &str, functions: &[Function]) -> Option<String> {
         let is_blank: Vec<_> = text.split('\n').map(|line| line.trim().is_empty()).collect();
-        let last = self.lines.last().map_or(0, |entry| entry >> 1) as usize;
+        let last = self.lines.last().map_or(0, |line| line.number()) as usize;
         if last > is_blank.len() {
             return Some(format!("the report has line {last}, past its end"));
         }
-        let blanks = is_blank[..last].iter().filter(|blank| **blank).count();
-        let is_on_blank = |entry: &&u32| (**entry as usize >> 1).checked_sub(1).is_some_and(|at| is_blank[at]);
-        let listed = self.lines.iter().filter(is_on_blank).count();
-        // V8's reports list every line, blank or not.
-        if listed * 10 > self.lines.len()
-            && self.lines.len() * 10 < last * 9
-            && (listed * 10 < blanks * 9 || blanks < 10)
-        {
+        if self.has_code_on_blank_lines(&is_blank[..last]) {
             return Some("the report has code where it has blank lines".into());
         }
-        let mut spans = rustc_hash::FxHashMap::<_, Vec<_>>::default();
-        functions
-            .iter()
-            .for_each(|it| spans.entry(it.name()).or_default().push(it.line.saturating_sub(3)..=it.end_line));
-        let fits = self.functions.iter().filter_map(|listed| {
-            Some(spans.get(listed.plain_name())?.iter().take(100).any(|span| span.contains(&listed.line)))
-        });
-        let (right, wrong) =
-            fits.fold((0, 0), |(right, wrong), fits| (right + u32::from(fits), wrong + u32::from(!fits)));
-        (wrong > right).then(|| "the report has its functions at other lines".into())
+        self.has_functions_elsewhere(functions).then(|| "the report has its functions at other lines".into())
+    }
+
+    /// `is_blank` tells of each line of the text, up to the last that the report lists.
+    fn has_code_on_blank_lines(&self, is_blank: &[bool]) -> bool {
+        let blanks = is_blank.iter().filter(|blank| **blank).count();
+        let is_on_blank = |line: &&Line| (line.number() as usize).checked_sub(1).is_some_and(|at| is_blank[at]);
+        let listed_blanks = self.lines.iter().filter(is_on_blank).count();
+        // V8's reports list every line, blank or not.
+        let lists_most_lines = self.lines.len() * 10 >= is_blank.len() * 9;
+        let lists_most_blanks = blanks >= 10 && listed_blanks * 10 >= blanks * 9;
+        listed_blanks * 10 > self.lines.len() && !lists_most_lines && !lists_most_blanks
+    }
+
+    /// Whether most of the report's functions lie outside the source's functions of their names.
+    fn has_functions_elsewhere(&self, functions: &[Function]) -> bool {
+        let mut spans = FxHashMap::<_, Vec<_>>::default();
+        for function in functions {
+            // A report may count the decorators above a function as its start.
+            spans.entry(function.name()).or_default().push(function.line.saturating_sub(3)..=function.end_line);
+        }
+        let (mut right, mut wrong) = (0, 0);
+        for listed in &self.functions {
+            let Some(namesakes) = spans.get(listed.plain_name()) else { continue };
+            if namesakes.iter().take(100).any(|span| span.contains(&listed.line)) {
+                right += 1;
+            } else {
+                wrong += 1;
+            }
+        }
+        wrong > right
     }
 }

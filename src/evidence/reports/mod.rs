@@ -31,9 +31,31 @@ pub struct Report {
 
 #[derive(Default)]
 pub struct Covered {
-    /// Each is a line's number times two, plus one if it ran. A large report has tens of millions.
-    lines: Vec<u32>,
+    lines: Vec<Line>,
     functions: Vec<Listed>,
+}
+
+/// A line's number and whether it ran, in four bytes, since a large report has tens of millions.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Line(u32);
+
+impl Line {
+    fn new(number: u32, ran: bool) -> Self {
+        Self(number.min(u32::MAX >> 1) << 1 | u32::from(ran))
+    }
+
+    fn number(self) -> u32 {
+        self.0 >> 1
+    }
+
+    fn ran(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    /// Orders lines by number, and of two records of one line puts first the one in which it ran.
+    fn sort_key(self) -> u32 {
+        self.0 ^ 1
+    }
 }
 
 pub struct Case {
@@ -51,14 +73,14 @@ pub struct Case {
 
 impl Covered {
     fn add_line(&mut self, line: u32, ran: bool) {
-        self.lines.push(line.min(u32::MAX >> 1) << 1 | u32::from(ran));
+        self.lines.push(Line::new(line, ran));
     }
 
     /// Adds another record of the same file. A line that ran in either has run.
     pub fn merge(&mut self, mut other: Self) {
         self.lines.append(&mut other.lines);
-        self.lines.sort_unstable_by_key(|entry| entry ^ 1);
-        self.lines.dedup_by_key(|entry| *entry >> 1);
+        self.lines.sort_unstable_by_key(|line| line.sort_key());
+        self.lines.dedup_by_key(|line| line.number());
         self.lines.shrink_to_fit();
         self.functions.append(&mut other.functions);
         self.functions.sort_unstable_by(|a, b| (a.line, a.rank, &a.name, b.ran).cmp(&(b.line, b.rank, &b.name, a.ran)));
@@ -69,6 +91,7 @@ impl Covered {
 
 impl Report {
     pub fn read(path: &Path) -> Result<Self> {
+        let _stage = tracing::info_span!("read report", ?path).entered();
         Self::parse(path).with_context(|| format!("cannot ingest {}", path.display()))
     }
 
@@ -128,9 +151,10 @@ mod tests {
     #[test]
     fn a_report_is_read_whole_or_not_at_all() {
         for text in WHOLE {
-            assert_eq!(Report::parse_text(text.as_bytes()).unwrap().files["a.py"].lines, [5]);
-            (0..text.len())
-                .for_each(|end| assert!(Report::parse_text(&text.as_bytes()[..end]).is_err(), "{}", &text[..end]));
+            assert_eq!(Report::parse_text(text.as_bytes()).unwrap().files["a.py"].lines, [Line::new(2, true)]);
+            for end in 0..text.len() {
+                assert!(Report::parse_text(&text.as_bytes()[..end]).is_err(), "{}", &text[..end]);
+            }
         }
     }
 
@@ -142,7 +166,7 @@ mod tests {
             let mut text = WHOLE[kind].to_owned();
             text.insert_str(at % text.len(), &junk);
             for covered in Report::parse_text(text.as_bytes()).iter().flat_map(|report| report.files.values()) {
-                prop_assert!(covered.lines.is_sorted_by(|a, b| a >> 1 < b >> 1));
+                prop_assert!(covered.lines.is_sorted_by(|a, b| a.number() < b.number()));
             }
         }
     }

@@ -23,8 +23,9 @@ impl<'i> Matcher<'i> {
     pub fn new(index: &'i Index) -> Self {
         let mut by_suffix = FxHashMap::default();
         for (id, file) in (0..).zip(&index.files) {
-            suffixes(&file.path)
-                .for_each(|suffix| _ = by_suffix.entry(suffix).and_modify(|it| *it = None).or_insert(Some(id)));
+            for suffix in suffixes(&file.path) {
+                by_suffix.entry(suffix).and_modify(|file| *file = None).or_insert(Some(id));
+            }
         }
         Self { index, by_suffix }
     }

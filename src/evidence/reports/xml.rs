@@ -24,11 +24,23 @@ fn number<T: std::str::FromStr>(element: &BytesStart, name: &str) -> Option<T> {
 #[derive(Default)]
 struct Document {
     report: Report,
-    /// The open elements, each with what it says of the files of the test cases within.
-    open: Vec<(String, Vec<String>)>,
-    class: Option<(String, Covered)>,
+    /// The outermost comes first.
+    open: Vec<OpenElement>,
+    class: Option<Class>,
     suites: usize,
     has_root: bool,
+}
+
+struct OpenElement {
+    name: String,
+    /// For a `testsuite`, what may be the file of its cases. For a `method`, its name.
+    hints: Vec<String>,
+}
+
+/// Cobertura's record of one file.
+struct Class {
+    path: String,
+    covered: Covered,
 }
 
 pub fn read(text: impl BufRead) -> Result<Report> {
@@ -36,15 +48,11 @@ pub fn read(text: impl BufRead) -> Result<Report> {
     reader.config_mut().expand_empty_elements = true;
     loop {
         buffer.clear();
-        let in_source = document.open.last().is_some_and(|(name, _)| name == "source");
-        let source = document.report.source_roots.last_mut().filter(|_| in_source);
         match reader.read_event_into(&mut buffer).context("it is cut short or not valid XML; write it again")? {
             Event::Start(element) => document.start(&element)?,
             Event::End(_) => document.end(),
-            Event::Text(text) => source.into_iter().for_each(|source| source.push_str(&text)),
-            Event::GeneralRef(name) => {
-                source.into_iter().for_each(|source| source.push_str(&unescaped(&format!("&{};", &*name))))
-            }
+            Event::Text(text) => document.text(&text),
+            Event::GeneralRef(name) => document.text(&unescaped(&format!("&{};", &*name))),
             Event::Eof if document.has_root && document.open.is_empty() => return Ok(document.report),
             Event::Eof => return Err(cut_short()),
             _ => {}
@@ -55,7 +63,7 @@ pub fn read(text: impl BufRead) -> Result<Report> {
 impl Document {
     fn start(&mut self, element: &BytesStart) -> Result<()> {
         let name = element.local_name().as_ref().to_owned();
-        let parent = self.open.last().map(|(name, _)| name.as_str());
+        let parent = self.open.last().map(|open| open.name.as_str());
         let given = |names: &[&str]| names.iter().filter_map(|name| attribute(element, name)).collect::<Vec<_>>();
         let mut hints = Vec::new();
         match (parent, name.as_str()) {
@@ -68,7 +76,7 @@ impl Document {
             (None, "testsuites") => {}
             (None, _) => return Err(unknown_kind()),
             (_, "testcase") => {
-                let suites = self.open.iter().rev().take(8).flat_map(|(_, hints)| hints.iter().cloned());
+                let suites = self.open.iter().rev().take(8).flat_map(|open| open.hints.iter().cloned());
                 self.report.cases.push(Case {
                     hints: given(&["file", "classname"]).into_iter().chain(suites).collect(),
                     group: attribute(element, "classname").unwrap_or_default(),
@@ -90,31 +98,41 @@ impl Document {
                 }
             }
             (_, "source") => self.report.source_roots.push(String::new()),
-            (_, "class") => self.class = attribute(element, "filename").map(|path| (path, Covered::default())),
-            (_, "method") => hints = given(&["name"]),
-            (_, "line") => {
-                let method =
-                    self.open.iter().rev().take(2).find(|(name, _)| name == "method").map(|(_, name)| name.concat());
-                let ran = number::<f64>(element, "hits").is_some_and(|hits| hits != 0.0);
-                match (&mut self.class, number(element, "number"), method) {
-                    (Some((_, covered)), Some(line), Some(name)) => {
-                        covered.functions.push(Listed::new(line, &name, ran))
-                    }
-                    (Some((_, covered)), Some(line), None) => covered.add_line(line, ran),
-                    _ => {}
-                }
+            (_, "class") => {
+                self.class = attribute(element, "filename").map(|path| Class { path, covered: Covered::default() })
             }
+            (_, "method") => hints = given(&["name"]),
+            (_, "line") => self.add_line(element),
             _ => {}
         }
         self.has_root = true;
-        self.open.push((name, hints));
+        self.open.push(OpenElement { name, hints });
         Ok(())
     }
 
+    /// A line within a `method` is where that function starts.
+    fn add_line(&mut self, element: &BytesStart) {
+        let (Some(class), Some(line)) = (&mut self.class, number(element, "number")) else { return };
+        let ran = number::<f64>(element, "hits").is_some_and(|hits| hits != 0.0);
+        match self.open.iter().rev().take(2).find(|open| open.name == "method") {
+            Some(method) => class.covered.functions.push(Listed::new(line, &method.hints.concat(), ran)),
+            None => class.covered.add_line(line, ran),
+        }
+    }
+
+    /// Only the text of a `source` matters.
+    fn text(&mut self, text: &str) {
+        if self.open.last().is_some_and(|open| open.name == "source")
+            && let Some(source) = self.report.source_roots.last_mut()
+        {
+            source.push_str(text);
+        }
+    }
+
     fn end(&mut self) {
-        let Some((name, _)) = self.open.pop() else { return };
+        let Some(OpenElement { name, .. }) = self.open.pop() else { return };
         if name == "class"
-            && let Some((path, covered)) = self.class.take()
+            && let Some(Class { path, covered }) = self.class.take()
         {
             self.report.add(path, covered);
         }

@@ -13,6 +13,7 @@ use super::args::{Format, Global};
 use super::json::Printable;
 use crate::frontends::report::findings::Findings;
 use crate::frontends::report::text::page::{Page, printable};
+use crate::frontends::report::{github, markdown, sarif};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::progress::Progress;
 
@@ -79,17 +80,18 @@ impl Console {
         match self.format {
             Format::Sarif => {
                 let findings = findings();
-                if let Some(omission) = findings.cut_from_sarif() {
+                if let Some(omission) = sarif::omission(&findings) {
                     self.warn(&omission);
                 }
-                self.json(&findings.sarif(&self.root_in_repository()))
+                self.json(&sarif::log(&findings, &self.root_in_repository()))
             }
-            Format::Github => self.print(&findings().github(&self.root_in_repository())),
-            Format::Markdown => self.print(&findings().markdown()),
+            Format::Github => self.print(&github::annotations(&findings(), &self.root_in_repository())),
+            Format::Markdown => self.print(&markdown::comment(&findings())),
             _ => self.answer(answer, diagnostics, write),
         }
     }
 
+    /// GitHub takes paths from the top of the repository. This is the way from there to the project's root.
     fn root_in_repository(&self) -> String {
         let Some(root) = self.root.get() else { return String::new() };
         crate::workspace::root::repository(root)

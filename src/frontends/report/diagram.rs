@@ -1,12 +1,16 @@
 //! The import graph for Mermaid and for Graphviz.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 use crate::answers::graph::Graph;
 
-/// The files by number, and the imports between those numbers.
-fn numbered<'g>(graph: &'g Graph) -> (BTreeMap<&'g str, usize>, Vec<(usize, usize)>) {
+struct Numbered<'g> {
+    files: BTreeMap<&'g str, usize>,
+    /// From the number of the importing file to that of the imported one.
+    edges: Vec<(usize, usize)>,
+}
+
+fn numbered<'g>(graph: &'g Graph) -> Numbered<'g> {
     let mut edges = BTreeSet::new();
     for row in &graph.files {
         edges.extend(row.imports.iter().map(|&other| (row.file, other)));
@@ -15,7 +19,7 @@ fn numbered<'g>(graph: &'g Graph) -> (BTreeMap<&'g str, usize>, Vec<(usize, usiz
     let files = edges.iter().flat_map(|&(from, to)| [from, to]).chain(graph.files.iter().map(|row| row.file));
     let numbers: BTreeMap<_, _> = BTreeSet::from_iter(files).into_iter().zip(0..).collect();
     let edges = edges.iter().map(|(from, to)| (numbers[from], numbers[to])).collect();
-    (numbers, edges)
+    Numbered { files: numbers, edges }
 }
 
 /// Writes all but plain characters as numeric references that start with `opener`.
@@ -25,16 +29,25 @@ fn label(path: &str, opener: &str) -> String {
 }
 
 pub fn mermaid(graph: &Graph) -> String {
-    let ((files, edges), mut text) = (numbered(graph), String::from("graph LR\n"));
-    files.iter().for_each(|(path, number)| _ = writeln!(text, "  n{number}[\"{}\"]", label(path, "#")));
-    edges.iter().for_each(|(from, to)| _ = writeln!(text, "  n{from} --> n{to}"));
+    let Numbered { files, edges } = numbered(graph);
+    let mut text = String::from("graph LR\n");
+    for (path, number) in files {
+        text += &format!("  n{number}[\"{}\"]\n", label(path, "#"));
+    }
+    for (from, to) in edges {
+        text += &format!("  n{from} --> n{to}\n");
+    }
     text
 }
 
 pub fn dot(graph: &Graph) -> String {
-    let ((files, edges), mut text) =
-        (numbered(graph), String::from("digraph imports {\n  rankdir=LR;\n  node [shape=box];\n"));
-    files.iter().for_each(|(path, number)| _ = writeln!(text, "  n{number} [label=\"{}\"];", label(path, "&#")));
-    edges.iter().for_each(|(from, to)| _ = writeln!(text, "  n{from} -> n{to};"));
+    let Numbered { files, edges } = numbered(graph);
+    let mut text = String::from("digraph imports {\n  rankdir=LR;\n  node [shape=box];\n");
+    for (path, number) in files {
+        text += &format!("  n{number} [label=\"{}\"];\n", label(path, "&#"));
+    }
+    for (from, to) in edges {
+        text += &format!("  n{from} -> n{to};\n");
+    }
     text + "}\n"
 }

@@ -2,19 +2,24 @@
 
 use super::text::mutants::{change, headline};
 use super::text::page::count;
-use super::{github, markdown, sarif};
 use crate::answers::check::Checked;
 use crate::answers::gaps::{Gap, Gaps};
+use crate::answers::survivors::Survivor;
 use crate::evidence::measured::Status;
 use crate::execution::mutate::outcome::Mutated;
 
 pub struct Findings<'f> {
     pub title: String,
-    /// Sentences about the whole, each with whether it tells of a failure.
-    pub remarks: Vec<(String, bool)>,
+    pub remarks: Vec<Remark>,
     pub reproduce: Option<&'f str>,
     /// The gravest come first.
     pub items: Vec<Finding<'f>>,
+}
+
+/// A sentence about the whole.
+pub struct Remark {
+    pub text: String,
+    pub is_failure: bool,
 }
 
 pub struct Finding<'f> {
@@ -40,14 +45,27 @@ pub enum Rule {
 impl Rule {
     pub const ALL: [Self; 3] = [Self::Gap, Self::Survivor, Self::Uncovered];
 
-    /// Its id, its title and its cure.
-    pub fn describe(self) -> [&'static str; 3] {
+    pub fn id(self) -> &'static str {
         match self {
-            Self::Gap => {
-                ["test-gap", "Untested function", "Add a test, or accept the gap with a comment `gapscan: ignore`."]
-            }
-            Self::Survivor => ["surviving-mutant", "Surviving mutant", "Add an assertion that fails with this change."],
-            Self::Uncovered => ["uncovered-mutant", "Uncovered mutant", "Add a test that runs this line."],
+            Self::Gap => "test-gap",
+            Self::Survivor => "surviving-mutant",
+            Self::Uncovered => "uncovered-mutant",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Gap => "Untested function",
+            Self::Survivor => "Surviving mutant",
+            Self::Uncovered => "Uncovered mutant",
+        }
+    }
+
+    pub fn cure(self) -> &'static str {
+        match self {
+            Self::Gap => "Add a test, or accept the gap with a comment `gapscan: ignore`.",
+            Self::Survivor => "Add an assertion that fails with this change.",
+            Self::Uncovered => "Add a test that runs this line.",
         }
     }
 }
@@ -66,13 +84,8 @@ impl<'f> Finding<'f> {
         }
     }
 
-    fn of_mutant(
-        rule: Rule,
-        level: &'static str,
-        (file, line): (&'f str, u32),
-        function: &str,
-        [before, after]: [&str; 2],
-    ) -> Self {
+    fn of_mutant(rule: Rule, level: &'static str, mutant: &Survivor<'f>) -> Self {
+        let Survivor { file, line, function, before, after, .. } = *mutant;
         let message =
             if let Rule::Survivor = rule { "no test notices this change" } else { "no test runs this code" }.into();
         let subject = change(before, after);
@@ -89,45 +102,36 @@ impl<'f> Findings<'f> {
     pub fn of_check(checked: &'f Checked) -> Self {
         let failures = checked.failures.iter().map(|gap| Finding::of_gap(gap, "error"));
         let warnings = checked.warnings.iter().map(|gap| Finding::of_gap(gap, "warning"));
-        let survivors = (checked.survivors.iter()).map(|it| {
-            Finding::of_mutant(Rule::Survivor, "error", (it.file, it.line), it.function, [it.before, it.after])
-        });
-        let conditions = checked.conditions.iter().map(|condition| (condition.message.clone(), !condition.passed));
+        let survivors = checked.survivors.iter().map(|mutant| Finding::of_mutant(Rule::Survivor, "error", mutant));
+        let conditions =
+            checked.conditions.iter().map(|it| Remark { text: it.message.clone(), is_failure: !it.passed });
         Self {
             title: if checked.passed { "the check passed" } else { "the check failed" }.into(),
-            remarks: conditions.chain([(checked.basis.clone(), false)]).collect(),
+            remarks: conditions.chain([Remark { text: checked.basis.clone(), is_failure: false }]).collect(),
             reproduce: (!checked.passed).then_some(&checked.reproduce),
             items: failures.chain(survivors).chain(warnings).collect(),
         }
     }
 
     pub fn of_mutants(mutated: &'f Mutated) -> Self {
-        let items = [(Status::Survived, Rule::Survivor), (Status::Uncovered, Rule::Uncovered)].into_iter().flat_map(
-            |(status, rule)| {
-                mutated.mutants.iter().filter(move |it| it.status == status).map(move |it| {
-                    let function = it.function.as_deref().unwrap_or_default();
-                    Finding::of_mutant(rule, "warning", (&it.file, it.line), function, [&it.before, &it.after])
-                })
-            },
-        );
-        Self { title: headline(&mutated.counts), remarks: Vec::new(), reproduce: None, items: items.collect() }
+        let mut items = Vec::new();
+        for (status, rule) in [(Status::Survived, Rule::Survivor), (Status::Uncovered, Rule::Uncovered)] {
+            for row in mutated.mutants.iter().filter(|row| row.status == status) {
+                let mutant = Survivor {
+                    file: &row.file,
+                    line: row.line,
+                    function: row.function.as_deref().unwrap_or_default(),
+                    operator: &row.operator,
+                    before: &row.before,
+                    after: &row.after,
+                };
+                items.push(Finding::of_mutant(rule, "warning", &mutant));
+            }
+        }
+        Self { title: headline(&mutated.counts), remarks: Vec::new(), reproduce: None, items }
     }
 
-    /// Says so if SARIF cannot hold them all.
-    pub fn cut_from_sarif(&self) -> Option<String> {
-        sarif::omission(self)
-    }
-
-    /// GitHub takes paths from the top of the repository. `prefix` is the way from there to the project's root.
-    pub fn sarif(&self, prefix: &str) -> serde_json::Value {
-        sarif::log(self, prefix)
-    }
-
-    pub fn github(&self, prefix: &str) -> String {
-        github::annotations(self, prefix)
-    }
-
-    pub fn markdown(&self) -> String {
-        markdown::comment(self)
+    pub fn failures(&self) -> impl Iterator<Item = &str> {
+        self.remarks.iter().filter(|remark| remark.is_failure).map(|remark| remark.text.as_str())
     }
 }

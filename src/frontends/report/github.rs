@@ -14,15 +14,16 @@ fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
+/// `prefix` leads from the top of the repository to the project's root.
 pub fn annotations(findings: &Findings, prefix: &str) -> String {
     let mut text = String::new();
     for Finding { rule, level, file, line, subject, message, .. } in &findings.items {
         let file = property(&paths::join(prefix, file));
-        let (title, message) = (rule.describe()[1], data(&format!("{subject}: {message}")));
+        let (title, message) = (rule.title(), data(&format!("{subject}: {message}")));
         _ = writeln!(text, "::{level} file={file},line={line},title={title}::{message}");
     }
     let reproduce = findings.reproduce.map(|command| format!(". To reproduce: {command}")).unwrap_or_default();
-    for (remark, _) in findings.remarks.iter().filter(|(_, is_failure)| *is_failure) {
+    for remark in findings.failures() {
         _ = writeln!(text, "::error title=gapscan check::{}", data(&format!("{remark}{reproduce}")));
     }
     text + &format!("gapscan: {}\n", findings.title)

@@ -35,20 +35,27 @@ struct Html<'r> {
 
 /// As many of `items` as fit into `bytes`, as a JSON array.
 fn within(mut bytes: usize, items: impl Iterator<Item = Value>) -> String {
-    // No text can end the script element that holds it.
-    let texts = items.map(|item| item.to_string().replace('<', "\\u003c"));
-    let fitting: Vec<_> =
-        texts.take_while(|text| bytes.checked_sub(text.len() + 1).map(|left| bytes = left).is_some()).collect();
+    let mut fitting = Vec::new();
+    for item in items {
+        // Without `<`, no text can end the script element that holds it.
+        let text = item.to_string().replace('<', "\\u003c");
+        let Some(left) = bytes.checked_sub(text.len() + 1) else { break };
+        bytes = left;
+        fitting.push(text);
+    }
     format!("[{}]", fitting.join(","))
 }
 
-pub fn page(Report { view, summary, gaps, requirements }: &Report) -> Result<String> {
+pub fn page(report: &Report) -> Result<String> {
+    let Report { view, summary, gaps, requirements } = report;
     let (model, index) = (view.model, &*view.model.index);
     let files: BTreeMap<FileId, usize> =
         view.sources().filter(|&file| !index.functions_of(file).is_empty()).zip(0..).collect();
     let file_row = |&file: &FileId| {
         let mut counts = [0; Evidence::ALL.len() + 1];
-        index.functions_of(file).filter_map(|id| level(model, id)).for_each(|level| counts[level] += 1);
+        for level in index.functions_of(file).filter_map(|id| level(model, id)) {
+            counts[level] += 1;
+        }
         json!([index.file(file).path, counts])
     };
     let others = || view.functions().filter(|&id| !model.verdicts().get(id).gap);
@@ -65,7 +72,21 @@ pub fn page(Report { view, summary, gaps, requirements }: &Report) -> Result<Str
         json!([it.id, it.covered, it.functions.len(), it.functions.iter().take(8).collect::<Vec<_>>()])
     };
     let project = index.root.join(&view.within).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let overview = json!({
+    let parts = [
+        ("overview", within(usize::MAX, [overview(report, &project)].into_iter())),
+        ("files", within(usize::MAX, files.keys().map(file_row))),
+        ("rows", within(ROW_BYTES, ranked().map(row))),
+        ("details", within(DETAIL_BYTES, ranked().map(|(id, _)| detail(model, id, &mut texts)))),
+        ("requirements", within(LIST_BYTES, requirements.iter().map(requirement))),
+        ("diagnostics", within(LIST_BYTES, summary.diagnostics.iter().map(|it| json!([it.file, it.message])))),
+    ];
+    let data = parts.map(|(name, array)| format!("\"{name}\":{array}")).join(",");
+    let (style, script) = (include_str!("../../../web/report.css"), include_str!("../../../web/report.js"));
+    Ok(Html { style, script, project: &project, data: &format!("{{{data}}}") }.render()?)
+}
+
+fn overview(Report { summary, requirements, .. }: &Report, project: &str) -> Value {
+    json!({
         "project": project,
         "version": env!("CARGO_PKG_VERSION"),
         "tested": summary.tested,
@@ -80,18 +101,7 @@ pub fn page(Report { view, summary, gaps, requirements }: &Report) -> Result<Str
         "excluded": summary.excluded,
         "requirements": requirements.len(),
         "diagnostics": summary.diagnostics.len(),
-    });
-    let parts = [
-        ("overview", within(usize::MAX, [overview].into_iter())),
-        ("files", within(usize::MAX, files.keys().map(file_row))),
-        ("rows", within(ROW_BYTES, ranked().map(row))),
-        ("details", within(DETAIL_BYTES, ranked().map(|(id, _)| detail(model, id, &mut texts)))),
-        ("requirements", within(LIST_BYTES, requirements.iter().map(requirement))),
-        ("diagnostics", within(LIST_BYTES, summary.diagnostics.iter().map(|it| json!([it.file, it.message])))),
-    ];
-    let data = parts.map(|(name, array)| format!("\"{name}\":{array}")).join(",");
-    let (style, script) = (include_str!("../../../web/report.css"), include_str!("../../../web/report.js"));
-    Ok(Html { style, script, project: &project, data: &format!("{{{data}}}") }.render()?)
+    })
 }
 
 /// An object as the list of its values.
@@ -110,6 +120,7 @@ fn level(model: &Model, id: FunctionId) -> Option<usize> {
     })
 }
 
+/// A function's source, chain and surviving mutants. `texts` holds the files that have been read.
 fn detail(model: &Model, id: FunctionId, texts: &mut FxHashMap<FileId, (String, Lines)>) -> Value {
     let (index, (file, function)) = (&*model.index, model.index.function(id));
     let (text, lines) = texts.entry(index.file_of(id)).or_insert_with(|| {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::findings::{Finding, Findings};
+use super::findings::{Finding, Findings, Remark};
 use super::text::page::printable;
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -19,7 +19,7 @@ fn code(text: &str) -> String {
 
 pub fn comment(findings: &Findings) -> String {
     let mut text = format!("### gapscan: {}\n\n", findings.title);
-    for (remark, is_failure) in &findings.remarks {
+    for Remark { text: remark, is_failure } in &findings.remarks {
         _ = writeln!(text, "{}{remark}\n", if *is_failure { "**Failed.** " } else { "" });
     }
     for (shown, Finding { level, file, line, subject, message, .. }) in findings.items.iter().enumerate() {
@@ -31,6 +31,8 @@ pub fn comment(findings: &Findings) -> String {
         }
         text.push_str(&row);
     }
-    findings.reproduce.into_iter().for_each(|command| _ = writeln!(text, "\nTo reproduce: {}", code(command)));
+    if let Some(command) = findings.reproduce {
+        _ = writeln!(text, "\nTo reproduce: {}", code(command));
+    }
     text
 }

@@ -2,8 +2,8 @@
 
 pub mod diagram;
 pub mod findings;
-mod github;
+pub mod github;
 pub mod html;
-mod markdown;
-mod sarif;
+pub mod markdown;
+pub mod sarif;
 pub mod text;

@@ -15,6 +15,7 @@ fn plain(text: &str) -> String {
     text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
 }
 
+/// Says so if SARIF cannot hold all the findings.
 pub fn omission(findings: &Findings) -> Option<String> {
     let total = findings.items.len();
     (total > MAX_RESULTS).then(|| {
@@ -25,8 +26,10 @@ pub fn omission(findings: &Findings) -> Option<String> {
     })
 }
 
+/// `prefix` leads from the top of the repository to the project's root.
 pub fn log(findings: &Findings, prefix: &str) -> Value {
-    let rules = Rule::ALL.map(Rule::describe).map(|[id, title, cure]| {
+    let rules = Rule::ALL.map(|rule| {
+        let (id, title, cure) = (rule.id(), rule.title(), rule.cure());
         json!({"id": id, "shortDescription": {"text": title}, "fullDescription": {"text": cure}, "help": {"text": cure}})
     });
     // Namesakes are numbered in the order of their lines, which a change of their risk does not disturb.
@@ -34,16 +37,15 @@ pub fn log(findings: &Findings, prefix: &str) -> Value {
     items.sort_by_key(|(_, finding)| (finding.file, finding.line));
     let (mut results, mut namesakes) = (Vec::new(), FxHashMap::<_, usize>::default());
     for (rank, finding) in items {
-        let identity = format!("{}\0{}\0{}", finding.rule.describe()[0], finding.file, finding.identity);
+        let identity = format!("{}\0{}\0{}", finding.rule.id(), finding.file, finding.identity);
         let hash = xxh3_128(identity.as_bytes());
         let number = *namesakes.entry(hash).and_modify(|count| *count += 1).or_default();
         if rank < MAX_RESULTS {
             results.push(result(finding, prefix, format!("{hash:032x}:{number}")));
         }
     }
-    let failed = findings.remarks.iter().filter(|(_, is_failure)| *is_failure);
     let mut notifications: Vec<_> =
-        failed.map(|(text, _)| json!({"level": "error", "message": {"text": plain(text)}})).collect();
+        findings.failures().map(|text| json!({"level": "error", "message": {"text": plain(text)}})).collect();
     notifications.extend(omission(findings).map(|text| json!({"level": "warning", "message": {"text": text}})));
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -63,7 +65,7 @@ fn result(
 ) -> Value {
     let artifact = json!({"uri": paths::as_uri(&paths::join(prefix, file)), "uriBaseId": "%SRCROOT%"});
     json!({
-        "ruleId": rule.describe()[0],
+        "ruleId": rule.id(),
         "ruleIndex": *rule as usize,
         "level": level,
         "message": {"text": plain(&format!("{subject}: {message}"))},

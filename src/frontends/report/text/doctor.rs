@@ -4,7 +4,9 @@ use super::page::{BOLD, DIM, GOOD, PLAIN, Page, count};
 use crate::answers::doctor::Doctor;
 
 pub fn doctor(page: &mut Page, doctor: &Doctor) {
-    let mut row = |label: &str, text: String| _ = page.add(DIM, format!("{label:<10}")).line(PLAIN, text);
+    let mut row = |label: &str, text: String| {
+        page.add(DIM, format!("{label:<10}")).line(PLAIN, text);
+    };
     row("root", doctor.root.clone());
     row("gapscan", format!("{}, {} word split", doctor.version, doctor.simd));
     row("config", if doctor.has_config { crate::workspace::config::FILE } else { "none (none is needed)" }.into());
@@ -29,7 +31,9 @@ pub fn doctor(page: &mut Page, doctor: &Doctor) {
         page.add(PLAIN, "  ").place(&problem.file, 0).line(PLAIN, format!(" {}", problem.message));
     }
     page.end();
-    doctor.advice.iter().for_each(|advice| _ = page.line(PLAIN, advice));
+    for advice in &doctor.advice {
+        page.line(PLAIN, advice);
+    }
     if doctor.advice.is_empty() && doctor.diagnostics.is_empty() {
         page.line(GOOD, "Nothing to fix.");
     }

@@ -5,7 +5,9 @@ use crate::analysis::imports::Why;
 use crate::answers::explain::{Explanation, Link, OfFile, OfFunction};
 
 pub fn explanation(page: &mut Page, explanation: &Explanation) {
-    explanation.file.iter().for_each(|file| of_file(page, file));
+    if let Some(file) = &explanation.file {
+        of_file(page, file);
+    }
     for (at, function) in explanation.functions.iter().enumerate() {
         if at > 0 {
             page.end();
@@ -30,10 +32,16 @@ fn of_function(page: &mut Page, explained: &OfFunction) {
         link(page.add(DIM, if at == 0 { "    " } else { "  → " }), step);
     }
     if explained.chain.is_empty() {
-        explained.callers.iter().for_each(|caller| link(page.add(DIM, "  used by   "), caller));
-        explained.named_by.iter().for_each(|test| _ = page.add(DIM, "  named in  ").place(test, 0).end());
+        for caller in &explained.callers {
+            link(page.add(DIM, "  used by   "), caller);
+        }
+        for test in &explained.named_by {
+            page.add(DIM, "  named in  ").place(test, 0).end();
+        }
     }
-    explained.run_by.iter().for_each(|test| _ = page.add(DIM, "  run by    ").place(test, 0).end());
+    for test in &explained.run_by {
+        page.add(DIM, "  run by    ").place(test, 0).end();
+    }
     super::mutants::survivors(page, &explained.survivors);
     page.add(PLAIN, "A new test would fit in ").place(&explained.suggested_test_file, 0).end();
 }
@@ -46,12 +54,10 @@ fn link(page: &mut Page, link: &Link) {
 fn of_file(page: &mut Page, explained: &OfFile) {
     let file = &explained.file;
     match explained.test {
-        Some(test) if explained.found => _ = page.place(test, 0).end(),
-        Some(test) => {
-            _ = page.line(PLAIN, format!("{test} does not depend on {file}: none of its imports leads there."))
-        }
-        None => _ = page.line(PLAIN, format!("No test depends on {file}.")),
-    }
+        Some(test) if explained.found => page.place(test, 0).end(),
+        Some(test) => page.line(PLAIN, format!("{test} does not depend on {file}: none of its imports leads there.")),
+        None => page.line(PLAIN, format!("No test depends on {file}.")),
+    };
     for hop in &explained.chain {
         let verb = match hop.why {
             Why::Import | Why::Fits => "imports",
@@ -70,5 +76,7 @@ fn of_file(page: &mut Page, explained: &OfFile) {
     if explained.affected_tests > 0 {
         page.line(DIM, format!("A change to {file} selects {}.", count(explained.affected_tests, "test file")));
     }
-    explained.reasons.iter().for_each(|reason| _ = page.line(DIM, reason));
+    for reason in &explained.reasons {
+        page.line(DIM, reason);
+    }
 }

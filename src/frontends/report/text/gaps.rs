@@ -16,7 +16,9 @@ pub fn scan(page: &mut Page, Scan { summary, riskiest }: &Scan) {
     page.add(BOLD, format!("{:.1}% tested", summary.tested));
     page.line(PLAIN, format!(": {} among {}", count(summary.gaps, "gap"), count(summary.counted, "function")));
     page.line(PLAIN, summary.basis());
-    summary.warning.iter().for_each(|warning| _ = page.line(WARN, warning));
+    if let Some(warning) = &summary.warning {
+        page.line(WARN, warning);
+    }
     page.end();
     for (evidence, &number) in summary.evidence.iter().rev().filter(|(_, number)| **number > 0) {
         page.add(PLAIN, format!("  {number:>7}  {:<11}", evidence.name())).line(DIM, evidence.meaning());
@@ -60,7 +62,9 @@ pub fn rows(page: &mut Page, gaps: &[Gap]) {
         head.filter(|_| callers.next().is_none()).unwrap_or(at)
     };
     let mut groups = vec![Vec::new(); gaps.len()];
-    (0..gaps.len()).for_each(|at| groups[head_of(at)].push(at));
+    for at in 0..gaps.len() {
+        groups[head_of(at)].push(at);
+    }
     let mut groups: Vec<_> = groups.into_iter().enumerate().filter(|(_, members)| !members.is_empty()).collect();
     groups.sort_by_key(|(_, members)| members[0]);
     for (head, members) in groups {

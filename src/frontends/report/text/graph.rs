@@ -10,7 +10,9 @@ pub fn graph(page: &mut Page, graph: &Graph) {
         [one] => {
             for (title, files) in [("imports", &one.imports), ("is imported by", &one.imported_by)] {
                 page.line(BOLD, format!("{} {title} {}", one.file, count(files.len(), "file")));
-                files.iter().for_each(|file| _ = page.add(PLAIN, "  ").place(file, 0).end());
+                for file in files {
+                    page.add(PLAIN, "  ").place(file, 0).end();
+                }
             }
         }
         files => {

@@ -12,7 +12,9 @@ fn tally(Tally { passed, failed, skipped }: Tally) -> String {
 }
 
 fn list(page: &mut Page, items: &[String]) {
-    items.iter().take(MAX_LISTED).for_each(|item| _ = page.line(PLAIN, format!("  {item}")));
+    for item in items.iter().take(MAX_LISTED) {
+        page.line(PLAIN, format!("  {item}"));
+    }
     if items.len() > MAX_LISTED {
         page.line(DIM, format!("  and {} more; --format json lists them", items.len() - MAX_LISTED));
     }

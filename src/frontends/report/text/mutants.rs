@@ -9,12 +9,13 @@ use crate::execution::mutate::outcome::{Counts, Mutated, Row};
 const MAX_CODE_CHARACTERS: usize = 100;
 
 pub fn headline(&Counts { total, killed, survived, timeout, not_run, .. }: &Counts) -> String {
-    let (run, mut parts) = (killed + survived + timeout, vec![count(total, "mutation")]);
-    parts.extend([
+    let run = killed + survived + timeout;
+    let mut parts = vec![
+        count(total, "mutation"),
         format!("{run} run on covered lines"),
         format!("killed {}", killed + timeout),
         format!("survived {survived}"),
-    ]);
+    ];
     parts.extend((run > 0).then(|| format!("caught {:.0}%", 100.0 * share(killed + timeout, run, 100.0))));
     parts.extend((timeout > 0).then(|| format!("{timeout} by time-out")));
     parts.extend((not_run > 0).then(|| format!("{not_run} not run; the next run goes on with them")));
@@ -41,7 +42,9 @@ fn row(page: &mut Page, mutant: &Row) {
 
 pub fn list(page: &mut Page, mutated: &Mutated) {
     page.line(BOLD, count(mutated.counts.total, "mutation"));
-    mutated.mutants.iter().for_each(|mutant| row(page, mutant));
+    for mutant in &mutated.mutants {
+        row(page, mutant);
+    }
 }
 
 pub fn verdicts(page: &mut Page, mutated: &Mutated) {
@@ -59,7 +62,9 @@ pub fn verdicts(page: &mut Page, mutated: &Mutated) {
     }
     if with(Status::Uncovered).next().is_some() {
         page.line(BAD, format!("{} on lines that no test runs", count(mutated.counts.uncovered, "mutation")));
-        with(Status::Uncovered).for_each(|mutant| row(page, mutant));
+        for mutant in with(Status::Uncovered) {
+            row(page, mutant);
+        }
     }
 }
 
