@@ -11,7 +11,9 @@ use crate::evidence::model::Model;
 use crate::scan::index::cache::Cache;
 use crate::scan::link::{Kernel, Linker, Memo, WordRule};
 use crate::scan::syntax::{self, Role};
-use crate::workspace::walk::Rules;
+use crate::workspace::config::Config;
+use crate::workspace::rules::Rules;
+use crate::workspace::walk;
 
 /// The number of words, by the best kernel or by the scalar one.
 pub fn split_words(text: &str, scalar: bool) -> usize {
@@ -22,7 +24,8 @@ pub fn split_words(text: &str, scalar: bool) -> usize {
 
 /// The names of a source's functions.
 pub fn extract(path: &str, text: &str) -> Vec<String> {
-    let facts = syntax::extract(path, text, Language::of(path).unwrap_or(Language::JavaScript), Role::Source);
+    let Some(language) = Language::of(path) else { return Vec::new() };
+    let facts = syntax::extract(path, text, language, Role::Source);
     facts.functions.iter().map(|function| function.name().to_owned()).collect()
 }
 
@@ -36,8 +39,14 @@ impl Automaton {
     /// The number of links.
     pub fn link<'t>(&self, tests: impl Iterator<Item = &'t str>) -> usize {
         let mut memo = Memo::default();
-        tests.map(|text| self.0.link(text, WordRule::JavaScript, &mut memo).len()).sum()
+        tests.map(|text| self.0.link(text, WordRule::LettersAndDollar, &mut memo).len()).sum()
     }
+}
+
+/// The number of files that the walk lists.
+pub fn walk(root: &Path) -> usize {
+    let listing = walk::list(root, Rules::Native.policy(), &Config::default(), false);
+    listing.code.len() + listing.others.len() as usize
 }
 
 /// The number of gaps.

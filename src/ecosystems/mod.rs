@@ -2,6 +2,7 @@
 //!
 //! The other rooms use only what this file defines. They never name a language or a runner.
 
+mod gapproof;
 pub mod javascript;
 #[cfg(test)]
 mod mutant_tests;
@@ -16,6 +17,7 @@ use crate::execution::driver::Driver;
 use crate::execution::instrumentation::Instrumentation;
 use crate::scan::syntax::Syntax;
 use crate::workspace::conventions::{Conventions, FileKind};
+pub use gapproof::COMPAT_POLICY;
 
 /// A language with its tools. Each part is defined by the room that asks its questions.
 pub trait Ecosystem: Conventions + Syntax + Linking + Instrumentation + Sync {}

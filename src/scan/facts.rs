@@ -4,23 +4,14 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::outline::{DefId, Outline};
-
-/// A name's hash. A collision can only make two names look alike, which adds a use and never hides one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Sym(#[serde(with = "postcard::fixint::le")] pub u32);
-
-impl Sym {
-    pub fn of(name: &str) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32)
-    }
-}
+pub use super::symbol::Sym;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
     /// In order of their names' positions. Test files list none.
     pub functions: Vec<Function>,
     pub cases: Vec<CompactString>,
-    /// It has a Python test outside any class, which unittest would not find.
+    /// It has a test outside any class, which some runners would not find.
     pub has_test_functions: bool,
     pub requirements: Vec<CompactString>,
     pub imports: Vec<Import>,
@@ -38,6 +29,13 @@ pub struct Facts {
     pub outer_digest: u64,
     /// Why the file was skipped, or read by line patterns instead of its parser.
     pub problem: Option<Box<str>>,
+}
+
+impl Facts {
+    /// Whether one of its imports is written exactly so.
+    pub fn imports_module(&self, specifier: &str) -> bool {
+        self.imports.iter().any(|import| import.specifier == specifier)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -111,7 +109,7 @@ pub enum ImportKind {
     Plain,
     /// Only a type checker follows it.
     Type,
-    /// `jest.mock` or `vi.mock`: also loads the module's twin in `__mocks__`.
+    /// `jest.mock` or `vi.mock`: also loads the module's manual mock in `__mocks__`.
     Mock,
     /// A name with computed parts, each of which may stand for anything.
     Computed,

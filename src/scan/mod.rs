@@ -5,4 +5,5 @@ pub mod index;
 pub mod lines;
 pub mod link;
 pub mod outline;
+mod symbol;
 pub mod syntax;

@@ -3,7 +3,7 @@
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::facts::Sym;
+use super::symbol::Sym;
 
 /// An index into [`Outline::defs`].
 pub type DefId = u32;
@@ -71,7 +71,7 @@ pub enum Trigger {
     Parent,
     /// A subclass of its parent is defined.
     Subclassing,
-    /// Its parent is reached and a test makes a request: a Django view, or middleware.
+    /// Its parent is reached and a test makes a request: a web framework's view, or middleware.
     Request,
 }
 

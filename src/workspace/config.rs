@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
+use super::read::read_text;
+
 pub const FILE: &str = "gapscan.toml";
 
 #[derive(Debug, Default, Deserialize)]
@@ -83,7 +85,7 @@ pub struct Depends {
 
 impl Config {
     pub fn load(root: &Path) -> Result<Self> {
-        match super::walk::read_text(&root.join(FILE)) {
+        match read_text(&root.join(FILE)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
             text => Ok(toml::from_str(&text.with_context(|| format!("cannot read {FILE}"))?)
                 .with_context(|| format!("{FILE} is not valid; docs/configuration.md lists its keys"))?),

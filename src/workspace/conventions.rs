@@ -1,5 +1,12 @@
 //! What the workspace asks of a language.
 
+use std::path::Path;
+
+use super::layout::packages::{PackageId, Packages};
+use super::layout::suites::Suite;
+use super::layout::survey::Survey;
+use crate::ecosystems::Runner;
+
 /// How a file holds a language's code.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FileKind {
@@ -15,4 +22,78 @@ pub trait Conventions {
 
     /// `None` if the file is not this language's.
     fn file_kind(&self, path: &str) -> Option<FileKind>;
+
+    // Which folders are walked. Every language is asked about every folder.
+
+    /// The names of folders that its tools keep for themselves, such as installed packages and caches.
+    fn tool_folders(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// The names of entries which show that the folder around them is an installed environment, whatever it is called.
+    fn environment_markers(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a folder holds sources, although its name is the usual one for a build's output.
+    fn is_source_folder(&self, _folder: &Path) -> bool {
+        false
+    }
+
+    /// Whether the project in a folder has a build step, whose output is then left out.
+    fn has_build_step(&self, _project: &Path) -> bool {
+        false
+    }
+
+    /// Whether a folder declares a workspace of several packages. It is asked of the folders above the root.
+    fn is_workspace_root(&self, _folder: &Path) -> bool {
+        false
+    }
+
+    // What a file is for, by its name. Every language is asked about every file.
+
+    /// The names of folders that hold only tests and their helpers, besides `test` and `tests`.
+    fn test_folders(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a file is a test or a test's helper, wherever it lies. The extension comes without its dot.
+    fn is_test_name(&self, stem: &str, extension: &str) -> bool;
+
+    /// Whether any test of this language may depend on the file: a manifest, a lock file, or a tool's config.
+    fn is_settings_file(&self, path: &str) -> bool;
+
+    /// The name of the test file whose results a snapshot file of this name holds.
+    fn snapshot_owner(&self, _name: &str) -> Option<String> {
+        None
+    }
+
+    // Packages and suites.
+
+    /// Whether [`Self::read_layout`] wants to see the files of this name.
+    fn is_layout_file(&self, name: &str) -> bool;
+
+    /// Adds a manifest to each folder of the survey that declares a package, and returns the runners' suites. Of the
+    /// suites in one folder, the first that collects a file is taken to run it.
+    fn read_layout(&self, survey: &mut Survey) -> Vec<Suite>;
+
+    /// The project's packages that this language's manifest of `package` depends on.
+    fn needs(&self, packages: &Packages, package: PackageId) -> Vec<PackageId>;
+
+    /// Adds to one of its suites what depends on the packages and their needs.
+    fn complete_suite(&self, _suite: &mut Suite, _packages: &Packages) {}
+
+    // Which files its runners collect.
+
+    /// The runner that is assumed when nothing names one.
+    fn default_runner(&self) -> Runner;
+
+    /// Whether one of its runners collects `path`, given from the runner's folder, when no pattern is configured.
+    fn collects_by_default(&self, runner: Runner, path: &str) -> bool;
+
+    /// As [`Self::collects_by_default`], when the runner or its patterns are not known.
+    fn is_usual_test(&self, path: &str) -> bool;
+
+    /// Whether one of its runners passes over folders that start with a dot, unless a pattern names them.
+    fn skips_dot_folders(&self, runner: Runner) -> bool;
 }

@@ -3,9 +3,13 @@
 pub mod config;
 pub mod conventions;
 pub mod error;
+mod folders;
 pub mod git;
 pub mod layout;
 pub mod paths;
 pub mod progress;
+pub mod read;
 pub mod root;
+pub mod rules;
+pub mod test_names;
 pub mod walk;

@@ -32,7 +32,9 @@ pub fn relative_to(root: &Path, path: &Path) -> Option<String> {
     let mut whole = std::path::PathBuf::new();
     for component in path.components() {
         match component {
-            Component::ParentDir => _ = whole.pop(),
+            Component::ParentDir => {
+                whole.pop();
+            }
             other => whole.push(other),
         }
     }
@@ -42,8 +44,12 @@ pub fn relative_to(root: &Path, path: &Path) -> Option<String> {
 
 /// The way from `folder` to `path`, with `..` as needed.
 pub fn from_folder(folder: &str, path: &str) -> String {
-    let climbs = ancestors(folder).enumerate();
-    climbs.into_iter().find_map(|(up, shared)| Some("../".repeat(up) + within(shared, path)?)).unwrap_or_default()
+    for (climbs, shared) in ancestors(folder).enumerate() {
+        if let Some(rest) = within(shared, path) {
+            return "../".repeat(climbs) + rest;
+        }
+    }
+    String::new()
 }
 
 /// `folder` and each one above it, ending with the root.
@@ -93,4 +99,10 @@ pub fn passes_through(path: &str, names: &[&str]) -> bool {
 pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
     last(b'.', path)
         .is_some_and(|dot| extensions.iter().any(|extension| path[dot + 1..].eq_ignore_ascii_case(extension)))
+}
+
+/// Whether a folder on the way to `path` starts with a dot.
+pub fn in_dot_folder(path: &str) -> bool {
+    let folder = parent(path).as_bytes();
+    memchr::memchr_iter(b'.', folder).any(|at| at == 0 || folder[at - 1] == b'/')
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::error::Diagnostic;
 use super::paths;
+use crate::ecosystems::Language;
 
 /// An existing folder, as an absolute path without symbolic links.
 pub fn exact(root: &Path) -> Result<PathBuf> {
@@ -54,14 +55,14 @@ pub fn existing(root: &Path, path: String) -> Result<String> {
 
 /// Says so if `root` is only part of a repository or workspace.
 pub fn enclosing_workspace(root: &Path) -> Option<Diagnostic> {
-    let declares = |file: PathBuf, key: &str| std::fs::read_to_string(file).is_ok_and(|text| text.contains(key));
+    if root.join(".git").exists() {
+        return None;
+    }
     let is_workspace = |folder: &&Path| {
         folder.join(".git").exists()
-            || folder.join("pnpm-workspace.yaml").exists()
-            || declares(folder.join("package.json"), "\"workspaces\"")
-            || declares(folder.join("pyproject.toml"), "[tool.uv.workspace]")
+            || Language::ALL.iter().any(|language| language.ecosystem().is_workspace_root(folder))
     };
-    let outer = root.ancestors().skip(1).find(is_workspace).filter(|_| !root.join(".git").exists())?.display();
+    let outer = root.ancestors().skip(1).find(is_workspace)?.display();
     let message =
         format!("is part of {outer}, whose other tests were not considered; use that as the root to see them");
     Some(Diagnostic::new(".", message))

@@ -10,12 +10,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Index;
-use super::known::{Chunk, Known};
+use super::known::{CHUNK_FILES, Chunk, Known};
 
-pub const CHUNK_FILES: usize = 512;
 const EXTENSION: &str = "gapscan-facts";
 const MAX_PROJECTS: usize = 16;
 const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -46,64 +46,89 @@ impl Cache {
     }
 
     pub fn load(&self, root: &Path) -> Option<Known> {
-        let mut file = File::open(self.path(root)).ok()?;
-        _ = file.set_modified(SystemTime::now());
-        let length = file.metadata().ok()?.len();
-        let head = Block::read(&mut file, length)?;
-        let (writer, names, lasts): (&str, Vec<&str>, Vec<Box<str>>) = head.decode()?;
-        if writer != build()? {
-            return None;
+        let _stage = tracing::info_span!("load cache").entered();
+        let path = self.path(root);
+        Self::open(&path).inspect_err(|why| tracing::debug!("the cache {} is not used: {why}", path.display())).ok()
+    }
+
+    fn open(path: &Path) -> io::Result<Known> {
+        let damaged = || io::Error::other("it is damaged");
+        let mut file = File::open(path)?;
+        // The time of its last use only decides which cache is evicted first.
+        file.set_modified(SystemTime::now()).ok();
+        let length = file.metadata()?.len();
+        let block = Block::read(&mut file, length).ok_or_else(damaged)?;
+        let head: Head = block.decode().ok_or_else(damaged)?;
+        if build().as_deref() != Some(head.build) {
+            return Err(io::Error::other("another build of gapscan wrote it"));
         }
-        let starts: Vec<_> = lasts.iter().map_while(|_| Block::skip(&mut file)).collect();
+        let starts: Vec<_> = head.last_paths.iter().map_while(|_| Block::skip(&mut file)).collect();
         let file = Arc::new(Mutex::new(file));
-        let chunk = |start| {
+        let mut chunks = Vec::with_capacity(starts.len());
+        for (last_path, start) in head.last_paths.into_iter().zip(starts) {
             let file = Arc::clone(&file);
-            let block = move || {
-                let mut file = file.lock().ok()?;
-                file.seek(SeekFrom::Start(start)).ok()?;
-                Block::read(&mut file, length)
-            };
-            Box::new(move || block().and_then(|block| block.decode()).unwrap_or_default()) as Chunk
-        };
-        Some(Known {
-            names: names.into_iter().collect(),
-            chunks: lasts.into_iter().zip(starts.into_iter().map(chunk)).collect(),
-        })
+            let load =
+                move || Block::read_at(&file, start, length).and_then(|block| block.decode()).unwrap_or_default();
+            chunks.push(Chunk { last_path: last_path.into(), load: Box::new(load) });
+        }
+        Ok(Known { names: head.names.into_iter().collect(), chunks })
     }
 
     pub fn save(&self, index: &Index) -> io::Result<()> {
+        let _stage = tracing::info_span!("save cache").entered();
         fs::create_dir_all(&self.folder)?;
         let mut draft = tempfile::Builder::new().suffix(&format!(".{EXTENSION}")).tempfile_in(&self.folder)?;
-        let names: Vec<_> = index.names.iter().map(|(_, name)| name).collect();
-        let lasts: Vec<_> = index.files.chunks(CHUNK_FILES).flat_map(<[_]>::last).map(|file| &file.path).collect();
-        Block::encode(&(build().unwrap_or_default(), names, lasts))?.write(&mut draft)?;
+        let head = Head {
+            build: &build().unwrap_or_default(),
+            names: index.names.iter().map(|(_, name)| name).collect(),
+            last_paths: index.files.chunks(CHUNK_FILES).flat_map(<[_]>::last).map(|file| &*file.path).collect(),
+        };
+        Block::encode(&head)?.write(&mut draft)?;
         for batch in index.files.chunks(32 * CHUNK_FILES) {
             let encode =
                 |files: &[super::File]| Block::encode(&files.iter().map(super::File::record).collect::<Vec<_>>());
             let blocks: Vec<_> = batch.par_chunks(CHUNK_FILES).map(encode).collect::<io::Result<_>>()?;
-            blocks.iter().try_for_each(|block| block.write(&mut draft))?;
+            for block in blocks {
+                block.write(&mut draft)?;
+            }
         }
         draft.persist(self.path(&index.root))?;
         self.evict()
     }
 
     pub fn forget(&self, root: &Path) {
-        _ = fs::remove_file(self.path(root));
+        // There may be none.
+        fs::remove_file(self.path(root)).ok();
     }
 
     /// Keeps the projects that were used last.
     fn evict(&self) -> io::Result<()> {
-        let ours = fs::read_dir(&self.folder)?
-            .flatten()
-            .filter(|entry| entry.path().extension().is_some_and(|it| it == EXTENSION));
-        let age = |entry: fs::DirEntry| {
-            Some((entry.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(), entry.path()))
-        };
-        let mut files: Vec<_> = ours.filter_map(age).collect();
-        files.sort();
-        let old = files.into_iter().enumerate().filter(|(rank, (age, _))| *rank >= MAX_PROJECTS || *age > MAX_AGE);
-        old.into_iter().try_for_each(|(_, (_, path))| fs::remove_file(path))
+        let mut by_age = Vec::new();
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            let path = entry.path();
+            if path.extension().is_some_and(|extension| extension == EXTENSION)
+                && let Ok(used) = entry.metadata().and_then(|metadata| metadata.modified())
+            {
+                by_age.push((used.elapsed().unwrap_or_default(), path));
+            }
+        }
+        by_age.sort();
+        for (rank, (age, path)) in by_age.into_iter().enumerate() {
+            if rank >= MAX_PROJECTS || age > MAX_AGE {
+                fs::remove_file(path)?;
+            }
+        }
+        Ok(())
     }
+}
+
+/// The first block of a cache file.
+#[derive(Serialize, Deserialize)]
+struct Head<'h> {
+    build: &'h str,
+    names: Vec<&'h str>,
+    /// The path of each chunk's last file.
+    last_paths: Vec<&'h str>,
 }
 
 struct Block {
@@ -112,12 +137,12 @@ struct Block {
 }
 
 impl Block {
-    fn encode(value: &impl serde::Serialize) -> io::Result<Self> {
+    fn encode(value: &impl Serialize) -> io::Result<Self> {
         let bytes = postcard::to_stdvec(value).map_err(io::Error::other)?;
         Ok(Self { hash: xxh3_64(&bytes), bytes })
     }
 
-    fn decode<'b, T: serde::Deserialize<'b>>(&'b self) -> Option<T> {
+    fn decode<'b, T: Deserialize<'b>>(&'b self) -> Option<T> {
         (xxh3_64(&self.bytes) == self.hash).then(|| postcard::from_bytes(&self.bytes).ok())?
     }
 
@@ -137,6 +162,12 @@ impl Block {
     fn skip(file: &mut File) -> Option<u64> {
         let (start, [length, _]) = (file.stream_position().ok()?, Self::header(file)?);
         file.seek_relative(length.try_into().ok()?).ok().map(|()| start)
+    }
+
+    fn read_at(file: &Mutex<File>, start: u64, longest: u64) -> Option<Self> {
+        let mut file = file.lock().ok()?;
+        file.seek(SeekFrom::Start(start)).ok()?;
+        Self::read(&mut file, longest)
     }
 
     fn read(file: &mut File, longest: u64) -> Option<Self> {

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::cache::CHUNK_FILES;
 use super::{File, Index, Stage};
 use crate::scan::facts::Facts;
 use crate::scan::link::filter::WordFilter;
@@ -12,6 +11,9 @@ use crate::scan::link::word_hash;
 use crate::scan::syntax::Role;
 use crate::workspace::walk::Stamp;
 
+/// How many files are encoded or decoded together.
+pub const CHUNK_FILES: usize = 512;
+
 /// With more new names than this, nearly every test file may have one of them.
 const MAX_NEW_NAMES: usize = 256;
 
@@ -19,12 +21,16 @@ const MAX_NEW_NAMES: usize = 256;
 pub struct Known {
     /// What the files' links refer to.
     pub names: Names,
-    /// Sorted by path. Each comes with the path of its last file.
-    pub chunks: Vec<(Box<str>, Chunk)>,
+    /// Sorted by path.
+    pub chunks: Vec<Chunk>,
 }
 
-/// Gives what is known of some files. From a cache they are decoded only now, so that they are never in memory twice.
-pub type Chunk = Box<dyn FnOnce() -> Vec<KnownFile> + Send>;
+/// What is known of a run of files.
+pub struct Chunk {
+    pub last_path: Box<str>,
+    /// From a cache the files are decoded only when this is called, so that they are never in memory twice.
+    pub load: Box<dyn FnOnce() -> Vec<KnownFile> + Send>,
+}
 
 pub type KnownFile = Record<Box<str>, Facts, Box<[NameId]>, WordFilter>;
 
@@ -50,49 +56,59 @@ impl From<Index> for Known {
     fn from(index: Index) -> Self {
         let keep =
             |File { path, stamp, role, facts, links, words, .. }| Record { path, stamp, role, facts, links, words };
-        let chunk = |files: Vec<File>| {
-            let last = files.last().map(|file| file.path.clone()).unwrap_or_default();
-            (last, Box::new(move || files.into_iter().map(keep).collect()) as Chunk)
+        let chunk = |files: Vec<File>| Chunk {
+            last_path: files.last().map(|file| file.path.clone()).unwrap_or_default(),
+            load: Box::new(move || files.into_iter().map(keep).collect()),
         };
         Self { names: index.names, chunks: index.files.into_par_iter().chunks(CHUNK_FILES).map(chunk).collect() }
     }
 }
 
+impl KnownFile {
+    fn holds_for(&self, file: &File) -> bool {
+        self.path == file.path && self.stamp.is_some() && self.stamp == file.stamp && self.role == file.role
+    }
+}
+
 /// Moves into `files` all that still holds for them.
-pub fn recall(chunks: Vec<(Box<str>, Chunk)>, mut files: &mut [File]) {
+pub fn recall(chunks: Vec<Chunk>, mut files: &mut [File]) {
     let mut pairs = Vec::new();
-    for (last, chunk) in chunks {
-        let end = files.partition_point(|file| file.path <= last);
+    for chunk in chunks {
+        let end = files.partition_point(|file| file.path <= chunk.last_path);
         let (own, rest) = files.split_at_mut(end);
         pairs.push((chunk, own));
         files = rest;
     }
-    pairs.into_par_iter().for_each(|(chunk, files)| {
-        let mut records = chunk().into_iter().peekable();
-        for file in files {
-            while records.next_if(|record| record.path < file.path).is_some() {}
-            let holds = |it: &KnownFile| {
-                it.path == file.path && it.stamp.is_some() && (it.stamp, it.role) == (file.stamp, file.role)
-            };
-            if let Some(Record { facts, links, words, .. }) = records.next_if(holds) {
-                (file.facts, file.links, file.words, file.stage) = (facts, links, words, Stage::Done);
-            }
+    pairs.into_par_iter().for_each(|(chunk, files)| recall_chunk(chunk, files));
+}
+
+fn recall_chunk(chunk: Chunk, files: &mut [File]) {
+    let mut records = (chunk.load)().into_iter().peekable();
+    for file in files {
+        // These are the records of files that have been deleted or changed.
+        while records.next_if(|record| record.path < file.path).is_some() {}
+        if let Some(record) = records.next_if(|record| record.holds_for(file)) {
+            file.facts = record.facts;
+            file.links = record.links;
+            file.words = record.words;
+            file.stage = Stage::Done;
         }
-    });
+    }
 }
 
 /// Brings recalled links from the `old` names to the `new`. Returns the names that `old` lacked.
 pub fn renumber(files: &mut [File], old: &Names, new: &Names) -> Vec<NameId> {
     let renumbered: Vec<_> = (0..old.len() as NameId).into_par_iter().map(|id| new.find(old.text(id))).collect();
-    let mut is_new = vec![true; new.len()];
-    renumbered.iter().flatten().for_each(|&id| is_new[id as usize] = false);
     if renumbered.iter().zip(0..).any(|(&now, before)| now != Some(before)) {
         files.par_iter_mut().filter(|file| !file.links.is_empty()).for_each(|file| {
-            let mut links = std::mem::take(&mut file.links).into_vec();
-            links.retain_mut(|link| renumbered.get(*link as usize).copied().flatten().map(|now| *link = now).is_some());
-            links.sort_unstable();
-            file.links = links.into();
+            let links = std::mem::take(&mut file.links).into_iter();
+            file.links = links.filter_map(|link| *renumbered.get(link as usize)?).collect();
+            file.links.sort_unstable();
         });
+    }
+    let mut is_new = vec![true; new.len()];
+    for &id in renumbered.iter().flatten() {
+        is_new[id as usize] = false;
     }
     (0..).zip(is_new).filter_map(|(id, is_new)| is_new.then_some(id)).collect()
 }

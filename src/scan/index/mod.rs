@@ -2,7 +2,7 @@
 
 pub mod cache;
 mod doctest_pages;
-mod dot_folders;
+mod file;
 pub mod known;
 mod reader;
 
@@ -14,22 +14,24 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::facts::{Facts, Function};
+use super::facts::Function;
 use super::link::Linker;
-use super::link::filter::WordFilter;
 use super::link::names::{NameId, Names};
 use super::outline::DefId;
 use super::syntax::Role;
-use crate::ecosystems::{Language, Runner};
+use crate::ecosystems::Runner;
 use crate::workspace::config::Config;
-use crate::workspace::conventions::FileKind;
 use crate::workspace::error::Diagnostic;
 use crate::workspace::layout::Layout;
-use crate::workspace::layout::packages::PackageId;
-use crate::workspace::layout::suites::{Collected, Suite};
+use crate::workspace::layout::collected::Collected;
+use crate::workspace::layout::suites::Suite;
 use crate::workspace::paths;
 use crate::workspace::progress::Progress;
-use crate::workspace::walk::{self, Entry, Links, PathList, Rules, Stamp};
+use crate::workspace::root::enclosing_workspace;
+use crate::workspace::rules::{Extraction, Rules};
+use crate::workspace::walk::{self, Links, PathList};
+pub use file::File;
+use file::Stage;
 use known::Known;
 use reader::Readers;
 
@@ -38,35 +40,12 @@ pub type FileId = u32;
 /// Counts the functions of all files, by file and then line.
 pub type FunctionId = u32;
 
-pub struct File {
-    pub path: Box<str>,
-    pub language: Language,
-    pub role: Role,
-    pub package: PackageId,
-    collected: Collected,
-    pub facts: Facts,
-    /// The function names that a test file has as words, sorted.
-    pub links: Box<[NameId]>,
-    /// These two serve the cache.
-    words: WordFilter,
-    stamp: Option<Stamp>,
-    stage: Stage,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    Unread,
-    /// A test file that has its facts, and waits for its links.
-    Parsed,
-    Done,
-}
-
 pub struct Index {
     pub root: PathBuf,
     pub rules: Rules,
     pub config: Config,
     pub layout: Layout,
-    /// Sorted by path, except under `compat`.
+    /// Sorted in the policy's order, which under gapscan's own rules is by path.
     pub files: Vec<File>,
     /// The files that are not read as code, sorted.
     pub others: Arc<PathList>,
@@ -75,10 +54,15 @@ pub struct Index {
     pub diagnostics: Vec<Diagnostic>,
     /// How many files had to be read.
     pub files_read: usize,
-    /// By function: its file and its name.
-    functions: Vec<(FileId, NameId)>,
-    /// By file, and one more.
+    /// Indexed by [`FunctionId`].
+    functions: Vec<NumberedFunction>,
+    /// The id of each file's first function, and last of all the number of functions.
     first_function: Vec<FunctionId>,
+}
+
+struct NumberedFunction {
+    file: FileId,
+    name: NameId,
 }
 
 impl Index {
@@ -89,14 +73,15 @@ impl Index {
         recall: Option<impl FnOnce() -> Known + Send>,
         progress: &Progress,
     ) -> Result<Self> {
-        let native = rules == Rules::Native;
-        let config = if native { Config::load(root)? } else { Config::default() };
+        let policy = rules.policy();
+        let config = if policy.reads_configs { Config::load(root)? } else { Config::default() };
         progress.begin("listing files", 0);
         let is_kept = recall.is_some();
         let (mut listing, known) =
-            rayon::join(|| walk::list(root, rules, &config, is_kept), || recall.map(|recall| recall()));
+            rayon::join(|| walk::list(root, policy, &config, is_kept), || recall.map(|recall| recall()));
         let mut diagnostics = std::mem::take(&mut listing.diagnostics);
-        let layout = if native { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };
+        let layout =
+            if policy.reads_configs { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };
         doctest_pages::add_to_code(root, &layout, &mut listing);
         let files = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config, &layout)).collect();
         let mut index = Self {
@@ -115,52 +100,77 @@ impl Index {
         };
         index.read(known, progress)?;
         index.files.par_iter_mut().for_each(|file| file.settle(&index.layout));
-        let problems =
-            index.files.iter().filter_map(|file| Some(Diagnostic::new(&*file.path, file.facts.problem.as_deref()?)));
-        index.diagnostics.extend(problems.chain(crate::workspace::root::enclosing_workspace(root).filter(|_| native)));
+        for file in &index.files {
+            if let Some(problem) = file.facts.problem.as_deref() {
+                index.diagnostics.push(Diagnostic::new(&*file.path, problem));
+            }
+        }
+        if policy.reads_configs {
+            index.diagnostics.extend(enclosing_workspace(root));
+        }
         index.diagnostics.sort();
         Ok(index)
     }
 
-    /// Sources first: the linker needs all of their names.
+    /// Reads the files that are not known. The sources come first, since the linker needs all of their names.
     fn read(&mut self, known: Option<Known>, progress: &Progress) -> Result<()> {
-        let (root, is_kept, Known { names: old_names, chunks }) =
-            (self.root.clone(), known.is_some(), known.unwrap_or_default());
-        known::recall(chunks, &mut self.files);
+        let _stage = tracing::info_span!("read").entered();
+        let root = self.root.clone();
+        let readers = Readers::new(&root, self.rules, known.is_some(), progress);
+        let known = known.unwrap_or_default();
+        known::recall(known.chunks, &mut self.files);
         self.files_read = self.files.iter().filter(|file| file.stage == Stage::Unread).count();
+        tracing::debug!("reading {} of {} files; the others are unchanged", self.files_read, self.files.len());
         progress.begin("reading", self.files_read);
-        let readers = Readers::new(&root, self.rules, is_kept, progress);
+
         readers.read_all(&mut self.files, |file| file.stage == Stage::Unread && !file.role.is_test(), None);
         self.number_functions();
         if self.files_read < self.files.len() {
-            let new = known::renumber(&mut self.files, &old_names, &self.names);
-            let (linker, may_have) =
-                (Linker::new(new.iter().map(|&id| (id, self.names.text(id))))?, known::may_have_any(&self.names, &new));
-            let is_wanted = |file: &File| file.stage == Stage::Done && file.role.is_test() && may_have(file);
-            self.files_read += readers.read_all(&mut self.files, is_wanted, Some(&linker));
+            self.link_known_tests(&readers, &known.names)?;
         }
         if self.files.iter().any(|file| file.stage == Stage::Unread) {
-            // One thread builds the automaton. Meanwhile the others parse tests, though they must then read them again.
-            let (is_built, is_parsed) = (AtomicBool::new(false), self.rules == Rules::Native);
-            let is_wanted = |file: &File| {
-                let is_slow = file.language == Language::Python || file.role == Role::Runnable;
-                is_parsed && is_slow && file.stage == Stage::Unread && !is_built.load(Relaxed)
-            };
-            let ((linker, ()), _) = rayon::join(
-                || (Linker::new(self.names.iter()), is_built.store(true, Relaxed)),
-                || readers.read_all(&mut self.files, is_wanted, None),
-            );
-            readers.read_all(&mut self.files, |file| file.stage != Stage::Done, Some(&linker?));
+            self.link_unread_tests(&readers)?;
         }
         progress.check()
     }
 
+    /// Searches the unchanged test files for the names that the earlier scan did not have.
+    fn link_known_tests(&mut self, readers: &Readers, old_names: &Names) -> Result<()> {
+        let new = known::renumber(&mut self.files, old_names, &self.names);
+        let linker = Linker::new(new.iter().map(|&id| (id, self.names.text(id))))?;
+        let may_have_new_name = known::may_have_any(&self.names, &new);
+        let is_wanted = |file: &File| file.stage == Stage::Done && file.role.is_test() && may_have_new_name(file);
+        self.files_read += readers.read_all(&mut self.files, is_wanted, Some(&linker));
+        Ok(())
+    }
+
+    /// One thread builds the automaton. Meanwhile the others parse tests, though they must then read them again.
+    fn link_unread_tests(&mut self, readers: &Readers) -> Result<()> {
+        let _stage = tracing::info_span!("link").entered();
+        let is_built = AtomicBool::new(false);
+        let build = || {
+            let linker = Linker::new(self.names.iter());
+            is_built.store(true, Relaxed);
+            linker
+        };
+        let uses_parsers = self.rules.policy().extraction == Extraction::Parsers;
+        let is_slow = |file: &File| file.role == Role::Runnable || !file.language.ecosystem().skips_most_helpers();
+        let is_wanted =
+            |file: &File| uses_parsers && file.stage == Stage::Unread && !is_built.load(Relaxed) && is_slow(file);
+        let (linker, _) = rayon::join(build, || readers.read_all(&mut self.files, is_wanted, None));
+        readers.read_all(&mut self.files, |file| file.stage != Stage::Done, Some(&linker?));
+        Ok(())
+    }
+
     fn number_functions(&mut self) {
         let count = self.files.iter().map(|file| file.facts.functions.len()).sum();
-        (self.names, self.functions) = (Names::with_capacity(count / 2), Vec::with_capacity(count));
+        self.names = Names::with_capacity(count / 2);
+        self.functions = Vec::with_capacity(count);
         for (id, file) in (0..).zip(&self.files) {
             self.first_function.push(self.functions.len() as FunctionId);
-            self.functions.extend(file.facts.functions.iter().map(|function| (id, self.names.intern(function.name()))));
+            for function in &file.facts.functions {
+                self.functions.push(NumberedFunction { file: id, name: self.names.intern(function.name()) });
+            }
         }
         self.first_function.push(self.functions.len() as FunctionId);
     }
@@ -208,18 +218,8 @@ impl Index {
     }
 
     pub fn runner_of(&self, test: &File) -> Runner {
-        let python = test.language == Language::Python;
-        let imported = Runner::imported_by(&test.facts).filter(|runner| runner.is_python() == python);
-        match self.suite_of(test).map(|suite| suite.runner) {
-            // pytest runs unittest's cases too, and a project that has it runs them so.
-            Some(runner) if python => runner,
-            None if python => {
-                let manifest = self.layout.packages.get(test.package).python.as_ref();
-                let has_pytest = manifest.is_some_and(|manifest| manifest.dependencies.contains("pytest"));
-                imported.filter(|_| !has_pytest && !test.facts.has_test_functions).unwrap_or(Runner::Pytest)
-            }
-            configured => imported.or(configured).unwrap_or(Runner::Unknown),
-        }
+        let configured = self.suite_of(test).map(|suite| suite.runner);
+        test.language.ecosystem().runner_of(&test.facts, configured, self.layout.packages.get(test.package))
     }
 
     /// The names that a test file links, in the order in which the sources first define them.
@@ -236,17 +236,18 @@ impl Index {
     }
 
     pub fn file_of(&self, function: FunctionId) -> FileId {
-        self.functions[function as usize].0
+        self.functions[function as usize].file
     }
 
     pub fn name_of(&self, function: FunctionId) -> NameId {
-        self.functions[function as usize].1
+        self.functions[function as usize].name
     }
 
     /// The innermost function that has this line.
     pub fn function_at(&self, file: FileId, line: u32) -> Option<FunctionId> {
-        let has_line = |&id: &FunctionId| (self.function(id).1.line..=self.function(id).1.end_line).contains(&line);
-        self.functions_of(file).rev().find(has_line)
+        let has_line = |function: &Function| (function.line..=function.end_line).contains(&line);
+        let at = self.file(file).facts.functions.iter().rposition(has_line)?;
+        Some(self.functions_of(file).start + at as FunctionId)
     }
 
     pub fn function_defined_by(&self, file: FileId, def: DefId) -> Option<FunctionId> {
@@ -259,62 +260,5 @@ impl Index {
     pub fn function(&self, id: FunctionId) -> (&File, &Function) {
         let file = self.file_of(id);
         (self.file(file), &self.file(file).facts.functions[(id - self.first_function[file as usize]) as usize])
-    }
-}
-
-impl File {
-    fn unread(Entry { path, language, stamp }: Entry, rules: Rules, config: &Config, layout: &Layout) -> Self {
-        let is_configured = config.tests.matches(&path);
-        let is_test = is_configured || walk::is_test_path(&path, rules);
-        let is_embedded = language.ecosystem().file_kind(&path) == Some(FileKind::Embedded);
-        let is_code = rules == Rules::Native && !is_embedded;
-        let in_dot_folder = walk::in_dot_folder(&path);
-        let mut collected = if is_code { layout.collected(&path, language) } else { Collected::No };
-        if doctest_pages::is_page(&path, language) {
-            collected =
-                layout.suites_above(paths::parent(&path), language).next().map_or(collected, |it| Collected::By(it.0));
-        }
-        if in_dot_folder && !is_configured {
-            collected = dot_folders::collected(layout, &path, language, collected);
-        }
-        let collected = match collected {
-            Collected::No | Collected::IfItHasCases if is_configured => Collected::IfItHasCases,
-            Collected::IfItHasCases if !is_test => Collected::No,
-            collected => collected,
-        };
-        let role = match collected {
-            _ if is_embedded => Role::ImportOnly,
-            Collected::By(_) | Collected::ByName => Role::Runnable,
-            _ if is_test => Role::Helper,
-            _ if in_dot_folder => Role::ImportOnly,
-            _ if config.include.is_empty() || config.include.matches(&path) => Role::Source,
-            _ => Role::ImportOnly,
-        };
-        let package = layout.packages.holding(&path);
-        let (facts, links, words) = Default::default();
-        Self { path, language, role, package, collected, facts, links, words, stamp, stage: Stage::Unread }
-    }
-
-    /// Settles whether it is run, for the files of which only the text can tell.
-    fn settle(&mut self, layout: &Layout) {
-        let inline = self.facts.has_inline_tests.then(|| layout.runs_inline_tests(&self.path, self.language));
-        let calls_for_runner =
-            self.language == Language::JavaScript && Runner::imported_by(&self.facts) == Some(Runner::Node);
-        let has_cases = !self.facts.cases.is_empty();
-        self.collected = match (self.collected, inline.flatten()) {
-            (_, Some(suite)) => Collected::By(suite),
-            // `node --test` does not look in dot-folders.
-            (Collected::IfItHasCases | Collected::No, _) if calls_for_runner && walk::in_dot_folder(&self.path) => {
-                Collected::No
-            }
-            (Collected::IfItHasCases, _) if has_cases => Collected::ByName,
-            (Collected::No, _) if has_cases && calls_for_runner => Collected::ByName,
-            (Collected::IfItHasCases, _) => Collected::No,
-            (collected, _) => collected,
-        };
-    }
-
-    pub fn is_runnable(&self) -> bool {
-        self.collected != Collected::No
     }
 }

@@ -6,12 +6,12 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::{File, Stage, doctest_pages};
-use crate::ecosystems::Language;
 use crate::scan::facts::Facts;
 use crate::scan::link::{Linker, Memo, WordRule};
 use crate::scan::{lines, syntax};
 use crate::workspace::progress::Progress;
-use crate::workspace::walk::{self, Rules};
+use crate::workspace::read::read_bytes;
+use crate::workspace::rules::{Extraction, Rules};
 
 pub struct Readers<'r> {
     root: &'r Path,
@@ -52,7 +52,7 @@ impl<'r> Readers<'r> {
     fn read(&self, file: &mut File, linker: Option<&Linker>, Scratch { bytes, memo }: &mut Scratch) {
         let next = if file.role.is_test() && linker.is_none() { Stage::Parsed } else { Stage::Done };
         let stage = std::mem::replace(&mut file.stage, next);
-        if let Err(error) = walk::read_bytes(&self.root.join(&*file.path), bytes) {
+        if let Err(error) = read_bytes(&self.root.join(&*file.path), bytes) {
             file.facts =
                 Facts { problem: Some(format!("cannot be read and was skipped: {error}").into()), ..Facts::default() };
             file.stamp = None;
@@ -61,28 +61,41 @@ impl<'r> Readers<'r> {
         let text = self.rules.decode(bytes);
         if stage == Stage::Unread {
             self.progress.advance();
-            file.facts = match self.rules {
-                Rules::Compat => syntax::patterns::extract(&text, file.language, file.role),
-                Rules::Native if doctest_pages::is_page(&file.path, file.language) => Facts {
-                    digest: lines::digest(&text),
-                    ..syntax::extract(&file.path, &doctest_pages::code_of(&text), file.language, file.role)
-                },
-                Rules::Native => syntax::extract(&file.path, &text, file.language, file.role),
-            };
+            file.facts = self.facts(file, &text);
         }
         let Some(linker) = linker else { return };
-        let rule = match (self.rules, file.language) {
-            (Rules::Compat, _) => WordRule::Compat,
-            (Rules::Native, Language::Python) => WordRule::Python,
-            (Rules::Native, _) => WordRule::JavaScript,
-        };
         let memo = memo.get_or_insert_default();
-        let found = linker.link(&text, rule, memo);
-        if stage != Stage::Done {
-            (file.links, file.words) = (found, if self.keeps_words { memo.filter() } else { Default::default() });
-        } else {
+        let found = linker.link(&text, self.word_rule(file), memo);
+        if stage == Stage::Done {
             file.links = [&file.links[..], &found].concat().into();
             file.links.sort_unstable();
+            return;
+        }
+        file.links = found;
+        if self.keeps_words {
+            file.words = memo.filter();
+        }
+    }
+
+    fn facts(&self, file: &File, text: &str) -> Facts {
+        let ecosystem = file.language.ecosystem();
+        if self.rules.policy().extraction == Extraction::LinePatterns {
+            return ecosystem.rough_facts(text, file.role);
+        }
+        if doctest_pages::is_page(&file.path) {
+            let code = ecosystem.examples_in(text).unwrap_or_default();
+            return Facts {
+                digest: lines::digest(text),
+                ..syntax::extract(&file.path, &code, file.language, file.role)
+            };
+        }
+        syntax::extract(&file.path, text, file.language, file.role)
+    }
+
+    fn word_rule(&self, file: &File) -> WordRule {
+        match self.rules.policy().extraction {
+            Extraction::Parsers => file.language.ecosystem().word_rule(),
+            Extraction::LinePatterns => WordRule::AsciiBoundaries,
         }
     }
 }

@@ -21,11 +21,11 @@ pub use words::Kernel;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WordRule {
     /// Letters of any script, and `$`.
-    JavaScript,
+    LettersAndDollar,
     /// Letters of any script.
-    Python,
+    Letters,
     /// ASCII only; a name with `$` in it matches wherever the regular expression `\bNAME\b` would.
-    Compat,
+    AsciiBoundaries,
 }
 
 pub struct Linker {
@@ -48,8 +48,15 @@ pub struct Memo {
     /// Counts the files, so that a slot tells whether this one already had its word.
     file: u32,
     /// The last file's words, of which few repeat: the first `count` of these.
-    words: Vec<(u64, NameId)>,
+    words: Vec<Word>,
     count: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Word {
+    hash: u64,
+    /// The function name that it spells, or `NO_NAME`.
+    name: NameId,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,16 +76,16 @@ impl Default for Memo {
 impl Memo {
     /// The words of the file that was linked last.
     pub fn filter(&self) -> WordFilter {
-        WordFilter::new(self.words[..self.count].iter().map(|word| word.0))
+        WordFilter::new(self.words[..self.count].iter().map(|word| word.hash))
     }
 
     /// Writes the word in any case, and keeps it if `is_new`: a branch here would be mispredicted all the time.
     #[inline(always)]
     fn note(&mut self, hash: u64, name: NameId, is_new: bool) {
         if self.count == self.words.len() {
-            self.words.resize(2 * self.count + 1024, (0, NO_NAME));
+            self.words.resize(2 * self.count + 1024, Word { hash: 0, name: NO_NAME });
         }
-        self.words[self.count] = (hash, name);
+        self.words[self.count] = Word { hash, name };
         self.count += usize::from(is_new);
     }
 }
@@ -149,11 +156,13 @@ impl Linker {
                 }
                 *slot = Slot { hash, name: self.find(word, hash), file: 0 };
             }
-            let (name, is_new) = (slot.name, std::mem::replace(&mut slot.file, memo.file) != memo.file);
+            let name = slot.name;
+            let is_new = slot.file != memo.file;
+            slot.file = memo.file;
             memo.note(hash, name, is_new);
         });
         let mut found: Vec<_> =
-            memo.words[..memo.count].iter().map(|word| word.1).filter(|&name| name != NO_NAME).collect();
+            memo.words[..memo.count].iter().map(|word| word.name).filter(|&name| name != NO_NAME).collect();
         found.sort_unstable();
         found.dedup();
         found.as_slice().into()
@@ -162,12 +171,12 @@ impl Linker {
     #[inline(never)]
     fn link_unusual(&self, run: &str, rule: WordRule, memo: &mut Memo) {
         let is_in_word = |c: char| match rule {
-            WordRule::JavaScript => c == '$' || unicode_ident::is_xid_continue(c),
-            WordRule::Python => unicode_ident::is_xid_continue(c),
-            WordRule::Compat => c.is_ascii(),
+            WordRule::LettersAndDollar => c == '$' || unicode_ident::is_xid_continue(c),
+            WordRule::Letters => unicode_ident::is_xid_continue(c),
+            WordRule::AsciiBoundaries => c.is_ascii(),
         };
         for word in run.split(|c| !is_in_word(c)).filter(|word| !word.is_empty()).map(str::as_bytes) {
-            if rule == WordRule::Compat {
+            if rule == WordRule::AsciiBoundaries {
                 self.link_between_dollars(word, memo);
             } else {
                 let hash = word_hash(word);
@@ -232,9 +241,9 @@ mod tests {
     fn a_name_inside_a_longer_word_is_not_linked() {
         let names = ["get", "getUser", "User", "$", "el", "größe", "gr"];
         let text = "$('p'); $el; größe(); “getUser”";
-        assert_eq!(linked(&names, text, WordRule::JavaScript), ["getUser", "$", "größe"]);
-        assert_eq!(linked(&names, text, WordRule::Python), ["getUser", "el", "größe"]);
-        assert_eq!(linked(&names, text, WordRule::Compat), ["getUser", "el", "gr"]);
+        assert_eq!(linked(&names, text, WordRule::LettersAndDollar), ["getUser", "$", "größe"]);
+        assert_eq!(linked(&names, text, WordRule::Letters), ["getUser", "el", "größe"]);
+        assert_eq!(linked(&names, text, WordRule::AsciiBoundaries), ["getUser", "el", "gr"]);
     }
 
     proptest! {
@@ -250,7 +259,7 @@ mod tests {
                 crate::scan::syntax::patterns::regex(&format!(r"(?-u)\b{}\b", name.replace('$', r"\$"))).is_match(&text)
             };
             let expected: Vec<_> = names.iter().copied().filter(matches).collect();
-            prop_assert_eq!(linked(&names, &text, WordRule::Compat), expected);
+            prop_assert_eq!(linked(&names, &text, WordRule::AsciiBoundaries), expected);
         }
     }
 }

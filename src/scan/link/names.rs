@@ -50,7 +50,9 @@ impl<'n> FromIterator<&'n str> for Names {
     fn from_iter<I: IntoIterator<Item = &'n str>>(texts: I) -> Self {
         let texts = texts.into_iter();
         let mut names = Self::with_capacity(texts.size_hint().0);
-        texts.for_each(|text| _ = names.intern(text));
+        for text in texts {
+            names.intern(text);
+        }
         names
     }
 }

@@ -49,8 +49,12 @@ impl Kernel {
                 Self::Scalar => edges.find(batch, base, scalar_mask),
             }
             let (pairs, open) = edges.at[..edges.count].as_chunks::<2>();
-            pairs.iter().for_each(|&[start, end]| word(start as usize, end as usize));
-            (edges.at[0], edges.count) = open.first().map_or((0, 0), |&start| (start, 1));
+            for &[start, end] in pairs {
+                word(start as usize, end as usize);
+            }
+            // A word that goes on in the next batch keeps its start.
+            edges.count = open.len();
+            edges.at[0] = open.first().copied().unwrap_or(0);
         }
         if edges.count == 1 {
             word(edges.at[0] as usize, text.len());

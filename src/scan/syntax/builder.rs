@@ -5,25 +5,35 @@ use std::ops::Range;
 use super::comments::Comments;
 use super::scopes::Scopes;
 use super::{ParseFailure, Role};
-use crate::ecosystems::Language;
 use crate::scan::facts::{Excluded, Facts, Function, Import, ImportKind, Sym};
 use crate::scan::lines::{Lines, digest, digest_without};
-use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Trigger, UseKind};
+use crate::scan::outline::{DefId, DefKind, MODULE, Outline, Ref, Trigger, UseKind};
 
 /// Each reference is looked up once in every scope around it, so their depth is bounded to keep the cost linear.
 const MAX_SCOPE_DEPTH: usize = 400;
 
-/// Methods that the language or its standard library calls on any object that is handed to it.
+/// The methods of streams, iterators and promises, which a library in any language calls on what it is handed.
 #[rustfmt::skip]
 const PROTOCOL_METHODS: &[&str] = &[
-    "constructor", "toString", "toJSON", "valueOf", "then", "next", "return", "throw", "handleEvent", "length",
-    "read", "read1", "readinto", "readline", "write", "writelines", "flush", "close", "seek", "tell", "fileno", "isatty",
-    "readable", "writable", "seekable", "closed", "keys", "_missing_", "_generate_next_value_",
-    "find_spec", "create_module", "exec_module",
+    "then", "next", "throw", "length", "keys",
+    "read", "readline", "write", "flush", "close", "seek", "tell", "readable", "writable", "seekable", "closed",
 ];
 
-pub fn is_called_implicitly(name: &str) -> bool {
-    name.starts_with('[') || (name.starts_with("__") && name.ends_with("__")) || PROTOCOL_METHODS.contains(&name)
+/// Whether a method of this name is called without being named, in any language. Each language knows more of them.
+pub fn is_protocol_method(name: &str) -> bool {
+    (name.starts_with("__") && name.ends_with("__")) || PROTOCOL_METHODS.contains(&name)
+}
+
+/// The rules in which languages differ.
+pub struct Dialect {
+    /// Whether other files can import every top-level name, without any statement that exports it.
+    pub exports_top_level: bool,
+    /// Whether a star import brings names into the importing file's own scope.
+    pub stars_supply_names: bool,
+    /// Whether the empty string is a name, as in `{"": f}`. If not, a definition without one qualifies nothing.
+    pub has_empty_names: bool,
+    /// Whether a tool obeys this comment, so that a change to it is a change to the code.
+    pub is_directive: fn(&str) -> bool,
 }
 
 /// A definition, as its language module describes it.
@@ -63,13 +73,16 @@ pub struct Builder<'s> {
     pub owner: DefId,
     pub role: Role,
     pub facts: Facts,
-    language: Language,
+    dialect: &'static Dialect,
     lines: Lines,
     comments: Comments,
     /// The qualified name of the surroundings, with a final dot.
     prefix: String,
+    /// The innermost function, as an index into the facts.
     function: Option<usize>,
+    /// Whether a comment asks to ignore the definitions seen now.
     ignored: bool,
+    /// By definition, its [`Definition::public`].
     public: Vec<bool>,
     too_deep: bool,
     /// The functions, and the comments that no tool obeys.
@@ -77,10 +90,12 @@ pub struct Builder<'s> {
 }
 
 impl<'s> Builder<'s> {
-    pub fn new(text: &'s str, language: Language, role: Role, comments: &[Range<u32>]) -> Self {
+    pub fn new(text: &'s str, dialect: &'static Dialect, role: Role, comments: &[Range<u32>]) -> Self {
         let lines = Lines::new(text);
-        let is_prose = |comment: &&Range<u32>| !text[comment.start as usize..comment.end as usize].contains("@jsx");
-        let not_outer = comments.iter().filter(|_| role == Role::Source).filter(is_prose).cloned().collect();
+        let is_prose =
+            |comment: &&Range<u32>| !(dialect.is_directive)(&text[comment.start as usize..comment.end as usize]);
+        let not_outer =
+            if role == Role::Source { comments.iter().filter(is_prose).cloned().collect() } else { Vec::new() };
         let comments = if role == Role::Source { Comments::read(text, &lines, comments) } else { Comments::default() };
         Self {
             text,
@@ -88,13 +103,13 @@ impl<'s> Builder<'s> {
             owner: MODULE,
             role,
             facts: Facts::default(),
-            language,
+            dialect,
             lines,
             ignored: comments.ignores_file,
             comments,
             prefix: String::new(),
             function: None,
-            public: vec![language == Language::Python],
+            public: vec![dialect.exports_top_level],
             too_deep: false,
             not_outer,
         }
@@ -107,8 +122,7 @@ impl<'s> Builder<'s> {
 
     /// Adds a definition and makes it the owner of what follows, until [`Self::leave`].
     pub fn enter(&mut self, definition: &Definition, body: Option<Body>) -> (DefId, Outer) {
-        let outer =
-            Outer { owner: self.owner, prefix: self.prefix.len(), function: self.function, ignored: self.ignored };
+        let outer = self.outer();
         let def = match (self.is_collapsed(), definition.kind) {
             (true, DefKind::Class) => {
                 self.define(&Definition { parent: MODULE, trigger: Trigger::Parent, ..*definition })
@@ -124,22 +138,27 @@ impl<'s> Builder<'s> {
             if let Some(body) = body {
                 self.add_function(definition, &body, def, outer.prefix);
             }
-            if !definition.name.is_empty() || self.language != Language::Python {
+            if !definition.name.is_empty() || self.dialect.has_empty_names {
                 self.prefix.push('.');
             }
         }
         (def, outer)
     }
 
+    fn outer(&self) -> Outer {
+        Outer { owner: self.owner, prefix: self.prefix.len(), function: self.function, ignored: self.ignored }
+    }
+
     pub fn leave(&mut self, outer: Outer) {
         self.prefix.truncate(outer.prefix);
-        (self.owner, self.function, self.ignored) = (outer.owner, outer.function, outer.ignored);
+        self.owner = outer.owner;
+        self.function = outer.function;
+        self.ignored = outer.ignored;
     }
 
     /// Puts `name` before the qualified names that follow, until [`Self::leave`].
     pub fn qualify(&mut self, name: &str) -> Outer {
-        let outer =
-            Outer { owner: self.owner, prefix: self.prefix.len(), function: self.function, ignored: self.ignored };
+        let outer = self.outer();
         // `var A = (function () { A.prototype.b = … })()` defines `A.b`.
         if !name.is_empty() && self.prefix.rsplit('.').nth(1) != Some(name) {
             self.prefix.extend([name, "."]);
@@ -208,7 +227,9 @@ impl<'s> Builder<'s> {
     }
 
     pub fn use_members(&mut self, path: &[Sym]) {
-        path.iter().for_each(|name| self.add_use(UseKind::Member, name.0));
+        for name in path {
+            self.add_use(UseKind::Member, name.0);
+        }
     }
 
     /// `self.a.b`: only `a` is known to belong to the class.
@@ -274,20 +295,15 @@ impl<'s> Builder<'s> {
         if self.too_deep {
             return Err(ParseFailure::TooDeep);
         }
-        let python = self.language == Language::Python;
-        if python {
+        if self.dialect.exports_top_level {
             self.scopes.export_top_level();
         }
-        let (outline, published) = self.scopes.finish(python);
-        let mut exported = vec![false; outline.defs.len()];
-        exported[MODULE as usize] = python;
-        published.into_iter().filter(|&def| def != MODULE).for_each(|def| exported[def as usize] = true);
-        for (id, def) in outline.defs.iter().enumerate().skip(1) {
-            let parent = def.parent as usize;
-            exported[id] |= self.public[id] && exported[parent] && outline.defs[parent].kind != DefKind::Function;
-        }
+        let (outline, published) = self.scopes.finish(self.dialect.stars_supply_names);
+        let exported = exported_definitions(&outline, &published, &self.public);
         let mut facts = self.facts;
-        facts.functions.iter_mut().for_each(|function| function.exported = exported[function.def as usize]);
+        for function in &mut facts.functions {
+            function.exported = exported[function.def as usize];
+        }
         facts.functions.sort_by_key(|function| function.line);
         if self.role == Role::Source {
             facts.outer_digest = digest_without(self.text, self.not_outer);
@@ -299,6 +315,20 @@ impl<'s> Builder<'s> {
         facts.named_files.shrink_to_fit();
         Ok(Facts { outline, requirements: self.comments.requirements, ..facts })
     }
+}
+
+/// By definition, whether other files can use it: it is published, or a public member of something that they can use.
+fn exported_definitions(outline: &Outline, published: &[DefId], public: &[bool]) -> Vec<bool> {
+    let mut exported = vec![false; outline.defs.len()];
+    for &def in published {
+        exported[def as usize] = true;
+    }
+    exported[MODULE as usize] = public[MODULE as usize];
+    for (id, def) in outline.defs.iter().enumerate().skip(1) {
+        let parent = def.parent as usize;
+        exported[id] |= public[id] && exported[parent] && outline.defs[parent].kind != DefKind::Function;
+    }
+    exported
 }
 
 pub fn is_name_byte(byte: u8) -> bool {

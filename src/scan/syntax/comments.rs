@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 
 use compact_str::CompactString;
 use regex_automata::meta::Regex;
-use rustc_hash::FxHashSet;
 
 use super::patterns::regex;
+use super::requirements::{distinct, requirement_ids};
 use crate::scan::lines::Lines;
 
 static IGNORE: LazyLock<Regex> =
@@ -36,16 +36,10 @@ impl Comments {
     /// `comments` are the byte ranges of the real comments, in order.
     pub fn read(text: &str, lines: &Lines, comments: &[Range<u32>]) -> Self {
         let slice = |range: &Range<u32>| &text[range.start as usize..range.end as usize];
-        let mut header_end = 0;
-        let mut header = comments.iter().take_while(|comment| {
-            let only_space_before = text[header_end..comment.start as usize].trim().is_empty();
-            header_end = comment.end as usize;
-            only_space_before && comment.start < HEADER_BYTES
-        });
         let is_minified = text.len() / lines.count() as usize > MINIFIED_LINE_BYTES && text.len() > 2000;
         let mut found = Self {
             requirements: distinct(comments.iter().flat_map(|comment| requirement_ids(slice(comment)))),
-            is_generated: is_minified || header.any(|comment| GENERATED.is_match(slice(comment))),
+            is_generated: is_minified || has_generated_notice(text, comments),
             ..Self::default()
         };
         for mark in IGNORE.find_iter(text) {
@@ -64,12 +58,29 @@ impl Comments {
 
     /// Whether an ignore mark is on, or directly above, the lines of a definition's header.
     pub fn ignores(&self, lines: &Lines, header: Range<u32>) -> bool {
-        !self.ignored_lines.is_empty() && {
-            let first = lines.line_of(header.start);
-            let next = self.ignored_lines.partition_point(|&line| line < first);
-            self.ignored_lines.get(next).is_some_and(|&line| line <= lines.line_of(header.end))
+        if self.ignored_lines.is_empty() {
+            return false;
         }
+        let first = lines.line_of(header.start);
+        let next = self.ignored_lines.partition_point(|&line| line < first);
+        self.ignored_lines.get(next).is_some_and(|&line| line <= lines.line_of(header.end))
     }
+}
+
+/// Whether one of the comments before the first code says that the file is generated.
+fn has_generated_notice(text: &str, comments: &[Range<u32>]) -> bool {
+    let mut previous_end = 0;
+    for comment in comments {
+        let (start, end) = (comment.start as usize, comment.end as usize);
+        if comment.start >= HEADER_BYTES || !text[previous_end..start].trim().is_empty() {
+            return false;
+        }
+        if GENERATED.is_match(&text[start..end]) {
+            return true;
+        }
+        previous_end = end;
+    }
+    false
 }
 
 /// The line that a comment speaks of: its own if it shares it with code, else the next.
@@ -82,23 +93,4 @@ pub fn marked_line(text: &str, lines: &Lines, comment: &Range<u32>) -> u32 {
         (true, false) => last,
         (false, _) => first,
     }
-}
-
-/// Every whole word like `ABC-12`. Hyphens are far rarer than capitals, so the search starts from them.
-pub fn requirement_ids(text: &str) -> impl Iterator<Item = &str> {
-    let bytes = text.as_bytes();
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    memchr::memchr_iter(b'-', bytes).filter_map(move |hyphen| {
-        let end = hyphen + 1 + bytes[hyphen + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        if end == hyphen + 1 || bytes.get(end).is_some_and(is_word) {
-            return None;
-        }
-        let start = hyphen - bytes[..hyphen].iter().rev().take_while(|byte| byte.is_ascii_uppercase()).count();
-        (start < hyphen && !bytes[..start].last().is_some_and(is_word)).then(|| &text[start..end])
-    })
-}
-
-pub fn distinct<'t>(ids: impl Iterator<Item = &'t str>) -> Vec<CompactString> {
-    let mut seen = FxHashSet::default();
-    ids.filter(|id| seen.insert(*id)).map(CompactString::from).collect()
 }

@@ -5,15 +5,17 @@ mod comments;
 pub mod mutants;
 mod nesting;
 pub mod patterns;
+pub mod requirements;
 pub mod scopes;
 
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Excluded, Facts};
+use super::facts::{Excluded, Facts, Import};
 use super::lines;
-use crate::ecosystems::Language;
-use crate::ecosystems::javascript::syntax as js;
-use crate::ecosystems::python::syntax as python;
+use super::link::WordRule;
+use crate::ecosystems::{Language, Runner};
+use crate::workspace::layout::packages::Package;
+use crate::workspace::paths;
 pub use nesting::STACK_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,35 +54,32 @@ impl ParseFailure {
 
 /// Reads a file with its parser, or failing that with the line patterns.
 pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts {
-    let mut facts = parse(path, text, language, role).unwrap_or_else(|failure| {
-        if text.contains('\0') {
-            let problem =
-                "is binary, or UTF-16 without a byte order mark, and was skipped; save it as UTF-8 or exclude it";
-            return Facts { problem: Some(problem.into()), ..Facts::default() };
+    let syntax = language.ecosystem();
+    let mut facts = if role.is_test() && !syntax.test_needs_parsing(text) {
+        Facts::default()
+    } else {
+        guarded(text, || syntax.parse(path, text, role))
+            .unwrap_or_else(|failure| salvage(text, language, role, &failure))
+    };
+    if paths::file_name(path).contains(".min.") {
+        for function in &mut facts.functions {
+            function.excluded = Some(Excluded::Generated);
         }
-        let problem = format!("{}, so it was read by line patterns; fix it or exclude it", failure.describe(text));
-        let imports = if language == Language::Python { python::rough_imports(text) } else { js::rough_imports(text) };
-        Facts { problem: Some(problem.into()), imports, ..patterns::extract(text, language, role) }
-    });
-    if crate::workspace::paths::file_name(path).contains(".min.") {
-        facts.functions.iter_mut().for_each(|function| function.excluded = Some(Excluded::Generated));
     }
-    let inline_test = if language == Language::Python { ">>> " } else { "import.meta.vitest" };
-    facts.has_inline_tests =
-        role == Role::Source && memchr::memmem::find(text.as_bytes(), inline_test.as_bytes()).is_some();
+    facts.has_inline_tests = role == Role::Source && syntax.has_inline_tests(text);
     facts.digest = lines::digest(text);
     facts
 }
 
-fn parse(path: &str, text: &str, language: Language, role: Role) -> Result<Facts, ParseFailure> {
-    if language == Language::JavaScript && role.is_test() && !js::test_needs_parsing(text) {
-        return Ok(Facts::default());
+/// What can still be said of a file that does not parse.
+fn salvage(text: &str, language: Language, role: Role, failure: &ParseFailure) -> Facts {
+    if text.contains('\0') {
+        let problem = "is binary, or UTF-16 without a byte order mark, and was skipped; save it as UTF-8 or exclude it";
+        return Facts { problem: Some(problem.into()), ..Facts::default() };
     }
-    guarded(text, || match language {
-        Language::Python => python::extract(text, role),
-        Language::JavaScript if Language::of_plain_code(path).is_none() => js::extract_component(text),
-        Language::JavaScript => js::extract(path, text, role),
-    })
+    let syntax = language.ecosystem();
+    let problem = format!("{}, so it was read by line patterns; fix it or exclude it", failure.describe(text));
+    Facts { problem: Some(problem.into()), imports: syntax.rough_imports(text), ..syntax.rough_facts(text, role) }
 }
 
 /// Runs a parser over `text` so that neither its depth nor a bug in the parser ends the program.
@@ -94,4 +93,48 @@ pub fn guarded<T: Send>(text: &str, parse: impl FnOnce() -> Result<T, ParseFailu
 }
 
 /// The part of an [`Ecosystem`](crate::ecosystems::Ecosystem) that reads one file's text.
-pub trait Syntax {}
+pub trait Syntax {
+    /// A file's facts, mostly by walking its syntax tree with a [`builder::Builder`]. They must depend on nothing but
+    /// the arguments, since they are cached. The caller guards against deep nesting and panics.
+    fn parse(&self, path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure>;
+
+    /// A source's functions or a test's cases, by line patterns. It serves any file that does not parse.
+    fn rough_facts(&self, text: &str, role: Role) -> Facts;
+
+    /// The imports of a file that does not parse. One too many does less harm than one too few.
+    fn rough_imports(&self, text: &str) -> Vec<Import>;
+
+    /// A quick look at a test file: `false` if it surely has no imports, exports or cases.
+    fn test_needs_parsing(&self, _text: &str) -> bool {
+        true
+    }
+
+    /// Whether that quick look rules out most of the test files that no runner collects. Only speed depends on it.
+    fn skips_most_helpers(&self) -> bool {
+        false
+    }
+
+    /// Which characters make up a name, for linking a test's words to functions.
+    fn word_rule(&self) -> WordRule {
+        WordRule::Letters
+    }
+
+    /// Whether a source has tests written inside it, which a suite's `inline` patterns may have run.
+    fn has_inline_tests(&self, _text: &str) -> bool {
+        false
+    }
+
+    /// The code of the examples in a page of prose, each on the line where it stands. `None` if there are none. It is
+    /// asked of the pages that a suite's `documents` patterns match.
+    fn examples_in(&self, _page: &str) -> Option<String> {
+        None
+    }
+
+    /// The runner of a test file in `package`. `configured` is that of the suite which collects it, if any does.
+    fn runner_of(&self, facts: &Facts, configured: Option<Runner>, package: &Package) -> Runner;
+
+    /// The runner that a file imports, if that runner needs no config and so may run a file which no suite collects.
+    fn standalone_runner(&self, _facts: &Facts) -> Option<Runner> {
+        None
+    }
+}

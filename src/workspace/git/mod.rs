@@ -168,7 +168,9 @@ impl Git {
         let ask = || git.ask(&[&log[..], &["--no-show-signature", "--relative"]].concat(), Vec::new()).ok();
         let mut counts = FxHashMap::default();
         let listed = git.is_in_checkout.then(ask).flatten().unwrap_or_default();
-        paths_in(&listed).for_each(|path| *counts.entry(path).or_default() += 1);
+        for path in paths_in(&listed) {
+            *counts.entry(path).or_default() += 1;
+        }
         counts
     }
 }

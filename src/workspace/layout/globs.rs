@@ -43,7 +43,10 @@ impl Compiler {
                     source.push_str("(?:");
                     length = 2;
                 }
-                '*' if rest.starts_with("**/") => (source, length) = (source + "(?:.*/)?", 3),
+                '*' if rest.starts_with("**/") => {
+                    source.push_str("(?:.*/)?");
+                    length = 3;
+                }
                 '*' => source.push_str("[^/]*"),
                 '?' => source.push_str("[^/]"),
                 '{' | '(' => {

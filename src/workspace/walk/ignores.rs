@@ -11,16 +11,25 @@ const MAX_DFA_BYTES: usize = 32 << 10;
 pub struct IgnoreFile {
     folder: String,
     patterns: Gitignore,
-    /// A path can only match if its name has one of the first, or its folder one of the second.
-    literals: Option<(AhoCorasick, AhoCorasick)>,
+    literals: Option<Literals>,
+}
+
+/// A path can only match a pattern if its name or its folder holds one of these.
+struct Literals {
+    in_names: AhoCorasick,
+    in_folders: AhoCorasick,
 }
 
 impl IgnoreFile {
     pub fn new(folder: &str, text: &str) -> Self {
-        let (mut builder, mut in_names, mut in_folders) = (GitignoreBuilder::new("."), Vec::new(), Vec::new());
+        let mut builder = GitignoreBuilder::new(".");
+        let mut in_names = Vec::new();
+        let mut in_folders = Vec::new();
         for line in text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
             // git too passes over a pattern that it cannot read.
-            _ = builder.add_line(None, line);
+            if let Err(error) = builder.add_line(None, line) {
+                tracing::debug!("passed over a line of {}: {error}", paths::join(folder, ".gitignore"));
+            }
             let pattern = with_stars_only(line.trim_start_matches('!').trim_end().trim_end_matches('/'));
             match longest_literal(paths::file_name(&pattern)) {
                 "" => in_folders.push(longest_literal(&pattern).to_owned()),
@@ -30,15 +39,19 @@ impl IgnoreFile {
         let kind = (text.len() <= MAX_DFA_BYTES).then_some(AhoCorasickKind::DFA);
         let search = |literals| AhoCorasick::builder().kind(kind).prefilter(false).build(literals).ok();
         let patterns = builder.build().unwrap_or_else(|_| Gitignore::empty());
-        Self { folder: folder.into(), patterns, literals: search(in_names).zip(search(in_folders)) }
+        let literals =
+            search(in_names).zip(search(in_folders)).map(|(in_names, in_folders)| Literals { in_names, in_folders });
+        Self { folder: folder.into(), patterns, literals }
     }
 
     /// Says of a name in `folder`, and whether it is a folder itself, if it is ignored; `None` if no pattern fits.
     pub fn within<'f>(&'f self, folder: &'f str) -> impl Fn(&str, bool) -> Option<bool> + 'f {
         let folder = paths::within(&self.folder, folder).unwrap_or(folder);
-        let needed = self.literals.as_ref().filter(|(_, in_folders)| !in_folders.is_match(folder));
+        let needed = self.literals.as_ref().filter(|literals| !literals.in_folders.is_match(folder));
         move |name, is_folder| {
-            needed.is_none_or(|(in_names, _)| in_names.is_match(name)).then_some(())?;
+            if needed.is_some_and(|literals| !literals.in_names.is_match(name)) {
+                return None;
+            }
             let verdict = self.patterns.matched(paths::join(folder, name), is_folder);
             (!verdict.is_none()).then(|| verdict.is_ignore())
         }

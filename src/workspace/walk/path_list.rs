@@ -15,7 +15,9 @@ impl PathList {
 
     pub fn of<'p>(paths: impl Iterator<Item = &'p str> + Clone) -> Self {
         let mut list = Self::with_capacity(paths.size_hint().0, paths.clone().map(str::len).sum());
-        paths.for_each(|path| list.push("", path));
+        for path in paths {
+            list.push("", path);
+        }
         list
     }
 
@@ -42,7 +44,11 @@ impl PathList {
         let (mut low, mut high) = (0, self.len());
         while low < high {
             let middle = low.midpoint(high);
-            (low, high) = if self.get(middle) < path { (middle + 1, high) } else { (low, middle) };
+            if self.get(middle) < path {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
         low..self.len()
     }

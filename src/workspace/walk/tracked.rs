@@ -27,7 +27,7 @@ impl<'t> Tracked<'t> {
                 let mut sorted: Vec<_> = listed.split_terminator('\0').collect();
                 // git puts a submodule's files where its name would be, so `lib/a.js` comes before `lib.js`.
                 sorted.sort();
-                _ = files.set(PathList::of(sorted.into_iter()));
+                files.get_or_init(|| PathList::of(sorted.into_iter()));
             });
         });
     }

@@ -406,8 +406,10 @@ impl Rules<'_> {
         for (id, package) in (0..).zip(&packages.all) {
             let programs = self.of_package(id, OfPackage::Programs);
             package.needs.iter().for_each(|&needed| out.add(programs, self.of_package(needed, OfPackage::Programs)));
-            let scripts =
-                package.npm.iter().flat_map(|npm| &npm.programs).filter_map(|it| self.imports.tree.module(it));
+            let scripts = crate::ecosystems::javascript::layout::npm_of(package)
+                .into_iter()
+                .flat_map(|npm| &npm.programs)
+                .filter_map(|it| self.imports.tree.module(it));
             scripts.filter_map(|it| self.loaded(it)).for_each(|to| out.add(programs, to));
             out.add(programs, REQUEST);
             self.entry_points(id, &mut out);

@@ -7,8 +7,11 @@ use serde_json::{Map, Value, json};
 use yaml_rust2::parser::{Event, Parser};
 
 use super::npm::SubpathMap;
-use crate::analysis::resolve::split_package;
+use super::npm::split_package;
+use super::npm_of;
+use crate::ecosystems::Language;
 use crate::ecosystems::javascript::syntax::settings;
+use crate::workspace::layout::packages::Package;
 use crate::workspace::{paths, walk};
 
 /// How far one config's imports of another are followed.
@@ -16,24 +19,41 @@ const MAX_IMPORT_DEPTH: u8 = 4;
 const MAX_YAML_DEPTH: u8 = 64;
 
 /// A package of the project, as far as a config that imports it needs to know.
-pub struct SharedPackage {
-    pub dir: String,
-    pub exports: SubpathMap,
-    pub entries: Vec<String>,
+struct SharedPackage {
+    dir: String,
+    exports: SubpathMap,
+    entries: Vec<String>,
 }
 
 pub struct ConfigFiles<'f> {
-    pub root: &'f Path,
+    root: &'f Path,
     /// By name, the packages that may hold shared settings.
-    pub packages: FxHashMap<String, SharedPackage>,
+    packages: FxHashMap<String, SharedPackage>,
 }
 
 /// Following a config's every import would evaluate the project's own code.
-pub fn may_share_settings(specifier: &str) -> bool {
+fn may_share_settings(specifier: &str) -> bool {
     ["config", "preset", "jest", "vite", "test", "tool"].iter().any(|word| specifier.contains(word))
 }
 
-impl ConfigFiles<'_> {
+impl<'f> ConfigFiles<'f> {
+    pub fn new<'p>(root: &'f Path, all: impl Iterator<Item = &'p Package>) -> Self {
+        let mut packages = FxHashMap::default();
+        for package in all {
+            if let (Some(manifest), Some(npm)) = (package.manifest(Language::JavaScript), npm_of(package))
+                && may_share_settings(&manifest.name)
+            {
+                let shared = SharedPackage {
+                    dir: package.dir.clone(),
+                    exports: npm.exports.clone(),
+                    entries: npm.entries.clone(),
+                };
+                packages.entry(manifest.name.clone()).or_insert(shared);
+            }
+        }
+        Self { root, packages }
+    }
+
     /// What the file exports, by name. A file of data has only `default`.
     pub fn evaluate(&self, path: &str, text: &str) -> Result<Value, String> {
         self.evaluate_at(path, text, 0)

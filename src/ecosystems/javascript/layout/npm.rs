@@ -7,21 +7,32 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::files::yaml;
+use crate::ecosystems::Language;
 use crate::scan::syntax::patterns::regex;
-use crate::workspace::layout::Folder;
-use crate::workspace::layout::packages::Npm;
+use crate::workspace::layout::details::Details;
+use crate::workspace::layout::packages::Manifest;
+use crate::workspace::layout::survey::{Folder, strings};
 use crate::workspace::paths;
 
 pub const FILES: &[&str] = &["package.json", "pnpm-workspace.yaml", "lerna.json"];
 const DEPENDENCIES: &[&str] = &["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
-pub fn json(text: &str) -> Result<Value, String> {
-    serde_json::from_str(text).map_err(|error| error.to_string())
+/// What a `package.json` says besides its name and dependencies.
+#[derive(Default)]
+pub struct Npm {
+    /// Dependencies that are plainly in this repository, each with its folder if the manifest gives that.
+    pub local: FxHashMap<String, Option<String>>,
+    /// Dependencies that are installed under another name, each with its real one.
+    pub renamed: FxHashMap<String, String>,
+    pub exports: SubpathMap,
+    pub imports: SubpathMap,
+    /// `main` and its like, most telling first.
+    pub entries: Vec<String>,
+    pub programs: Vec<String>,
 }
 
-/// A string, or the strings in a list.
-pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
+pub fn json(text: &str) -> Result<Value, String> {
+    serde_json::from_str(text).map_err(|error| error.to_string())
 }
 
 /// Notes the package, and returns its manifest.
@@ -39,11 +50,19 @@ pub fn read(folder: &mut Folder) -> Value {
     // `{"type": "module"}` alone only tells Node how to read a folder.
     let says_more = |fields: &serde_json::Map<_, _>| folder.dir.is_empty() || fields.keys().any(|key| key != "type");
     if name.is_some() || manifest.as_object().is_some_and(says_more) {
-        let mut npm = describe(&manifest, folder.dir);
-        npm.manifest.name = name.unwrap_or_else(|| manifest["name"].as_str().unwrap_or_default().into());
-        folder.package.npm = Some(npm);
+        folder.package.manifests.push(Manifest {
+            language: Language::JavaScript,
+            name: name.unwrap_or_else(|| manifest["name"].as_str().unwrap_or_default().into()),
+            dependencies: dependencies(&manifest).map(|(name, _)| name.clone()).collect(),
+            details: Details::new(describe(&manifest, folder.dir)),
+        });
     }
     manifest
+}
+
+/// Each dependency of any kind, with its version.
+fn dependencies(manifest: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    DEPENDENCIES.iter().filter_map(|&key| manifest[key].as_object()).flatten()
 }
 
 fn describe(manifest: &Value, dir: &str) -> Npm {
@@ -52,8 +71,7 @@ fn describe(manifest: &Value, dir: &str) -> Npm {
         imports: SubpathMap::of(&manifest["imports"]),
         ..Npm::default()
     };
-    for (name, version) in DEPENDENCIES.iter().filter_map(|&key| manifest[key].as_object()).flatten() {
-        npm.manifest.dependencies.insert(name.clone());
+    for (name, version) in dependencies(manifest) {
         match version.as_str().and_then(|version| version.split_once(':')) {
             Some(("file" | "link" | "portal", path)) if !path.ends_with("gz") => {
                 npm.local.insert(name.clone(), paths::follow(dir, path));
@@ -127,4 +145,10 @@ fn salvaged_name(text: &str) -> String {
     static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r#""name"\s*:\s*"([^"]*)""#));
     let name = NAME.captures_iter(text).find_map(|found| found.get_group(1));
     name.map(|span| text[span.range()].into()).unwrap_or_default()
+}
+
+/// `@scope/name/inner` as `@scope/name` and `inner`.
+pub fn split_package(specifier: &str) -> (&str, &str) {
+    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    end.map_or((specifier, ""), |(at, _)| (&specifier[..at], &specifier[at + 1..]))
 }

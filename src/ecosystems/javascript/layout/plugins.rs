@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::aliases::Resolution;
 use super::{Config, is_computed, items, possible_strings};
-use crate::workspace::layout::suites::Suite;
 
 /// Packages that make Vite load the project's code where no import says so.
 const LOADING_PLUGINS: &[&str] = &[
@@ -27,7 +27,7 @@ const PLAIN_RESOLVERS: &[&str] =
 pub const REACT_NATIVE_PLATFORMS: &[&str] = &["ios", "android", "native", "web"];
 
 /// How a config loads code in a way that is not modelled. `own` is the runner's part of `settings`.
-pub fn unmodelled(config: &Config, suite: &Suite, settings: &Value, own: &Value) -> Option<String> {
+pub fn unmodelled(config: &Config, resolution: &Resolution, settings: &Value, own: &Value) -> Option<String> {
     let resolver = &own["resolver"];
     if !resolver.is_null() && !resolver.as_str().is_some_and(|name| PLAIN_RESOLVERS.contains(&name)) {
         return Some("uses a custom resolver".into());
@@ -41,7 +41,7 @@ pub fn unmodelled(config: &Config, suite: &Suite, settings: &Value, own: &Value)
     if has_hook(&settings["plugins"], "resolveId") || has_hook(&settings["resolve"]["alias"], "customResolver") {
         return Some("has a plugin that resolves imports".into());
     }
-    if suite.hides_aliases {
+    if resolution.hides_aliases {
         return Some("computes its aliases".into());
     }
     let is_opaque = is_computed(settings) && settings.as_object().is_some_and(|fields| fields.len() == 1);

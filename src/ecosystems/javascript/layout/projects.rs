@@ -4,19 +4,18 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{runner_config, suite};
+use super::{ConfigFolder, plain_suite, runner_config, suite};
 use crate::ecosystems::Runner;
-use crate::workspace::layout::Folder;
 use crate::workspace::layout::globs::literal_start;
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::paths;
 use crate::workspace::walk::Listing;
 
 /// `suites` are in the order of their folders, so an outer config comes before its projects.
-pub fn link(root: &mut Folder, listing: &Listing, suites: &mut Vec<Suite>) {
+pub fn link(root: &mut ConfigFolder, listing: &Listing, suites: &mut Vec<Suite>) {
     drop_started_elsewhere(suites);
     let mut by_folder = FxHashMap::<String, Vec<usize>>::default();
-    for (at, suite) in suites.iter().enumerate().filter(|(_, suite)| !suite.runner.is_python()) {
+    for (at, suite) in suites.iter().enumerate() {
         let folder = suite.config.as_deref().map_or(suite.dir.as_str(), paths::parent);
         by_folder.entry(folder.into()).or_default().push(at);
     }
@@ -47,12 +46,14 @@ fn drop_started_elsewhere(suites: &mut Vec<Suite>) {
 }
 
 /// The folders and config files that fit the globs.
-fn listed_paths(root: &Folder, listing: &Listing, globs: &[String]) -> BTreeSet<String> {
+fn listed_paths(root: &ConfigFolder, listing: &Listing, globs: &[String]) -> BTreeSet<String> {
     let mut listed = BTreeSet::new();
     for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {
         let start = literal_start(glob);
         if start == glob {
-            listed.extend(root.root.join(glob).exists().then(|| glob.clone()));
+            if root.root.join(glob).exists() {
+                listed.insert(glob.clone());
+            }
             continue;
         }
         let Some(pattern) = root.patterns.glob(glob) else { continue };
@@ -76,7 +77,7 @@ fn listed_paths(root: &Folder, listing: &Listing, globs: &[String]) -> BTreeSet<
 
 /// Makes the config at `path`, or that of the folder at `path`, a project of `outer`.
 fn adopt(
-    root: &mut Folder,
+    root: &mut ConfigFolder,
     suites: &mut Vec<Suite>,
     by_folder: &FxHashMap<String, Vec<usize>>,
     outer: usize,
@@ -95,7 +96,7 @@ fn adopt(
     let known = candidates.find(|&at| suites[at].runner == runner && is_meant(&suites[at]));
     let at = known.unwrap_or(suites.len());
     if known.is_none() && is_folder {
-        suites.push(Suite::new(runner, folder));
+        suites.push(plain_suite(runner, folder));
     } else if known.is_none() {
         let module = root.configs.import("", &format!("/{path}"));
         suite::add(root, &runner_config::config_of(runner, path.into(), folder, module));

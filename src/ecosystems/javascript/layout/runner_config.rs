@@ -2,13 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::npm::strings;
-use super::{Config, aliases, scripts, suite};
+use super::{Config, ConfigFolder, aliases, scripts, suite};
 use crate::ecosystems::javascript::syntax::settings::{self, PACKAGES};
 use crate::ecosystems::{Language, Runner};
-use crate::workspace::layout::Folder;
 use crate::workspace::layout::suites::{Defaults, Suite};
-use crate::workspace::{paths, walk};
+use crate::workspace::layout::survey::strings;
+use crate::workspace::{paths, test_names};
 
 /// The runner that reads a config file of this name.
 pub fn runner_of(name: &str) -> Option<Runner> {
@@ -28,7 +27,7 @@ pub fn runner_of(name: &str) -> Option<Runner> {
         _ => return None,
     };
     let is_code = extension == ".json" || Language::of_plain_code(name) == Some(Language::JavaScript);
-    (is_config && is_code && !walk::is_test_path(name, walk::Rules::Native)).then_some(runner)
+    (is_config && is_code && !test_names::is_test_path(name)).then_some(runner)
 }
 
 /// Whether its runner reads a config of this name without being told to.
@@ -37,7 +36,7 @@ pub fn is_default_name(name: &str) -> bool {
     matches!(stem, "vitest.config" | "vite.config" | "vitest.workspace" | "jest.config" | ".mocharc" | "package")
 }
 
-pub fn read(folder: &mut Folder, manifest: &Value) {
+pub fn read(folder: &mut ConfigFolder, manifest: &Value) {
     let mut configs = config_files(folder, manifest);
     for (key, runner) in [("jest", Runner::Jest), ("mocha", Runner::Mocha)] {
         if manifest[key].is_object() {
@@ -52,7 +51,7 @@ pub fn read(folder: &mut Folder, manifest: &Value) {
         suite::add(folder, config);
     }
     for (name, runner) in [("vitest", Runner::Vitest), ("jest", Runner::Jest), ("mocha", Runner::Mocha)] {
-        let is_installed = folder.package.npm.as_ref().is_some_and(|npm| npm.manifest.dependencies.contains(name));
+        let is_installed = folder.package.depends_on(Language::JavaScript, name);
         if is_installed && !folder.suites.iter().any(|suite| suite.runner == runner && !suite.is_bundler) {
             let defaults = if runner == Runner::Mocha { Defaults::OfEveryRunner } else { Defaults::OfRunner };
             folder.suites.push(Suite { is_implied: true, defaults, ..Suite::new(runner, folder.dir) });
@@ -71,10 +70,10 @@ fn mark_bases(configs: &mut [Config]) {
     }
 }
 
-fn config_files(folder: &mut Folder, manifest: &Value) -> Vec<Config> {
-    let (files, names) = (folder.configs, folder.names);
+fn config_files(folder: &mut ConfigFolder, manifest: &Value) -> Vec<Config> {
+    let files = folder.configs;
     // Each runner's own file comes before its variants, as it is the one that a plain run reads.
-    let mut found: Vec<_> = names.iter().filter_map(|&name| Some((runner_of(name)?, name))).collect();
+    let mut found: Vec<_> = folder.names.iter().filter_map(|&name| Some((runner_of(name)?, name))).collect();
     found.sort_by_key(|&(runner, name)| (runner, !name.starts_with("vitest.config"), name.len()));
     let has_vitest_config = found.iter().any(|(_, name)| name.starts_with("vitest.config"));
     let mut configs: Vec<Config> = Vec::new();
@@ -103,7 +102,7 @@ fn config_files(folder: &mut Folder, manifest: &Value) -> Vec<Config> {
 }
 
 /// Replaces `workspace: "./file"` by the projects in that file.
-fn inline_workspace_file(folder: &Folder, config: &mut Config) {
+fn inline_workspace_file(folder: &ConfigFolder, config: &mut Config) {
     let Some(name) = config.settings["test"]["workspace"].as_str().map(String::from) else { return };
     let module = folder.configs.import(folder.dir, &name);
     let projects = module.map(|module| module["default"].clone()).filter(Value::is_array);
@@ -123,11 +122,14 @@ pub(super) fn config_of(runner: Runner, path: String, start_dir: &str, module: O
     Config { packages, ..Config::new(runner, Some(path), start_dir, settings) }
 }
 
-fn read_babel(folder: &mut Folder, manifest: &Value) {
+fn read_babel(folder: &mut ConfigFolder, manifest: &Value) {
     if manifest["babel"].is_object() {
         folder.suites.push(aliases::babel(folder, "package.json", &manifest["babel"]));
     }
-    for name in aliases::BABEL_FILES.iter().filter(|name| folder.names.contains(name)) {
+    for name in aliases::BABEL_FILES {
+        if !folder.names.contains(name) {
+            continue;
+        }
         // Babel also reads JSON5, so a file that cannot be read here need not be broken.
         let module = folder.configs.import(folder.dir, &format!("./{name}")).unwrap_or_default();
         folder.suites.push(aliases::babel(folder, name, &module["default"]));

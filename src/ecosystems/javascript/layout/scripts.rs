@@ -2,11 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Config, runner_config};
+use super::{Config, ConfigFolder, runner_config};
 use crate::ecosystems::Runner;
 use crate::ecosystems::javascript::syntax::settings;
-use crate::workspace::layout::Folder;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, test_names};
 
 /// Flags whose value is a module that is loaded before the tests.
 #[rustfmt::skip]
@@ -26,7 +25,7 @@ struct Call<'c> {
     is_main: bool,
 }
 
-pub fn read(folder: &Folder, manifest: &Value, configs: &mut Vec<Config>) {
+pub fn read(folder: &ConfigFolder, manifest: &Value, configs: &mut Vec<Config>) {
     let main = manifest["scripts"]["test"].as_str().unwrap_or_default();
     let mut scripts: Vec<_> = manifest["scripts"].as_object().into_iter().flatten().collect();
     scripts.sort_by_key(|(name, _)| *name != "test");
@@ -77,7 +76,7 @@ fn values<'w>(words: &[&'w str], flags: &[&str]) -> Vec<&'w str> {
     words.windows(2).filter(|pair| flags.contains(&pair[0])).map(|pair| pair[1]).collect()
 }
 
-fn apply(folder: &Folder, call: &Call, configs: &mut Vec<Config>) {
+fn apply(folder: &ConfigFolder, call: &Call, configs: &mut Vec<Config>) {
     let words = split_flags(call.arguments);
     let named = values(&words, &["--config", "-c"]).pop().and_then(|path| paths::follow(call.start_dir, path));
     let is_meant = |config: &Config| {
@@ -126,9 +125,7 @@ fn globs(words: &[&str]) -> Vec<String> {
         let flag = at.checked_sub(1).map_or("", |before| words[before]);
         let is_value = PRELOADING.contains(&flag)
             || ["--config", "-c", "--ignore", "--exclude", "--reporter", "-R", "--test-reporter"].contains(&flag);
-        let is_tests = word.contains('*')
-            || word.contains("spec")
-            || walk::is_test_path(&paths::join(word, "a.js"), walk::Rules::Native);
+        let is_tests = word.contains('*') || word.contains("spec") || test_names::is_test_folder(word);
         if is_tests && !is_value && !word.starts_with('-') {
             globs.push(word.to_string());
         }

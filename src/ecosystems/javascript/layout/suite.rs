@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Config, aliases, is_computed, items, plugins, possible_strings};
+use super::aliases::Resolution;
+use super::{Config, ConfigFolder, is_computed, items, plain_suite, plugins, possible_strings};
 use crate::ecosystems::Runner;
 use crate::ecosystems::javascript::syntax::settings::{self, PACKAGES, REGEX};
 use crate::ecosystems::javascript::syntax::{pragmas, styles};
-use crate::workspace::layout::Folder;
+use crate::workspace::layout::details::Details;
 use crate::workspace::layout::globs::Pattern;
 use crate::workspace::layout::suites::{Defaults, Suite};
 use crate::workspace::paths;
@@ -23,7 +24,7 @@ const NOT_LOADED: &[&str] = &[
 const TYPE_TESTS: &str = "**/*.{test,spec}-d.?(c|m)[jt]s?(x)";
 
 /// Adds the config's suite, and one for each project that is written inside it.
-pub fn add(folder: &mut Folder, config: &Config) {
+pub fn add(folder: &mut ConfigFolder, config: &Config) {
     let runner = config.runner;
     let mut outer = build(folder, config, &config.settings);
     let own = own_part(runner, &config.settings);
@@ -64,7 +65,7 @@ fn config_folder(config: &Config) -> &str {
 }
 
 /// A project's settings, with those that it takes from another config.
-fn inherited(folder: &Folder, config: &Config, project: &Value) -> Value {
+fn inherited(folder: &ConfigFolder, config: &Config, project: &Value) -> Value {
     let mut whole = match (config.runner, &project["extends"]) {
         (Runner::Vitest, Value::Bool(true)) => config.settings.clone(),
         (Runner::Vitest, Value::String(path)) => {
@@ -98,7 +99,7 @@ fn root_of(config: &Config, settings: &Value) -> String {
 }
 
 /// Jest's settings with those of its preset, if that is in the project.
-fn with_preset(folder: &Folder, root: &str, settings: &Value) -> Option<Value> {
+fn with_preset(folder: &ConfigFolder, root: &str, settings: &Value) -> Option<Value> {
     let name = settings["preset"].as_str()?.replace("<rootDir>", ".");
     let module = folder.configs.import(root, &format!("{name}/jest-preset"));
     let module = module.or_else(|| folder.configs.import(root, &name));
@@ -120,7 +121,7 @@ fn with_preset(folder: &Folder, root: &str, settings: &Value) -> Option<Value> {
     Some(whole)
 }
 
-fn build(folder: &Folder, config: &Config, settings: &Value) -> Suite {
+fn build(folder: &ConfigFolder, config: &Config, settings: &Value) -> Suite {
     let (runner, root) = (config.runner, root_of(config, settings));
     let preset = with_preset(folder, &root, settings);
     let settings = preset.as_ref().unwrap_or(settings);
@@ -132,7 +133,7 @@ fn build(folder: &Folder, config: &Config, settings: &Value) -> Suite {
         start_dir: config.start_dir.clone(),
         is_bundler: config.is_bundler,
         is_called: config.is_called,
-        ..Suite::new(runner, &root)
+        ..plain_suite(runner, &root)
     };
     suite.pattern_dir = place.and_then(|place| paths::follow(&root, place));
     if !items(&own["roots"]).iter().any(is_computed) {
@@ -158,11 +159,14 @@ fn build(folder: &Folder, config: &Config, settings: &Value) -> Suite {
         let prelude = possible_strings(&options["additionalData"]).join("\n");
         suite.setup.extend(styles::imports(&prelude).iter().map(|name| format!("{}{name}", styles::LOADER)));
     }
+    let mut resolution = Resolution { platforms: plugins::platforms(settings, own), ..Resolution::default() };
     for table in [&own["alias"], &settings["resolve"]["alias"], &own["moduleNameMapper"]] {
-        aliases::add(folder, &mut suite, table);
+        resolution.add_aliases(folder, &suite, table);
     }
-    suite.platforms = plugins::platforms(settings, own);
-    suite.unmodelled = plugins::unmodelled(config, &suite, settings, own).filter(|_| !config.is_bundler);
+    if !config.is_bundler {
+        suite.unmodelled = plugins::unmodelled(config, &resolution, settings, own);
+    }
+    suite.details = Details::new(resolution);
     suite
 }
 
@@ -184,7 +188,7 @@ fn loaded_files(value: &Value, found: &mut impl FnMut(&str)) {
     }
 }
 
-fn add_patterns(folder: &Folder, suite: &mut Suite, config: &Config, settings: &Value) {
+fn add_patterns(folder: &ConfigFolder, suite: &mut Suite, config: &Config, settings: &Value) {
     let own = own_part(suite.runner, settings);
     let mut is_configured = false;
     let mut is_readable = true;
@@ -228,7 +232,7 @@ fn add_patterns(folder: &Folder, suite: &mut Suite, config: &Config, settings: &
 }
 
 /// Says whether the pattern could be read.
-fn include(folder: &Folder, suite: &mut Suite, key: &str, value: &Value) -> bool {
+fn include(folder: &ConfigFolder, suite: &mut Suite, key: &str, value: &Value) -> bool {
     if is_computed(value) {
         for glob in possible_strings(value) {
             include(folder, suite, key, &glob.into());
@@ -247,7 +251,7 @@ fn include(folder: &Folder, suite: &mut Suite, key: &str, value: &Value) -> bool
 }
 
 /// Passing over an exclusion that cannot be read only widens the answer.
-fn exclude(folder: &Folder, suite: &mut Suite, key: &str, value: &Value) {
+fn exclude(folder: &ConfigFolder, suite: &mut Suite, key: &str, value: &Value) {
     match compile(folder, suite, key, value) {
         Some(Compiled::FromSuite(pattern)) => suite.exclude.push(pattern),
         Some(Compiled::FromProject(pattern)) => suite.exclude_paths.push(pattern),
@@ -261,7 +265,7 @@ enum Compiled {
     FromProject(Pattern),
 }
 
-fn compile(folder: &Folder, suite: &Suite, key: &str, value: &Value) -> Option<Compiled> {
+fn compile(folder: &ConfigFolder, suite: &Suite, key: &str, value: &Value) -> Option<Compiled> {
     if let Some(regex) = value[REGEX].as_str() {
         return folder.patterns.regex(regex).map(Compiled::FromProject);
     }

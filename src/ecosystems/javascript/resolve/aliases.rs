@@ -3,9 +3,9 @@
 use super::{Resolver, distinct};
 use crate::analysis::resolve::Nodes;
 use crate::ecosystems::Language;
+use crate::ecosystems::javascript::layout::aliases::{Alias, Resolution};
 use crate::workspace::layout::Layout;
 use crate::workspace::layout::packages::PackageId;
-use crate::workspace::layout::suites::Alias;
 use crate::workspace::paths;
 
 /// The candidates for a specifier, nearest config first.
@@ -20,7 +20,11 @@ pub struct Aliased {
 }
 
 pub fn has_regex(layout: &Layout) -> bool {
-    layout.suites.iter().flat_map(|suite| &suite.aliases).any(|alias| !matches!(alias, Alias::Prefix(..)))
+    layout
+        .suites
+        .iter()
+        .flat_map(|suite| &Resolution::of(suite).aliases)
+        .any(|alias| !matches!(alias, Alias::Prefix(..)))
 }
 
 fn replace_prefix(specifier: &str, prefix: &str, target: &str) -> Option<String> {
@@ -55,7 +59,7 @@ impl Resolver<'_> {
     fn aliased_by_runners(&self, folder: &str, specifier: &str) -> Aliased {
         let mut aliased = Aliased::default();
         for (_, suite) in self.index.layout.suites_above(folder, Language::JavaScript) {
-            for target in suite.aliases.iter().filter_map(|alias| apply(alias, specifier)) {
+            for target in Resolution::of(suite).aliases.iter().filter_map(|alias| apply(alias, specifier)) {
                 if !target.starts_with(['.', '/']) {
                     aliased.packages.push(target);
                 } else if target.starts_with('/') {

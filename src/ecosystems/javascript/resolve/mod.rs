@@ -1,6 +1,7 @@
 //! JavaScript's imports: relative paths, aliases, tsconfig's `paths`, and the packages of the workspace.
 
 mod aliases;
+mod bare;
 pub mod file_names;
 mod packages;
 mod setup;
@@ -15,6 +16,7 @@ use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layout::dependencies::npm_named;
 use super::layout::is_tsconfig;
 use super::layout::runner_config::runner_of;
 use super::syntax::styles::LOADER;
@@ -24,7 +26,7 @@ use crate::ecosystems::Language;
 use crate::scan::facts::{Import, ImportKind};
 use crate::scan::index::{File, Index};
 use crate::workspace::error::Diagnostic;
-use crate::workspace::layout::packages::PackageId;
+use crate::workspace::layout::packages::ROOT;
 use crate::workspace::paths;
 use file_names::FindModule;
 use stand_ins::StandIns;
@@ -49,20 +51,31 @@ pub struct Resolver<'i> {
     /// Whether an alias may apply to a relative import.
     has_regex_aliases: bool,
     tsconfigs: FxHashMap<String, TsConfigs>,
-    /// In lower case.
+    /// The names of all the project's folders, in lower case.
     folder_names: FxHashSet<String>,
+    /// The `@types` packages that any manifest declares, without their scope.
+    declared_types: FxHashSet<&'i str>,
 }
 
 impl<'i> Resolver<'i> {
     pub fn new(index: &'i Index, tree: &Arc<Tree>, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let packages = &index.layout.packages;
-        let npm = || packages.all.iter().filter_map(|package| Some((package, super::layout::npm_of(package)?)));
-        let folder_of = |name: &String| Some((name.clone(), packages.get(packages.npm_named(name, 0)?).dir.clone()));
+        let mut package_folders = FxHashSet::default();
+        let mut by_name = FxHashMap::default();
+        let mut declared_types = FxHashSet::default();
+        for package in &packages.all {
+            let Some(manifest) = package.manifest(Language::JavaScript) else { continue };
+            package_folders.insert(package.dir.clone());
+            if let Some(named) = npm_named(packages, &manifest.name, ROOT) {
+                by_name.insert(manifest.name.clone(), packages.get(named).dir.clone());
+            }
+            declared_types.extend(manifest.dependencies.iter().filter_map(|name| name.strip_prefix("@types/")));
+        }
         let workspace = Arc::new(Workspace {
             root: index.root.clone(),
             tree: Arc::clone(tree),
-            package_folders: npm().map(|(package, _)| package.dir.clone()).collect(),
-            by_name: npm().filter_map(|(_, npm)| folder_of(&npm.manifest.name)).collect(),
+            package_folders,
+            by_name,
             outputs: OnceLock::new(),
         });
         let folder_names = tree.folders().map(|folder| paths::file_name(folder).to_lowercase()).collect();
@@ -74,6 +87,7 @@ impl<'i> Resolver<'i> {
             has_regex_aliases: aliases::has_regex(&index.layout),
             tsconfigs: FxHashMap::default(),
             folder_names,
+            declared_types,
         };
         resolver.load_tsconfigs(diagnostics);
         resolver
@@ -152,7 +166,7 @@ impl<'i> Resolver<'i> {
         let mut also = self.with_used_stylesheets(target.files().iter().copied().collect());
         also.retain(|sheet| !target.files().contains(sheet));
         for &file in target.files() {
-            also.extend(self.twins(file, import.kind == ImportKind::Mock));
+            also.extend(self.counterparts(file, import.kind == ImportKind::Mock));
         }
         if !is_relative {
             also.extend(self.stand_ins.module_mocks(&self.index.layout, &self.workspace.tree, folder, specifier));
@@ -170,7 +184,7 @@ impl<'i> Resolver<'i> {
     }
 
     /// A file's manual mock; and for `a.js` beside `a.ts` or `a.d.ts` that one too, as tools differ on which they take.
-    fn twins(&self, file: Node, is_mocked: bool) -> impl Iterator<Item = Node> {
+    fn counterparts(&self, file: Node, is_mocked: bool) -> impl Iterator<Item = Node> {
         let tree = &self.workspace.tree;
         let (stem, extension) = paths::split_extension(tree.path(file));
         let mock = || paths::join(paths::parent(stem), &format!("__mocks__/{}", paths::file_name(stem)));
@@ -203,7 +217,9 @@ impl<'i> Resolver<'i> {
         {
             Some(file) => Target::file(file),
             None if paths::passes_through(&path, &["node_modules"]) => Target::External,
-            None => Target::Unresolved(Some(self.index.layout.packages.holding(&paths::join(&path, "a.js")))),
+            None => {
+                Target::Unresolved(Some(self.index.layout.packages.holding_code(&path, Some(Language::JavaScript))))
+            }
         }
     }
 
@@ -220,78 +236,6 @@ impl<'i> Resolver<'i> {
 
     fn tsconfigs_above(&self, folder: &str) -> impl Iterator<Item = &TsConfigs> {
         paths::ancestors(folder).filter_map(|folder| self.tsconfigs.get(folder))
-    }
-
-    fn bare(&self, folder: &str, importer: PackageId, specifier: &str) -> Target {
-        let (layout, (name, inner)) = (&self.index.layout, split_package(specifier));
-        if let Some((scheme, rest)) = specifier.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
-            // A URL with a scheme of the project's own, as `resource://`, is mapped to a file by something unknown.
-            let is_custom = rest.starts_with("//") && !scheme.starts_with("http");
-            return if is_custom { Target::Unresolved(None) } else { Target::External };
-        }
-        let aliases::Aliased { by_runner, by_tsconfig, packages, is_meant } = self.aliased(folder, specifier);
-        let first = |candidates: &[String]| candidates.iter().find_map(|path| self.at(path));
-        // Each suite has aliases of its own, and any of them may run the importer.
-        let replaced = by_runner.iter().filter_map(|path| self.at(path));
-        let renamed = packages.iter().flat_map(|name| self.in_named_package(importer, name));
-        let mut files = distinct(replaced.chain(renamed).chain(first(&by_tsconfig)));
-        let hides_aliases = || layout.suites_above(folder, Language::JavaScript).any(|(_, suite)| suite.hides_aliases);
-        let package = layout.packages.npm_named(name, importer).filter(|_| !name.is_empty());
-        let is_linked = package.is_some_and(|package| layout.packages.is_linked(package, importer));
-        let manifests = || layout.packages.above(folder).filter_map(|id| layout.packages.get(id).npm.as_ref());
-        let is_builtin = standard::is_node_module(name);
-        if let Some(package) = package.filter(|_| by_tsconfig.is_empty() || files.is_empty()).filter(|_| !is_builtin) {
-            // An alias that a config computes for a package mostly leads to its sources.
-            let sources = paths::join(&layout.packages.get(package).dir, &paths::join("src", inner));
-            let source = hides_aliases().then(|| self.workspace.tree.module(&sources)).flatten();
-            files = distinct(files.into_iter().chain(self.in_package(package, inner)).chain(source));
-        } else if specifier.starts_with('#') {
-            files = distinct(files.into_iter().chain(self.through_imports(folder, importer, specifier)));
-        }
-        let is_local = manifests().any(|npm| npm.local.contains_key(name));
-        let is_declared = is_builtin || (!is_local && manifests().any(|npm| npm.manifest.dependencies.contains(name)));
-        if files.is_empty() && !is_declared {
-            let suites = layout.suites_above(folder, Language::JavaScript);
-            let roots = suites.flat_map(|(_, suite)| &suite.import_roots).map(|root| paths::join(root, specifier));
-            files.extend(first(&roots.chain(self.by_convention(importer, specifier)).collect::<Vec<_>>()));
-        }
-        let is_uncertain = || {
-            self.tsconfigs_above(folder).any(|configs| configs.is_broken)
-                || layout.packages.above(folder).any(|id| layout.packages.get(id).is_broken)
-                || hides_aliases()
-        };
-        let looks_internal = || {
-            let first = specifier.split('/').next().unwrap_or_default().trim_start_matches('@').to_lowercase();
-            specifier.starts_with(['~', '#', '$', '/'])
-                || specifier.starts_with("@/")
-                || (specifier.contains('/') && self.folder_names.contains(&first))
-        };
-        let is_runner = matches!(name, "vitest" | "@jest/globals" | "@playwright/test");
-        match files.is_empty() {
-            false => Target::Files(files),
-            true if is_linked || is_local => Target::Unresolved(package),
-            true if is_declared
-                || (!is_meant && layout.packages.has_types_of(name))
-                || is_runner
-                || specifier.contains("node_modules/") =>
-            {
-                Target::External
-            }
-            true if is_meant || looks_internal() || is_uncertain() => Target::Unresolved(None),
-            true => Target::External,
-        }
-    }
-
-    /// Where frameworks and bundlers' configs, which we do not read, usually point.
-    fn by_convention(&self, importer: PackageId, specifier: &str) -> Vec<String> {
-        let home = &self.index.layout.packages.get(importer).dir;
-        let candidates = match specifier.split_once('/').unwrap_or((specifier, "")) {
-            ("$lib", inner) => vec![format!("src/lib/{inner}")],
-            ("", inner) => vec![inner.into(), format!("public/{inner}")],
-            ("@" | "~" | "~~" | "@@", _) | (_, "") => Vec::new(),
-            _ => vec![specifier.into(), format!("src/{specifier}")],
-        };
-        candidates.iter().filter_map(|path| paths::follow(home, path)).collect()
     }
 
     fn pattern(&self, file: &File, specifier: &str, kind: ImportKind) -> Target {
@@ -333,10 +277,13 @@ impl<'i> Resolver<'i> {
 }
 
 fn distinct(files: impl Iterator<Item = Node>) -> Nodes {
-    files.fold(Nodes::new(), |mut all, file| {
-        all.extend((!all.contains(&file)).then_some(file));
-        all
-    })
+    let mut all = Nodes::new();
+    for file in files {
+        if !all.contains(&file) {
+            all.push(file);
+        }
+    }
+    all
 }
 
 /// The target with more files that may be loaded in its place.

@@ -1,8 +1,11 @@
 //! The files that a package of the project offers: by `exports`, `imports`, `main` and their like.
 
 use super::{Resolver, distinct};
+use crate::analysis::resolve::Nodes;
 use crate::analysis::resolve::tree::Node;
-use crate::analysis::resolve::{Nodes, split_package};
+use crate::ecosystems::javascript::layout::dependencies::npm_named;
+use crate::ecosystems::javascript::layout::npm::split_package;
+use crate::ecosystems::javascript::layout::npm_of;
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::paths;
 
@@ -16,7 +19,7 @@ impl Resolver<'_> {
         let packages = &self.index.layout.packages;
         let mut files = Nodes::new();
         for package in packages.above(folder).map(|id| packages.get(id)) {
-            let targets = package.npm.as_ref().map(|npm| npm.imports.targets(specifier)).unwrap_or_default();
+            let targets = npm_of(package).map(|npm| npm.imports.targets(specifier)).unwrap_or_default();
             for target in &targets {
                 match target.starts_with('.') {
                     true => files.extend(paths::follow(&package.dir, target).and_then(|path| self.at(&path))),
@@ -32,13 +35,13 @@ impl Resolver<'_> {
 
     pub(super) fn in_named_package(&self, importer: PackageId, specifier: &str) -> Nodes {
         let (name, inner) = split_package(specifier);
-        let package = self.index.layout.packages.npm_named(name, importer).filter(|_| !name.is_empty());
+        let package = npm_named(&self.index.layout.packages, name, importer).filter(|_| !name.is_empty());
         package.map(|package| self.in_package(package, inner)).unwrap_or_default()
     }
 
     pub(super) fn in_package(&self, id: PackageId, inner: &str) -> Nodes {
         let package = self.index.layout.packages.get(id);
-        let targets = package.npm.as_ref().map(|npm| npm.exports.targets(&paths::join(".", inner)));
+        let targets = npm_of(package).map(|npm| npm.exports.targets(&paths::join(".", inner)));
         self.offered(&package.dir, &targets.unwrap_or_default(), || {
             if inner.is_empty() {
                 return self.entries(id);
@@ -52,7 +55,7 @@ impl Resolver<'_> {
     /// What a package gives under its bare name when it has no `exports`, or those do not lead to its sources.
     pub(super) fn entries(&self, id: PackageId) -> Nodes {
         let package = self.index.layout.packages.get(id);
-        let declared = package.npm.as_ref().map_or(&[][..], |npm| &npm.entries);
+        let declared = npm_of(package).map_or(&[][..], |npm| &npm.entries);
         self.offered(&package.dir, declared, || {
             let usual = ["index", "src/index", "src/main", "lib/index"];
             let found = usual.iter().filter_map(|entry| self.workspace.module(&paths::join(&package.dir, entry)));

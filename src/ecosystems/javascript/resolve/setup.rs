@@ -2,7 +2,10 @@
 
 use super::file_names::FindModule;
 use super::{Resolver, distinct};
-use crate::analysis::resolve::{Nodes, split_package};
+use crate::analysis::resolve::Nodes;
+use crate::ecosystems::Language;
+use crate::ecosystems::javascript::layout::dependencies::{is_linked, npm_named};
+use crate::ecosystems::javascript::layout::npm::split_package;
 use crate::ecosystems::javascript::syntax::styles::LOADER;
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::layout::suites::Suite;
@@ -11,7 +14,7 @@ use crate::workspace::paths;
 impl Resolver<'_> {
     /// A string in a runner's config, as a path, an alias or the name of a workspace package.
     pub fn setup(&self, suite: &Suite, name: &str) -> Nodes {
-        let importer = self.index.layout.packages.holding(&paths::join(&suite.dir, "a.js"));
+        let importer = self.index.layout.packages.holding_code(&suite.dir, Some(Language::JavaScript));
         if let Some(sheet) = name.strip_prefix(LOADER) {
             return self.with_used_stylesheets(self.stylesheet(&suite.dir, importer, sheet));
         }
@@ -35,8 +38,8 @@ impl Resolver<'_> {
     fn setup_in_package(&self, importer: PackageId, specifier: &str) -> Nodes {
         let packages = &self.index.layout.packages;
         let (name, inner) = split_package(specifier);
-        let package = packages.npm_named(name, importer).filter(|_| !name.is_empty());
-        let Some(package) = package.filter(|&it| it != importer && packages.is_linked(it, importer)) else {
+        let package = npm_named(packages, name, importer).filter(|_| !name.is_empty());
+        let Some(package) = package.filter(|&it| it != importer && is_linked(packages, it, importer)) else {
             return Nodes::new();
         };
         let mut files = self.in_package(package, inner);

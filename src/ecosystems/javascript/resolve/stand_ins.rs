@@ -6,11 +6,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::file_names::FindModule;
 use crate::analysis::resolve::Nodes;
 use crate::analysis::resolve::tree::{Node, Tree};
-use crate::ecosystems::javascript::layout::npm::strings;
+use crate::ecosystems::javascript::layout::aliases::Resolution;
+use crate::ecosystems::javascript::layout::files::json_with_comments;
+use crate::ecosystems::javascript::layout::is_tsconfig;
+use crate::ecosystems::javascript::layout::plugins::REACT_NATIVE_PLATFORMS;
 use crate::ecosystems::{Language, Runner};
 use crate::scan::index::Index;
-use crate::workspace::layout::kinds::is_tsconfig;
-use crate::workspace::layout::{Layout, REACT_NATIVE_PLATFORMS, json_with_comments};
+use crate::workspace::layout::Layout;
+use crate::workspace::layout::packages::Package;
+use crate::workspace::layout::survey::strings;
 use crate::workspace::{paths, walk};
 
 #[derive(Default)]
@@ -75,10 +79,11 @@ impl StandIns {
 
 /// Those of all configs, since one package's tests load the modules of another.
 fn suffixes(index: &Index) -> FxHashSet<String> {
-    let platforms = index.layout.suites.iter().flat_map(|suite| &suite.platforms);
+    let platforms = index.layout.suites.iter().flat_map(|suite| &Resolution::of(suite).platforms);
     let mut suffixes: FxHashSet<_> = platforms.map(|platform| format!(".{platform}")).collect();
-    let mut manifests = index.layout.packages.all.iter().filter_map(|package| package.npm.as_ref());
-    if manifests.any(|npm| ["react-native", "expo"].iter().any(|name| npm.manifest.dependencies.contains(*name))) {
+    let is_native_app =
+        |package: &Package| ["react-native", "expo"].iter().any(|name| package.depends_on(Language::JavaScript, name));
+    if index.layout.packages.all.iter().any(is_native_app) {
         suffixes.extend(REACT_NATIVE_PLATFORMS.iter().map(|platform| format!(".{platform}")));
     }
     let is_wanted = |path: &&str| path.ends_with(".json") && is_tsconfig(paths::file_name(path));

@@ -5,8 +5,11 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Resolver;
+use crate::analysis::resolve::Nodes;
 use crate::analysis::resolve::tree::Node;
-use crate::analysis::resolve::{Nodes, split_package};
+use crate::ecosystems::javascript::layout::dependencies::npm_named;
+use crate::ecosystems::javascript::layout::npm::split_package;
+use crate::ecosystems::javascript::layout::npm_of;
 use crate::ecosystems::javascript::syntax::styles::{self, EXTENSIONS, is_stylesheet};
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::{paths, walk};
@@ -39,8 +42,13 @@ impl Resolver<'_> {
         let mut next = 0;
         while let Some(&file) = files.get(next) {
             next += 1;
-            if is_sheet(file) {
-                files.extend(self.imports_of_sheet(file).into_iter().filter(|&used| seen.insert(used)));
+            if !is_sheet(file) {
+                continue;
+            }
+            for used in self.imports_of_sheet(file) {
+                if seen.insert(used) {
+                    files.push(used);
+                }
             }
         }
         files
@@ -76,8 +84,8 @@ impl Resolver<'_> {
         let mut places = [aliased.by_runner, aliased.by_tsconfig].concat();
         let (package, inner) = split_package(name);
         let packages = &self.index.layout.packages;
-        if let Some(package) = packages.npm_named(package, importer).map(|id| packages.get(id)) {
-            let exported = package.npm.iter().flat_map(|npm| npm.exports.targets(&paths::join(".", inner)));
+        if let Some(package) = npm_named(packages, package, importer).map(|id| packages.get(id)) {
+            let exported = npm_of(package).into_iter().flat_map(|npm| npm.exports.targets(&paths::join(".", inner)));
             let within = exported.chain([inner.into(), paths::join("src", inner)]);
             places.extend(within.filter_map(|path| paths::follow(&package.dir, &path)));
         }

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file_names::FindModule;
 use crate::analysis::resolve::tree::{Node, Tree};
+pub use crate::ecosystems::javascript::layout::npm::split_package;
 use crate::workspace::{paths, walk};
 
 /// Where the project is mounted. Its packages are linked into `/node_modules`.
@@ -70,12 +71,6 @@ impl Workspace {
             (inner, is_output) = (rest, true);
         }
     }
-}
-
-/// `@scope/name/inner` as `@scope/name` and `inner`.
-pub fn split_package(specifier: &str) -> (&str, &str) {
-    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
-    end.map_or((specifier, ""), |(at, _)| (&specifier[..at], &specifier[at + 1..]))
 }
 
 pub struct Mount(pub Arc<Workspace>);

@@ -10,8 +10,16 @@ use super::span;
 use super::walker::{Context, Walker};
 use crate::scan::facts::Sym;
 use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Trigger, UseKind};
-use crate::scan::syntax::builder::{Body, Definition, is_called_implicitly};
+use crate::scan::syntax::builder::{Body, Definition, is_protocol_method};
 use crate::scan::syntax::scopes::Purpose;
+
+/// Whether the language or its standard library calls a method of this name on any object that is handed to it.
+fn is_called_implicitly(name: &str) -> bool {
+    // A computed name is mostly a well-known symbol, as in `[Symbol.iterator]`.
+    name.starts_with('[')
+        || matches!(name, "constructor" | "toString" | "toJSON" | "valueOf" | "return" | "handleEvent")
+        || is_protocol_method(name)
+}
 
 /// A function of either syntax.
 #[derive(Clone, Copy)]

@@ -23,17 +23,80 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType};
 use regex_automata::meta::Regex;
 
-use crate::ecosystems::Language;
+use super::JavaScript;
+use crate::ecosystems::Runner;
+use crate::ecosystems::gapproof::patterns;
 use crate::scan::facts::{Facts, Import, ImportKind};
-use crate::scan::syntax::builder::{Builder, is_name_byte};
-use crate::scan::syntax::{ParseFailure, Role, patterns};
-pub use imports::rough_imports;
+use crate::scan::link::WordRule;
+use crate::scan::syntax::builder::{Builder, Dialect, is_name_byte};
+use crate::scan::syntax::patterns::regex;
+use crate::scan::syntax::{ParseFailure, Role, Syntax};
+use crate::workspace::conventions::{Conventions, FileKind};
+use crate::workspace::layout::packages::Package;
 use walker::Walker;
 
 /// An arena that grew past this for one huge file is not kept for the next.
 const KEPT_ARENA_BYTES: usize = 32 << 20;
 
-pub fn extract(path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
+const DIALECT: Dialect = Dialect {
+    exports_top_level: false,
+    stars_supply_names: false,
+    has_empty_names: true,
+    is_directive: |comment| comment.contains("@jsx"),
+};
+
+impl Syntax for JavaScript {
+    fn parse(&self, path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
+        if self.file_kind(path) == Some(FileKind::Plain) { extract(path, text, role) } else { extract_component(text) }
+    }
+
+    fn rough_facts(&self, text: &str, role: Role) -> Facts {
+        patterns::javascript_facts(text, role)
+    }
+
+    fn rough_imports(&self, text: &str) -> Vec<Import> {
+        imports::rough_imports(text)
+    }
+
+    fn test_needs_parsing(&self, text: &str) -> bool {
+        test_needs_parsing(text)
+    }
+
+    fn skips_most_helpers(&self) -> bool {
+        true
+    }
+
+    fn word_rule(&self) -> WordRule {
+        WordRule::LettersAndDollar
+    }
+
+    fn has_inline_tests(&self, text: &str) -> bool {
+        memchr::memmem::find(text.as_bytes(), b"import.meta.vitest").is_some()
+    }
+
+    /// A file can only be run by the runner that it imports, whichever suite collects it.
+    fn runner_of(&self, facts: &Facts, configured: Option<Runner>, _package: &Package) -> Runner {
+        imported_runner(facts).or(configured).unwrap_or(Runner::Unknown)
+    }
+
+    fn standalone_runner(&self, facts: &Facts) -> Option<Runner> {
+        imported_runner(facts).filter(|&runner| runner == Runner::Node)
+    }
+}
+
+/// The runner that a file's own imports call for. Of several, the one that [`Runner`] lists first wins.
+fn imported_runner(facts: &Facts) -> Option<Runner> {
+    let named = facts.imports.iter().filter_map(|import| match import.specifier.as_str() {
+        "vitest" => Some(Runner::Vitest),
+        "@jest/globals" => Some(Runner::Jest),
+        "node:test" => Some(Runner::Node),
+        "@playwright/test" => Some(Runner::Playwright),
+        _ => None,
+    });
+    named.min()
+}
+
+fn extract(path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
     let facts = extract_with(path, text, role, &[])?;
     let implied = auto_imports::globs(path, text, &facts);
     if implied.is_empty() { Ok(facts) } else { extract_with(path, text, role, &implied) }
@@ -43,7 +106,7 @@ pub fn extract(path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure
 fn extract_with(path: &str, text: &str, role: Role, implied: &[String]) -> Result<Facts, ParseFailure> {
     with_program(path, text, |program| {
         let comments: Vec<_> = program.comments.iter().map(|comment| comment.span.start..comment.span.end).collect();
-        let mut walker = Walker::new(Builder::new(text, Language::JavaScript, role, &comments));
+        let mut walker = Walker::new(Builder::new(text, &DIALECT, role, &comments));
         walker.visit_statements(&program.body);
         for module in pragmas::modules(program) {
             walker.out.import_whole(&module, ImportKind::Named, 0);
@@ -56,10 +119,10 @@ fn extract_with(path: &str, text: &str, role: Role, implied: &[String]) -> Resul
 }
 
 /// A component's scripts. Its template may use anything that they import, so all of it counts as run.
-pub fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
+fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
     static SCRIPT: LazyLock<Regex> =
-        LazyLock::new(|| patterns::regex(r#"(?s)<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#));
-    static SOURCE: LazyLock<Regex> = LazyLock::new(|| patterns::regex(r#"\ssrc=["']([^"'\n\\]+)["']"#));
+        LazyLock::new(|| regex(r#"(?s)<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#));
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| regex(r#"\ssrc=["']([^"'\n\\]+)["']"#));
     let (mut scripts, mut copied, mut name) = (String::new(), 0, "component.ts");
     for found in SCRIPT.captures_iter(text) {
         let attributes = found.get_group(1).map_or("", |span| &text[span.range()]);
@@ -167,5 +230,3 @@ fn may_declare_case(rest: &str) -> bool {
 fn span(node: &impl GetSpan) -> Range<u32> {
     node.span().start..node.span().end
 }
-
-impl crate::scan::syntax::Syntax for super::JavaScript {}

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 
-use super::{FILES, parse, pytest};
+use super::{FILES, parse, plain_suite, pytest};
 use crate::ecosystems::Runner;
 use crate::scan::syntax::patterns::regex;
-use crate::workspace::layout::Folder;
 use crate::workspace::layout::suites::Suite;
+use crate::workspace::layout::survey::Folder;
 use crate::workspace::{paths, walk};
 
 pub const SCRIPT: &str = "manage.py";
@@ -32,9 +32,9 @@ pub fn suite(folder: &mut Folder, pytest: Option<Suite>) -> Option<Suite> {
     }
     let mut suite = if uses_pytest(folder) {
         // It gives way to a pytest config further up.
-        Suite { is_implied: true, ..Suite::new(Runner::Pytest, folder.dir) }
+        Suite { is_implied: true, ..plain_suite(Runner::Pytest, folder.dir) }
     } else {
-        Suite { config: Some(folder.path(SCRIPT)), ..Suite::new(Runner::Django, folder.dir) }
+        Suite { config: Some(folder.path(SCRIPT)), ..plain_suite(Runner::Django, folder.dir) }
     };
     // These have the name of a test and hold no case.
     suite.exclude.extend(folder.patterns.glob("**/settings/{test,testing}.py"));

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
+use super::plain_suite;
 use crate::ecosystems::Runner;
-use crate::ecosystems::javascript::layout::npm::strings;
-use crate::workspace::layout::Folder;
 use crate::workspace::layout::globs::Pattern;
 use crate::workspace::layout::suites::Suite;
+use crate::workspace::layout::survey::{Folder, strings};
 use crate::workspace::paths;
 
 const DEFAULT_PYTHON_FILES: &[&str] = &["test_*.py", "*_test.py"];
@@ -24,7 +24,7 @@ pub fn settings_in<'f>(name: &str, file: &'f Value) -> Option<&'f Value> {
 
 pub fn suite(folder: &Folder, config: &str, settings: &Value) -> Suite {
     let options = words(&settings["addopts"]);
-    let mut suite = Suite { config: Some(folder.path(config)), ..Suite::new(Runner::Pytest, folder.dir) };
+    let mut suite = Suite { config: Some(folder.path(config)), ..plain_suite(Runner::Pytest, folder.dir) };
     let test_paths = test_paths(folder, settings);
     collect(folder, &mut suite, words(&settings["python_files"]), &test_paths);
 

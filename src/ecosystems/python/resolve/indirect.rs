@@ -35,7 +35,7 @@ impl<'i> EntryPoint<'i> {
     }
 
     pub fn of(index: &'i Index, package: PackageId) -> impl Iterator<Item = Self> {
-        let declared = index.layout.packages.get(package).python.iter().flat_map(|manifest| &manifest.entry_points);
+        let declared = crate::ecosystems::python::layout::entry_points_of(index.layout.packages.get(package)).iter();
         declared.filter_map(|it| it.split_once(' ')).map(move |(group, reference)| Self { package, group, reference })
     }
 

@@ -7,7 +7,7 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 use super::{Place, Walker, last_name, span};
 use crate::scan::facts::Sym;
 use crate::scan::outline::{DefKind, Ref, Trigger, UseKind};
-use crate::scan::syntax::builder::{Body, Definition, is_called_implicitly};
+use crate::scan::syntax::builder::{Body, Definition, is_protocol_method};
 
 /// Decorators that wrap or label what they get, and register it nowhere.
 #[rustfmt::skip]
@@ -26,6 +26,17 @@ const PLAIN_BASES: &[&str] = &[
     "BaseException", "Exception", "ValueError", "TypeError", "KeyError", "RuntimeError", "AttributeError", "OSError",
     "LookupError", "Warning", "UserWarning", "DeprecationWarning", "str", "int", "float", "bytes", "tuple", "type",
 ];
+
+/// Methods that the standard library calls on files, enums and importers.
+#[rustfmt::skip]
+const HOOK_METHODS: &[&str] = &[
+    "read1", "readinto", "writelines", "fileno", "isatty", "_missing_", "_generate_next_value_",
+    "find_spec", "create_module", "exec_module",
+];
+
+fn is_called_implicitly(name: &str) -> bool {
+    is_protocol_method(name) || HOOK_METHODS.contains(&name)
+}
 
 fn is_public(name: &str) -> bool {
     !name.starts_with('_') || (name.starts_with("__") && name.ends_with("__"))

@@ -3,6 +3,7 @@
 mod definitions;
 mod discovery;
 mod django;
+mod doctests;
 mod expressions;
 mod imports;
 mod indirect;
@@ -17,12 +18,14 @@ use ruff_python_parser::Parsed;
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashMap;
 
-use crate::ecosystems::Language;
-use crate::scan::facts::Facts;
+use super::Python;
+use crate::ecosystems::gapproof::patterns;
+use crate::ecosystems::{Language, Runner};
+use crate::scan::facts::{Facts, Import};
 use crate::scan::outline::{DefId, MODULE};
-use crate::scan::syntax::builder::Builder;
-use crate::scan::syntax::{ParseFailure, Role};
-pub use imports::rough_imports;
+use crate::scan::syntax::builder::{Builder, Dialect};
+use crate::scan::syntax::{ParseFailure, Role, Syntax};
+use crate::workspace::layout::packages::Package;
 pub use indirect::Indirect;
 
 /// Whether the file sets `INSTALLED_APPS` or `ROOT_URLCONF`.
@@ -30,11 +33,47 @@ pub fn is_django_settings(facts: &Facts) -> bool {
     facts.is_django_settings
 }
 
-pub fn extract(text: &str, role: Role) -> Result<Facts, ParseFailure> {
+const DIALECT: Dialect =
+    Dialect { exports_top_level: true, stars_supply_names: true, has_empty_names: false, is_directive: |_| false };
+
+impl Syntax for Python {
+    fn parse(&self, _path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
+        extract(text, role)
+    }
+
+    fn rough_facts(&self, text: &str, role: Role) -> Facts {
+        patterns::python_facts(text, role)
+    }
+
+    fn rough_imports(&self, text: &str) -> Vec<Import> {
+        imports::rough_imports(text)
+    }
+
+    fn has_inline_tests(&self, text: &str) -> bool {
+        doctests::has_examples(text)
+    }
+
+    fn examples_in(&self, page: &str) -> Option<String> {
+        doctests::has_examples(page).then(|| doctests::code_of(page))
+    }
+
+    /// pytest runs unittest's cases too, so unittest is chosen only where nothing speaks for pytest.
+    fn runner_of(&self, facts: &Facts, configured: Option<Runner>, package: &Package) -> Runner {
+        if let Some(runner) = configured {
+            return runner;
+        }
+        let needs_pytest = facts.has_test_functions
+            || facts.imports_module("pytest")
+            || package.depends_on(Language::Python, "pytest");
+        if !needs_pytest && facts.imports_module("unittest") { Runner::Unittest } else { Runner::Pytest }
+    }
+}
+
+fn extract(text: &str, role: Role) -> Result<Facts, ParseFailure> {
     let parsed = parse(text)?;
     let comments = if role == Role::Source { comments(&parsed) } else { Vec::new() };
     let mut walker = Walker {
-        out: Builder::new(text, Language::Python, role, &comments),
+        out: Builder::new(text, &DIALECT, role, &comments),
         place: Place::Module,
         executor: MODULE,
         class: None,
@@ -164,5 +203,3 @@ impl<'s> Visitor<'s> for Walker<'s> {
         comprehension.ifs.iter().for_each(|condition| self.visit_expr(condition));
     }
 }
-
-impl crate::scan::syntax::Syntax for super::Python {}
