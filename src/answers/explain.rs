@@ -174,13 +174,13 @@ pub fn link(index: &Index, unit: CodeUnit) -> Link<'_> {
 }
 
 fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option<FileId>) -> OfFunction<'m> {
-    let (index, calls, function) = (&model.index, model.calls(), FunctionRow::of(model, id));
-    let (chain, callers) = (calls.chain(index, reach, id), calls.callers(index, id));
+    let index = &model.index;
+    let function = FunctionRow::of(model, id);
+    let chain = model.calls().chain(index, reach, id);
+    let callers = model.calls().callers(index, id);
     let namers = index.test_files().filter(|(_, test)| test.links.binary_search(&index.name_of(id)).is_ok());
     let (opaque, plain): (Vec<_>, Vec<_>) = namers.map(|(id, _)| id).partition(|&test| is_opaque(model, test));
-    let importers = Trail::backward(model.imports(), [index.file_of(id)].into_iter(), Why::is_certain);
-    let is_test = |node: &u32| index.files.get(*node as usize).is_some_and(|file| file.is_runnable());
-    let importing: Vec<_> = importers.found.iter().copied().filter(is_test).collect();
+    let importing = importing_tests(model, index.file_of(id));
     let why = match test.map(|test| &index.file(test).path) {
         None if function.verdict.evidence == Evidence::NeverRan && !chain.is_empty() => {
             "Its body did not run, though imports and calls lead to it from a test.".into()
@@ -197,27 +197,32 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
         None if callers.is_empty() => "Tests import its file, but nothing that they reach uses it.".into(),
         None => "Tests import its file, but reach none of its callers in a way that could run it.".into(),
     };
-    let has_run_it = |(path, test): &(&String, &Traced)| {
-        test.functions.binary_search(&model.keys()[id as usize]).is_ok()
-            && is_current(index, path, test.digest).is_some()
-    };
     OfFunction {
         why,
         chain: chain.into_iter().map(|unit| link(index, unit)).collect(),
         callers: callers.into_iter().take(MAX_LISTED).map(|unit| link(index, unit)).collect(),
         named_by: opaque.iter().chain(&plain).take(MAX_LISTED).map(|&test| &*index.file(test).path).collect(),
-        run_by: model
-            .measured()
-            .tests
-            .iter()
-            .filter(has_run_it)
-            .map(|(path, _)| path.as_str())
-            .take(MAX_LISTED)
-            .collect(),
+        run_by: measured_tests(model, id).take(MAX_LISTED).collect(),
         survivors: survivors(model, id),
         suggested_test_file: fitting_test(model, index.file_of(id), &importing),
         function,
     }
+}
+
+/// The tests that import a source, however indirectly. The nearest come first.
+fn importing_tests(model: &Model, source: FileId) -> Vec<FileId> {
+    let importers = Trail::backward(model.imports(), [source].into_iter(), Why::is_certain);
+    let is_test = |node: &u32| model.index.files.get(*node as usize).is_some_and(|file| file.is_runnable());
+    importers.found.iter().copied().filter(is_test).collect()
+}
+
+/// The test files that were measured to run a function, and have not changed since.
+fn measured_tests(model: &Model, id: FunctionId) -> impl Iterator<Item = &str> {
+    let has_run_it = move |(path, test): &(&String, &Traced)| {
+        test.functions.binary_search(&model.keys()[id as usize]).is_ok()
+            && is_current(&model.index, path, test.digest).is_some()
+    };
+    model.measured().tests.iter().filter(has_run_it).map(|(path, _)| path.as_str())
 }
 
 /// A test that is named after the source, else one that imports it directly, else a new file where its neighbours
@@ -235,6 +240,6 @@ fn fitting_test(model: &Model, source: FileId, importing: &[FileId]) -> String {
     let shared = |path: &str| path.bytes().zip(file.path.bytes()).take_while(|(a, b)| a == b).count();
     let peers = index.runnable().filter(|(_, test)| test.package == file.package && test.language == file.language);
     let nearest = peers.map(|(_, test)| &*test.path).min_by_key(|path| (std::cmp::Reverse(shared(path)), path.len()));
-    let apart = nearest.filter(|path| crate::workspace::walk::in_test_folder(path, index.rules)).map(paths::parent);
+    let apart = nearest.filter(|path| index.rules.in_test_folder(path)).map(paths::parent);
     ecosystem.new_test_path(index, file, apart)
 }

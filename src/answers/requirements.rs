@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::{Project, View};
 use crate::workspace::error::Diagnostic;
-use crate::workspace::walk::Rules;
 
 /// With a number, these name an encoding, algorithm, standard, licence or time zone.
 #[rustfmt::skip]
@@ -58,7 +57,7 @@ pub fn matrix<'m>(view: &View<'m>) -> Vec<Requirement<'m>> {
     let mut listed = FxHashSet::default();
     for file in view.sources() {
         for id in &index.file(file).facts.requirements {
-            if index.rules == Rules::Native && names_a_standard(id) {
+            if index.rules.policy().knows_standards && names_a_standard(id) {
                 continue;
             }
             let at = *row_of.entry(id.as_str()).or_insert_with(|| {

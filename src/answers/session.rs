@@ -10,7 +10,7 @@ use crate::scan::index::Index;
 use crate::scan::index::cache::Cache;
 use crate::scan::index::known::Known;
 use crate::workspace::progress::Progress;
-use crate::workspace::walk::Rules;
+use crate::workspace::rules::Rules;
 
 /// How many projects a server keeps in memory.
 const MAX_RESIDENT: usize = 4;
@@ -39,7 +39,7 @@ impl Session {
     pub fn model(&self, root: &Path, rules: Rules) -> Result<Model> {
         let root = &crate::workspace::root::exact(root)?;
         tracing::debug!(?root, "reading the project");
-        let cache = self.cache.as_deref().filter(|_| rules == Rules::Native);
+        let cache = self.cache.as_deref().filter(|_| rules.policy().uses_cache);
         let recall = cache
             .map(|cache| || self.take_resident(root).map(Known::from).or_else(|| cache.load(root)).unwrap_or_default());
         let mut index = Index::build(root, rules, recall, &self.progress)?;

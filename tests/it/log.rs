@@ -30,6 +30,29 @@ fn verbose_times_the_stages_and_leaves_the_result_alone() {
 }
 
 #[test]
+fn verbose_says_why_a_file_was_skipped() {
+    let project = Project::new(&[("gapscan.toml", "exclude = 'old.py'"), ("old.py", ""), ("new.py", "")]);
+    let log = project.run(&["--verbose"]).stderr;
+    assert_has_line(&log, &["skipped old.py", "`exclude`"]);
+    assert_has_line(&log, &["walk", "time.busy="]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_files_name_neither_steers_the_terminal_nor_starts_a_line() {
+    let project = Project::new(&[("gapscan.toml", "exclude = 'old*'"), ("old\x1b[2J\r\u{202e}\nforged.py", "")]);
+    let log = project.run(&["--verbose"]).stderr;
+    assert_has_line(&log, &["skipped old", "forged.py"]);
+    assert!(!log.contains(['\x1b', '\r', '\u{202e}']), "{log:?}");
+}
+
+#[test]
+fn verbose_shows_the_command_of_each_child() {
+    let project = Project::new(&[("a.test.js", "require('node:test')('a', () => {})")]);
+    assert_has_line(&project.run(&["run", "--verbose"]).stderr, &["starting", "node", "--test"]);
+}
+
+#[test]
 fn the_variable_filters_the_log() {
     let project = Project::shop();
     let arguments = ["gaps", "--format", "json"];

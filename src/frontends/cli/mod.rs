@@ -20,7 +20,7 @@ use crate::answers::session::Session;
 use crate::scan::index::cache::Cache;
 use crate::scan::syntax;
 use crate::workspace::error::{Failed, Usage};
-use crate::workspace::walk::Rules;
+use crate::workspace::rules::Rules;
 use args::{Cli, Command, Scope};
 use shell::Shell;
 

@@ -10,7 +10,7 @@ use super::console::Console;
 use crate::answers::session::Session;
 use crate::answers::{Origin, Project};
 use crate::workspace::root;
-use crate::workspace::walk::Rules;
+use crate::workspace::rules::Rules;
 
 pub struct Shell {
     pub global: Global,

@@ -13,7 +13,7 @@ use crate::answers::session::Session;
 use crate::answers::{Origin, Project};
 use crate::evidence::model::Model;
 use crate::workspace::error::Usage;
-use crate::workspace::walk::Rules;
+use crate::workspace::rules::Rules;
 
 /// A far larger budget would overflow the clock.
 const MAX_BUDGET_SECONDS: f64 = 1e7;

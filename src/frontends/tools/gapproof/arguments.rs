@@ -11,7 +11,7 @@ use crate::frontends::tools::Toolbox;
 use crate::frontends::tools::paging::Paged;
 use crate::frontends::tools::toolbox::folder;
 use crate::workspace::error::Usage;
-use crate::workspace::walk::Rules;
+use crate::workspace::rules::Rules;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Root {
