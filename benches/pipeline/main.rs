@@ -4,6 +4,7 @@
 //! under valgrind.
 
 mod repository;
+mod walks;
 
 use std::hint::black_box;
 use std::time::Duration;
@@ -97,6 +98,7 @@ fn time() {
             });
         }
     }
+    walks::compare(&mut criterion);
     criterion.final_summary();
 }
 
@@ -105,7 +107,11 @@ fn main() {
     // One thread does all the work, so that counts repeat and ratios show the algorithm alone.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(8 << 20).build().expect("a thread");
     pool.install(|| match &arguments[..] {
-        [flag] if flag == "--list-workloads" => WORKLOADS.iter().for_each(|(name, _)| println!("{name}")),
+        [flag] if flag == "--list-workloads" => {
+            for (name, _) in WORKLOADS {
+                println!("{name}");
+            }
+        }
         [flag, name] if flag == "--count" => count(name),
         _ => time(),
     });

@@ -7,6 +7,7 @@ mod nesting;
 pub mod patterns;
 pub mod requirements;
 pub mod scopes;
+mod strings;
 
 use serde::{Deserialize, Serialize};
 

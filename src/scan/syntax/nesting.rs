@@ -14,9 +14,13 @@ pub fn is_too_deep(text: &str) -> bool {
         return false;
     }
     let bytes = text.as_bytes();
-    // `floor` is the depth at which the innermost bracket's items start.
-    let (mut floors, mut floor, mut depth) = (Vec::new(), 0, 0);
-    let (mut at, mut after_letter) = (0, false);
+    let mut depth = 0;
+    // The depth at which the innermost bracket's items start.
+    let mut floor = 0;
+    // For each open bracket, the floor and the depth to go on with once it closes.
+    let mut floors = Vec::new();
+    let mut at = 0;
+    let mut after_letter = false;
     while let Some(&byte) = bytes.get(at) {
         at += 1;
         // Most bytes are handled without a branch, which would be mispredicted.

@@ -1,4 +1,4 @@
-//! Lexical scoping for both parsers: ties each identifier to the definition or import that it means.
+//! Lexical scoping for every parser: ties each identifier to the definition or import that it means.
 //!
 //! A name may be used before it is declared, so references wait until their scope closes.
 
@@ -26,16 +26,33 @@ struct Reference {
     path: Range<u32>,
 }
 
+/// Where an open scope's own entries start in the lists of [`Scopes`].
+struct OpenScope {
+    first_reference: usize,
+    first_declaration: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Declaration {
+    name: Sym,
+    /// `None` is a plain variable: it hides outer names and leads nowhere.
+    meaning: Option<Ref>,
+}
+
+#[derive(PartialEq)]
+struct OwnedUse {
+    owner: DefId,
+    used: Use,
+}
+
 #[derive(Default)]
 pub struct Scopes {
     outline: Outline,
-    /// Per open scope, where its references and its declarations start.
-    open: Vec<(usize, usize)>,
-    /// `None` is a plain variable: it hides outer names and leads nowhere.
-    declared: Vec<(Sym, Option<Ref>)>,
+    open: Vec<OpenScope>,
+    declared: Vec<Declaration>,
     waiting: Vec<Reference>,
     paths: Vec<Sym>,
-    uses: Vec<(DefId, Use)>,
+    uses: Vec<OwnedUse>,
     binding_ids: FxHashMap<Binding, u32>,
     published: Vec<DefId>,
 }
@@ -59,7 +76,7 @@ impl Scopes {
     }
 
     pub fn declare(&mut self, name: &str, meaning: Option<Ref>) {
-        self.declared.push((Sym::of(name), meaning));
+        self.declared.push(Declaration { name: Sym::of(name), meaning });
     }
 
     pub fn bind(&mut self, binding: Binding) -> u32 {
@@ -76,8 +93,11 @@ impl Scopes {
     }
 
     pub fn bind_within(&mut self, binding: Ref, path: &[Sym]) -> Ref {
-        let Referent::Binding(start) = binding.referent() else { return binding };
-        Ref::binding(path.iter().fold(start, |of, &name| self.bind(Binding::Attribute(of, name))))
+        let Referent::Binding(mut innermost) = binding.referent() else { return binding };
+        for &name in path {
+            innermost = self.bind(Binding::Attribute(innermost, name));
+        }
+        Ref::binding(innermost)
     }
 
     pub fn export(&mut self, name: Sym, target: Ref) {
@@ -96,7 +116,7 @@ impl Scopes {
     }
 
     pub fn add_use(&mut self, owner: DefId, kind: UseKind, id: u32) {
-        self.uses.push((owner, Use { kind, id }));
+        self.uses.push(OwnedUse { owner, used: Use { kind, id } });
     }
 
     pub fn add_affix(&mut self, owner: DefId, prefix: &str, suffix: &str) {
@@ -108,12 +128,13 @@ impl Scopes {
     pub fn refer(&mut self, owner: DefId, name: &str, path: &[Sym], purpose: Purpose) {
         let start = self.paths.len() as u32;
         self.paths.extend_from_slice(path);
-        let (depth, path) = (self.open.len() as u32, start..self.paths.len() as u32);
+        let depth = self.open.len() as u32;
+        let path = start..self.paths.len() as u32;
         self.waiting.push(Reference { name: Sym::of(name), owner, purpose, depth, path });
     }
 
     pub fn open(&mut self) {
-        self.open.push((self.waiting.len(), self.declared.len()));
+        self.open.push(OpenScope { first_reference: self.waiting.len(), first_declaration: self.declared.len() });
     }
 
     /// Closes a function's scope: what it declares hides the names outside.
@@ -121,30 +142,34 @@ impl Scopes {
         self.close_with(true);
     }
 
-    /// Closes a Python class body, whose names neither hide outer ones nor are seen from its methods.
+    /// Closes a class body whose names neither hide outer ones nor are seen from its methods, as in Python.
     pub fn close_class(&mut self) {
         self.close_with(false);
     }
 
     fn close_with(&mut self, hides: bool) {
         let depth = self.open.len() as u32;
-        let Some((first_reference, first_declared)) = self.open.pop() else { return };
-        if first_declared == self.declared.len() {
+        let Some(OpenScope { first_reference, first_declaration }) = self.open.pop() else { return };
+        if first_declaration == self.declared.len() {
             return;
         }
-        let (mut declared, mut waiting) = (std::mem::take(&mut self.declared), std::mem::take(&mut self.waiting));
-        let names = &mut declared[first_declared..];
+        let mut declared = std::mem::take(&mut self.declared);
+        let mut waiting = std::mem::take(&mut self.waiting);
+        let names = &mut declared[first_declaration..];
         names.sort_unstable();
         let mut kept = first_reference;
         for index in first_reference..waiting.len() {
             let reference = &waiting[index];
-            let first = names.partition_point(|entry| entry.0 < reference.name);
-            let found = names.get(first).is_some_and(|entry| entry.0 == reference.name);
+            let first = names.partition_point(|entry| entry.name < reference.name);
+            let found = names.get(first).is_some_and(|entry| entry.name == reference.name);
             if found && (hides || reference.depth == depth) {
                 // Plain variables sort first, and one of them says as much as all.
-                let after = first + names[first..].partition_point(|entry| *entry == (reference.name, None));
-                let meanings = names[after..].iter().take_while(|entry| entry.0 == reference.name);
-                meanings.filter_map(|entry| entry.1).for_each(|meaning| self.settle(reference, meaning));
+                let after = first
+                    + names[first..].partition_point(|entry| entry.name == reference.name && entry.meaning.is_none());
+                let meanings = names[after..].iter().take_while(|entry| entry.name == reference.name);
+                for meaning in meanings.filter_map(|entry| entry.meaning) {
+                    self.settle(reference, meaning);
+                }
                 if after > first && hides {
                     self.settle_unknown(reference);
                 }
@@ -155,8 +180,9 @@ impl Scopes {
             }
         }
         waiting.truncate(kept);
-        declared.truncate(first_declared);
-        (self.declared, self.waiting) = (declared, waiting);
+        declared.truncate(first_declaration);
+        self.declared = declared;
+        self.waiting = waiting;
     }
 
     fn settle(&mut self, reference: &Reference, meaning: Ref) {
@@ -197,7 +223,9 @@ impl Scopes {
 
     /// Makes every top-level name importable, as Python does.
     pub fn export_top_level(&mut self) {
-        self.outline.exports.extend(self.declared.iter().filter_map(|&(name, meaning)| Some((name, meaning?))));
+        self.outline
+            .exports
+            .extend(self.declared.iter().filter_map(|declared| Some((declared.name, declared.meaning?))));
     }
 
     /// The outline, and the definitions that are visible to other files.
@@ -213,16 +241,16 @@ impl Scopes {
             }
         }
         let Self { mut outline, mut uses, published, .. } = self;
-        uses.sort_unstable_by_key(|(owner, used)| {
+        uses.sort_unstable_by_key(|OwnedUse { owner, used }| {
             u64::from(*owner) << 36 | (used.kind as u64) << 32 | u64::from(used.id)
         });
         uses.dedup();
         let mut end = 0;
         for (id, def) in (0..).zip(&mut outline.defs) {
-            end += uses[end..].iter().take_while(|entry| entry.0 == id).count();
+            end += uses[end..].iter().take_while(|entry| entry.owner == id).count();
             def.uses_end = end as u32;
         }
-        outline.uses = uses.iter().map(|entry| entry.1).collect();
+        outline.uses = uses.iter().map(|entry| entry.used).collect();
         outline.exports.sort_unstable();
         outline.exports.dedup();
         outline.defs.shrink_to_fit();

@@ -8,16 +8,15 @@ mod setup;
 mod stand_ins;
 mod standard;
 mod styles;
+mod tsconfig;
 pub mod workspace;
 
 use std::sync::{Arc, OnceLock};
 
-use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::dependencies::npm_named;
-use super::layout::is_tsconfig;
+use super::layout::npm::split_package;
 use super::layout::runner_config::runner_of;
 use super::syntax::styles::LOADER;
 use crate::analysis::resolve::tree::{Node, Tree};
@@ -31,17 +30,11 @@ use crate::workspace::paths;
 use file_names::FindModule;
 use stand_ins::StandIns;
 use styles::Stylesheets;
-use workspace::{Mount, Workspace, mounted, split_package};
+use tsconfig::TsConfigs;
+use workspace::Workspace;
 
 /// What the bare imports of a folder resolved to.
 pub type Memo<'i> = FxHashMap<(&'i str, &'i str), Target>;
-
-#[derive(Default)]
-struct TsConfigs {
-    /// `tsconfig.json` comes first.
-    loaded: Vec<Arc<TsConfig>>,
-    is_broken: bool,
-}
 
 pub struct Resolver<'i> {
     index: &'i Index,
@@ -79,59 +72,16 @@ impl<'i> Resolver<'i> {
             outputs: OnceLock::new(),
         });
         let folder_names = tree.folders().map(|folder| paths::file_name(folder).to_lowercase()).collect();
-        let mut resolver = Self {
+        Self {
             index,
-            workspace,
             stand_ins: StandIns::new(index, tree),
             stylesheets: Stylesheets::default(),
             has_regex_aliases: aliases::has_regex(&index.layout),
-            tsconfigs: FxHashMap::default(),
+            tsconfigs: tsconfig::load(index, &workspace, diagnostics),
+            workspace,
             folder_names,
             declared_types,
-        };
-        resolver.load_tsconfigs(diagnostics);
-        resolver
-    }
-
-    fn load_tsconfigs(&mut self, diagnostics: &mut Vec<Diagnostic>) {
-        let mut files: Vec<&str> =
-            self.index.others.iter().filter(|it| it.ends_with(".json") && is_tsconfig(paths::file_name(it))).collect();
-        files.sort_by_key(|path| path.len());
-        let options = ResolveOptions {
-            condition_names: ["node", "import"].map(String::from).into(),
-            extensions: [".js", ".json"].map(String::from).into(),
-            symlinks: false,
-            node_path: false,
-            ..ResolveOptions::default()
-        };
-        let loader = ResolverGeneric::new_with_file_system(Mount(Arc::clone(&self.workspace)), options);
-        let load = |path: &&str| loader.resolve_tsconfig(mounted(path));
-        let mut outputs = FxHashMap::default();
-        for (path, loaded) in files.iter().zip(files.par_iter().map(load).collect::<Vec<_>>()) {
-            let folder = self.tsconfigs.entry(paths::parent(path).into()).or_default();
-            // A base that is only not installed, such as `@tsconfig/node20`, has no paths into this project.
-            let is_harmful = |error: &&ResolveError| match error {
-                ResolveError::TsconfigNotFound(base) => {
-                    self.workspace.unmounted(base).is_some_and(|base| !base.contains("node_modules"))
-                }
-                _ => true,
-            };
-            let inherited = loaded.iter().flat_map(|config| config.diagnostics()).map(|problem| &problem.error);
-            if let Some(error) = loaded.as_ref().err().or(inherited.into_iter().find(is_harmful)) {
-                let why = error.to_string().replace(&*mounted("").to_string_lossy(), "");
-                let message = format!("cannot be read whole ({why}), so more tests are selected than may be needed");
-                diagnostics.push(Diagnostic::new(*path, message));
-                folder.is_broken = true;
-            }
-            let Ok(config) = loaded else { continue };
-            let output = config.compiler_options.out_dir.as_ref().map(|dir| config.directory().join(dir));
-            let output = output.and_then(|dir| self.workspace.unmounted(&dir)).filter(|dir| dir != paths::parent(path));
-            if let Some(output) = output {
-                outputs.entry(output).or_insert(paths::parent(path).to_owned());
-            }
-            folder.loaded.push(config);
         }
-        self.workspace.outputs.get_or_init(|| outputs);
     }
 
     pub fn resolve(&self, file: &'i File, import: &'i Import, memo: &mut Memo<'i>) -> Resolved {
@@ -238,6 +188,7 @@ impl<'i> Resolver<'i> {
         paths::ancestors(folder).filter_map(|folder| self.tsconfigs.get(folder))
     }
 
+    /// An import with a wildcard in it: a glob, or a name with computed parts.
     fn pattern(&self, file: &File, specifier: &str, kind: ImportKind) -> Target {
         let folder = paths::parent(&file.path);
         let home = &self.index.layout.packages.get(file.package).dir;
@@ -246,24 +197,10 @@ impl<'i> Resolver<'i> {
             Some(b'/') => paths::follow(home, &specifier[1..]),
             Some(b'*') if kind == ImportKind::Glob => Some(paths::join(home, specifier)),
             Some(b'*') | None => return Target::Anything,
-            _ => {
-                let aliases::Aliased { by_runner, by_tsconfig, .. } = self.aliased(folder, specifier);
-                let exists = |path: &String| {
-                    self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)))
-                };
-                match by_runner.into_iter().chain(by_tsconfig).find(exists) {
-                    None if split_package(specifier).0.contains('*') || specifier.starts_with("file:") => {
-                        return Target::Anything;
-                    }
-                    None => {
-                        return match self.bare(folder, file.package, specifier) {
-                            Target::Files(_) => Target::Unresolved(None),
-                            other => other,
-                        };
-                    }
-                    path => path,
-                }
-            }
+            _ => match self.aliased_pattern(folder, specifier) {
+                None => return self.package_pattern(file, specifier),
+                path => path,
+            },
         };
         let Some(path) = path else { return Target::Unresolved(None) };
         let pattern = if kind == ImportKind::Glob {
@@ -273,6 +210,25 @@ impl<'i> Resolver<'i> {
         };
         let is_empty = kind != ImportKind::Glob && pattern.files(&self.workspace.tree).next().is_none();
         if is_empty { Target::Unresolved(None) } else { Target::Pattern(pattern.into()) }
+    }
+
+    /// What the first alias that leads to a folder of the project makes of a pattern.
+    fn aliased_pattern(&self, folder: &str, specifier: &str) -> Option<String> {
+        let aliased = self.aliased(folder, specifier);
+        let exists =
+            |path: &String| self.workspace.tree.is_folder(paths::parent(path.split('*').next().unwrap_or(path)));
+        aliased.by_runner.into_iter().chain(aliased.by_tsconfig).find(exists)
+    }
+
+    /// A pattern that starts with a package's name. Which of that package's files it means is not known.
+    fn package_pattern(&self, file: &File, specifier: &str) -> Target {
+        if split_package(specifier).0.contains('*') || specifier.starts_with("file:") {
+            return Target::Anything;
+        }
+        match self.bare(paths::parent(&file.path), file.package, specifier) {
+            Target::Files(_) => Target::Unresolved(None),
+            other => other,
+        }
     }
 }
 

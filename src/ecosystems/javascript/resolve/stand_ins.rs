@@ -8,7 +8,6 @@ use crate::analysis::resolve::Nodes;
 use crate::analysis::resolve::tree::{Node, Tree};
 use crate::ecosystems::javascript::layout::aliases::Resolution;
 use crate::ecosystems::javascript::layout::files::json_with_comments;
-use crate::ecosystems::javascript::layout::is_tsconfig;
 use crate::ecosystems::javascript::layout::plugins::REACT_NATIVE_PLATFORMS;
 use crate::ecosystems::{Language, Runner};
 use crate::scan::index::Index;
@@ -86,8 +85,7 @@ fn suffixes(index: &Index) -> FxHashSet<String> {
     if index.layout.packages.all.iter().any(is_native_app) {
         suffixes.extend(REACT_NATIVE_PLATFORMS.iter().map(|platform| format!(".{platform}")));
     }
-    let is_wanted = |path: &&str| path.ends_with(".json") && is_tsconfig(paths::file_name(path));
-    let tsconfigs: Vec<_> = index.others.iter().filter(is_wanted).collect();
+    let tsconfigs = super::tsconfig::paths_in(index);
     suffixes.par_extend(tsconfigs.par_iter().flat_map_iter(|path| module_suffixes(index, path)));
     suffixes
 }

@@ -39,19 +39,30 @@ impl Walker<'_> {
             definition.trigger = Trigger::Parent;
             definition.start = definition.start.min(class.decorators[0].span.start);
         }
-        self.execute(|walker| class.decorators.iter().for_each(|decorator| walker.visit_decorator(decorator)));
+        self.execute(|walker| {
+            for decorator in &class.decorators {
+                walker.visit_decorator(decorator);
+            }
+        });
         let (def, outer) = self.out.enter(&Definition { kind: DefKind::Class, ..definition }, None);
         let around = self.context;
         self.context = Context { executor: around.executor, this_is_instance: true, ..Context::default() };
         let base = class.heritage_expression().filter(|base| dotted_text(base).is_none_or(|name| name != "Error"));
-        let computed_base = base.filter(|base| !self.dotted_name(base, UseKind::Base));
+        let computed_base = match base {
+            Some(base) if self.dotted_name(base, UseKind::Base) => None,
+            other => other,
+        };
         if decorated || computed_base.is_some() {
             self.out.add_use(UseKind::LibraryBase, 0);
         }
-        self.execute(|walker| computed_base.into_iter().for_each(|base| walker.visit_expression(base)));
+        if let Some(base) = computed_base {
+            self.execute(|walker| walker.visit_expression(base));
+        }
         if self.out.open_scope() {
             self.context.types_are_uses = decorated;
-            class.body.body.iter().for_each(|element| self.class_element(element));
+            for element in &class.body.body {
+                self.class_element(element);
+            }
             self.out.scopes.close();
         }
         self.context = around;
@@ -60,36 +71,36 @@ impl Walker<'_> {
     }
 
     fn class_element(&mut self, element: &ClassElement) {
-        let (member, value, is_static) = match element {
+        match element {
             ClassElement::MethodDefinition(method) => {
                 let MethodDefinition { key, decorators, accessibility, .. } = &**method;
                 let member = Member { key, decorators, accessibility: *accessibility, start: method.span.start };
-                return self.method(&member, (&*method.value).into());
+                self.method(&member, (&*method.value).into());
             }
             ClassElement::PropertyDefinition(field) => {
                 let PropertyDefinition { key, decorators, accessibility, value, .. } = &**field;
-                field.type_annotation.iter().for_each(|annotation| self.visit_ts_type_annotation(annotation));
-                (
-                    Member { key, decorators, accessibility: *accessibility, start: field.span.start },
-                    value,
-                    field.r#static,
-                )
+                if let Some(annotation) = &field.type_annotation {
+                    self.visit_ts_type_annotation(annotation);
+                }
+                let member = Member { key, decorators, accessibility: *accessibility, start: field.span.start };
+                self.field(&member, value.as_ref(), field.r#static);
             }
             ClassElement::AccessorProperty(field) => {
                 let AccessorProperty { key, decorators, accessibility, value, .. } = &**field;
-                (
-                    Member { key, decorators, accessibility: *accessibility, start: field.span.start },
-                    value,
-                    field.r#static,
-                )
+                let member = Member { key, decorators, accessibility: *accessibility, start: field.span.start };
+                self.field(&member, value.as_ref(), field.r#static);
             }
-            ClassElement::StaticBlock(block) => return self.static_code(|walker| walker.visit_statements(&block.body)),
-            ClassElement::TSIndexSignature(_) => return,
-        };
-        if let Some(callable) = value.as_ref().and_then(Callable::of) {
-            return self.method(&member, callable);
+            ClassElement::StaticBlock(block) => self.static_code(|walker| walker.visit_statements(&block.body)),
+            ClassElement::TSIndexSignature(_) => {}
         }
-        self.member_header(&member);
+    }
+
+    /// A field that holds a function counts as a method.
+    fn field(&mut self, member: &Member, value: Option<&Expression>, is_static: bool) {
+        if let Some(callable) = value.and_then(Callable::of) {
+            return self.method(member, callable);
+        }
+        self.member_header(member);
         match value {
             Some(value) if is_static => self.static_code(|walker| walker.visit_expression(value)),
             Some(value) => self.visit_expression(value),
@@ -108,8 +119,12 @@ impl Walker<'_> {
 
     fn member_header(&mut self, member: &Member) {
         self.execute(|walker| {
-            member.decorators.iter().for_each(|decorator| walker.visit_decorator(decorator));
-            member.key.as_expression().into_iter().for_each(|key| walker.visit_expression(key));
+            for decorator in member.decorators {
+                walker.visit_decorator(decorator);
+            }
+            if let Some(key) = member.key.as_expression() {
+                walker.visit_expression(key);
+            }
         });
     }
 

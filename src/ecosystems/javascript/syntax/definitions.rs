@@ -143,12 +143,18 @@ impl<'s> Walker<'s> {
                 self.context.types_are_uses = around.types_are_uses;
                 self.visit_formal_parameters(&function.params);
                 self.context.types_are_uses = false;
-                function.return_type.iter().for_each(|annotation| self.visit_ts_type_annotation(annotation));
-                function.body.iter().for_each(|body| self.visit_statements(&body.statements));
+                if let Some(annotation) = &function.return_type {
+                    self.visit_ts_type_annotation(annotation);
+                }
+                if let Some(body) = &function.body {
+                    self.visit_statements(&body.statements);
+                }
             }
             Callable::Arrow(arrow) => {
                 self.visit_formal_parameters(&arrow.params);
-                arrow.return_type.iter().for_each(|annotation| self.visit_ts_type_annotation(annotation));
+                if let Some(annotation) = &arrow.return_type {
+                    self.visit_ts_type_annotation(annotation);
+                }
                 self.visit_arrow_function_body(&arrow.body);
             }
         }
@@ -187,7 +193,9 @@ impl<'s> Walker<'s> {
     }
 
     pub fn variable(&mut self, declarator: &VariableDeclarator) {
-        declarator.type_annotation.iter().for_each(|annotation| self.visit_ts_type_annotation(annotation));
+        if let Some(annotation) = &declarator.type_annotation {
+            self.visit_ts_type_annotation(annotation);
+        }
         let Some(value) = &declarator.init else { return self.visit_binding_pattern(&declarator.id) };
         if self.bind_required(&declarator.id, value) || self.take_apart(&declarator.id, value) {
             return;
@@ -297,8 +305,12 @@ impl<'s> Walker<'s> {
         self.context.exporting = true;
         let mut names = Vec::new();
         match declaration {
-            Declaration::FunctionDeclaration(function) => _ = self.function_declaration(function, function.span.start),
-            Declaration::ClassDeclaration(class) => _ = self.class_declaration(class),
+            Declaration::FunctionDeclaration(function) => {
+                self.function_declaration(function, function.span.start);
+            }
+            Declaration::ClassDeclaration(class) => {
+                self.class_declaration(class);
+            }
             Declaration::TSImportEqualsDeclaration(import) => self.import_equals(import),
             Declaration::VariableDeclaration(variables) => {
                 self.visit_variable_declaration(variables);

@@ -149,7 +149,9 @@ impl Walker<'_> {
     /// Notes a use of some members of `a.b.c`. Says whether the object has that form.
     fn only_members(&mut self, object: &Expression, names: &[Sym]) -> bool {
         let (head @ Expression::Identifier(_), path) = split_members(object) else { return false };
-        names.iter().for_each(|&name| self.members_of(head, &[&path[..], &[name]].concat()));
+        for &name in names {
+            self.members_of(head, &[&path[..], &[name]].concat());
+        }
         true
     }
 
@@ -168,7 +170,10 @@ impl Walker<'_> {
             && call.callee_name() == Some("spyOn")
             && object.as_expression().is_some_and(|object| self.only_members(object, &[Sym::of(&name.value)]))
         {
-            return rest.iter().for_each(|argument| self.visit_argument(argument));
+            for argument in rest {
+                self.visit_argument(argument);
+            }
+            return;
         }
         if self.out.role.is_test() && declares_case(&call.callee) {
             match call.arguments.first().and_then(Argument::as_expression) {
@@ -204,7 +209,9 @@ impl Walker<'_> {
         if template.quasis.len() > 1 && template.span.size() < 120 {
             self.out.computed_string(&template_shape(template));
         }
-        template.quasis.last().into_iter().for_each(|tail| self.out.string(&tail.value.raw));
+        if let Some(tail) = template.quasis.last() {
+            self.out.string(&tail.value.raw);
+        }
         self.visit_expressions(&template.expressions);
     }
 }

@@ -113,13 +113,15 @@ impl Walker<'_> {
             ExportDefaultDeclarationKind::FunctionDeclaration(function) => self.function_declaration(function, start),
             ExportDefaultDeclarationKind::ClassDeclaration(class) => Some(self.class_declaration(class)),
             other => {
-                return other
-                    .as_expression()
-                    .into_iter()
-                    .for_each(|it| self.export_value(Sym::of("default"), it, start));
+                if let Some(value) = other.as_expression() {
+                    self.export_value(Sym::of("default"), value, start);
+                }
+                return;
             }
         };
-        def.into_iter().for_each(|def| self.out.scopes.export(Sym::of("default"), Ref::def(def)));
+        if let Some(def) = def {
+            self.out.scopes.export(Sym::of("default"), Ref::def(def));
+        }
     }
 
     /// `module.exports = value`.
@@ -243,11 +245,15 @@ impl Walker<'_> {
             "requireMock" | "importMock" | "createMockFromModule" => self.load_whole_as(first, ImportKind::Mock),
             // With `{ virtual: true }`, the module need not exist.
             "mock" | "doMock" | "unstable_mockModule" if call.arguments.len() == 3 => {
-                _ = self.load(first, ImportKind::Named)
+                self.load(first, ImportKind::Named);
             }
             "mock" | "doMock" | "unstable_mockModule" => match first {
-                Expression::ImportExpression(import) => _ = self.load(&import.source, ImportKind::Mock),
-                _ => _ = self.load(first, ImportKind::Mock),
+                Expression::ImportExpression(import) => {
+                    self.load(&import.source, ImportKind::Mock);
+                }
+                _ => {
+                    self.load(first, ImportKind::Mock);
+                }
             },
             "import.meta.glob" | "import.meta.globEager" => self.glob(first),
             "require.context" => self.out.import_whole(&(shape(first) + "/*"), ImportKind::Computed, call.span.start),
@@ -256,14 +262,18 @@ impl Walker<'_> {
                 return false;
             }
         }
-        call.arguments[1..].iter().for_each(|argument| self.visit_argument(argument));
+        for argument in &call.arguments[1..] {
+            self.visit_argument(argument);
+        }
         true
     }
 
     fn glob(&mut self, patterns: &Expression) {
         match patterns {
             Expression::ArrayExpression(list) => {
-                list.elements.iter().filter_map(|it| it.as_expression()).for_each(|it| self.glob(it))
+                for pattern in list.elements.iter().filter_map(|element| element.as_expression()) {
+                    self.glob(pattern);
+                }
             }
             // Leaving out an exclusion only widens the answer.
             one if shape(one).starts_with('!') => {}

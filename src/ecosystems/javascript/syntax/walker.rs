@@ -54,8 +54,12 @@ impl<'a> Visit<'a> for Walker<'_> {
             Statement::ExportDefaultDeclaration(export) => self.export_default(export),
             Statement::TSExportAssignment(export) => self.export_module(&export.expression, export.span.start),
             Statement::ExportDeclaration(export) => self.export_declaration(&export.declaration),
-            Statement::FunctionDeclaration(function) => _ = self.function_declaration(function, function.span.start),
-            Statement::ClassDeclaration(class) => _ = self.class_declaration(class),
+            Statement::FunctionDeclaration(function) => {
+                self.function_declaration(function, function.span.start);
+            }
+            Statement::ClassDeclaration(class) => {
+                self.class_declaration(class);
+            }
             // A name that stands alone only keeps its import from looking unused.
             Statement::ExpressionStatement(alone) if alone.expression.is_identifier_reference() => {}
             Statement::IfStatement(_) | Statement::WhileStatement(_) | Statement::DoWhileStatement(_) => {

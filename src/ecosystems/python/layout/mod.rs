@@ -71,7 +71,7 @@ fn parse(name: &str, text: &str) -> Result<Value, String> {
     match paths::split_extension(name).1 {
         ".toml" => toml::from_str(text).map_err(|error| error.message().to_owned()),
         ".py" => Ok(entry_points::of_setup_script(text)),
-        _ => Ok(ini::parse(text)),
+        _ => ini::parse(text),
     }
 }
 

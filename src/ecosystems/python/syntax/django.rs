@@ -5,7 +5,7 @@ use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Expr};
 
 use super::expressions::shape;
-use super::{Indirect, Place, Walker, last_name, span};
+use super::{Indirect, Scope, Walker, last_name, span};
 use crate::scan::facts::ImportKind;
 use crate::scan::outline::{DefKind, Trigger, UseKind};
 use crate::scan::syntax::builder::{Definition, is_name_byte};
@@ -42,7 +42,7 @@ impl<'s> Walker<'s> {
     /// Visits the value of an assignment or a keyword, which may be a setting.
     pub(super) fn named_value(&mut self, name: &str, value: &'s Expr) {
         self.setting(name, value);
-        if self.place == Place::Module && REQUEST_SETTINGS.contains(&name) {
+        if self.scope == Scope::Module && REQUEST_SETTINGS.contains(&name) {
             return self.on_request(value);
         }
         // Making a client sends nothing, and its later use is known by its name.
@@ -57,10 +57,10 @@ impl<'s> Walker<'s> {
     /// Notes the modules that a setting names, even by a single word.
     pub(super) fn setting(&mut self, name: &str, value: &Expr) {
         if lists_apps(name) {
-            self.out.facts.is_django_settings |= name == "INSTALLED_APPS" && self.place != Place::Function;
+            self.out.facts.is_django_settings |= name == "INSTALLED_APPS" && self.scope != Scope::Function;
             self.apps(name, value);
         } else if name == "ROOT_URLCONF" {
-            self.out.facts.is_django_settings |= self.place != Place::Function;
+            self.out.facts.is_django_settings |= self.scope != Scope::Function;
             self.module_named_by(value);
         }
     }

@@ -4,7 +4,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr};
 use smallvec::SmallVec;
 
-use super::{Place, Walker, last_name, span};
+use super::{Scope, Walker, last_name, span};
 use crate::scan::facts::Sym;
 use crate::scan::outline::{MODULE, Ref, UseKind};
 use crate::scan::syntax::scopes::Purpose;
@@ -31,7 +31,9 @@ fn write_shape(expr: &Expr, depth: u8, text: &mut String) {
     match expr {
         Expr::StringLiteral(literal) => text.push_str(literal.value.to_str()),
         Expr::FString(string) => {
-            string.value.elements().for_each(|part| text.push_str(part.as_literal().map_or("*", |part| &part.value)));
+            for part in string.value.elements() {
+                text.push_str(part.as_literal().map_or("*", |part| &part.value));
+            }
         }
         Expr::BinOp(ast::ExprBinOp { left, op: ast::Operator::Add, right, .. }) if depth > 0 => {
             write_shape(left, depth - 1, text);
@@ -64,7 +66,7 @@ impl<'s> Walker<'s> {
         self.note_request(expr);
         match expr {
             Expr::Name(name) if name.ctx.is_store() => {
-                if self.place == Place::Function && !self.not_local.contains(&name.id.as_str()) {
+                if self.scope == Scope::Function && !self.not_local.contains(&name.id.as_str()) {
                     self.out.scopes.declare(&name.id, None);
                 }
             }
@@ -88,7 +90,9 @@ impl<'s> Walker<'s> {
             }
             Expr::Lambda(lambda) => {
                 let defaults = lambda.parameters.iter().flat_map(|all| all.iter_non_variadic_params());
-                defaults.filter_map(|parameter| parameter.default()).for_each(|default| self.visit_expr(default));
+                for default in defaults.filter_map(|parameter| parameter.default()) {
+                    self.visit_expr(default);
+                }
                 self.visit_expr(&lambda.body);
             }
             Expr::If(_) | Expr::BoolOp(_) => {
@@ -141,7 +145,11 @@ impl<'s> Walker<'s> {
             Expr::Name(_) => {}
             Expr::Attribute(attribute) if self.is_self(&attribute.value) => self.visit_expr(expr),
             Expr::Attribute(attribute) if attribute.attr.starts_with(char::is_uppercase) => {}
-            Expr::Tuple(classes) => classes.iter().for_each(|class| self.compared_class(class)),
+            Expr::Tuple(classes) => {
+                for class in classes {
+                    self.compared_class(class);
+                }
+            }
             _ => self.visit_expr(expr),
         }
     }
@@ -173,7 +181,10 @@ impl<'s> Walker<'s> {
                     self.out.scopes.refer(self.out.owner, &variable.id, &path, Purpose::Use(UseKind::Whole));
                     self.visit_expr(&call.func);
                     let keywords = call.arguments.keywords.iter().map(|keyword| &keyword.value);
-                    return rest.iter().chain(keywords).for_each(|argument| self.visit_expr(argument));
+                    for argument in rest.iter().chain(keywords) {
+                        self.visit_expr(argument);
+                    }
+                    return;
                 }
             }
             ("globals", []) => self.out.add_use(UseKind::Whole, Ref::def(MODULE).0),

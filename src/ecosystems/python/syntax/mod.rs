@@ -5,6 +5,7 @@ mod discovery;
 mod django;
 mod doctests;
 mod expressions;
+mod functions;
 mod imports;
 mod indirect;
 pub mod mutants;
@@ -74,7 +75,7 @@ fn extract(text: &str, role: Role) -> Result<Facts, ParseFailure> {
     let comments = if role == Role::Source { comments(&parsed) } else { Vec::new() };
     let mut walker = Walker {
         out: Builder::new(text, &DIALECT, role, &comments),
-        place: Place::Module,
+        scope: Scope::Module,
         executor: MODULE,
         class: None,
         type_checking: false,
@@ -118,8 +119,9 @@ fn last_name(expr: &Expr) -> &str {
     }
 }
 
+/// The kind of body that a statement is directly in.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Scope {
     Module,
     Class,
     Function,
@@ -127,8 +129,7 @@ enum Place {
 
 struct Walker<'s> {
     out: Builder<'s>,
-    /// The kind of body that the current statement is directly in.
-    place: Place,
+    scope: Scope,
     /// The module or function that runs the current statement.
     executor: DefId,
     /// The innermost class.
@@ -200,6 +201,8 @@ impl<'s> Visitor<'s> for Walker<'s> {
     fn visit_comprehension(&mut self, comprehension: &'s ast::Comprehension) {
         self.out.count_branch();
         self.visit_expr(&comprehension.iter);
-        comprehension.ifs.iter().for_each(|condition| self.visit_expr(condition));
+        for condition in &comprehension.ifs {
+            self.visit_expr(condition);
+        }
     }
 }

@@ -60,7 +60,9 @@ pub fn computed(parts: impl IntoIterator<Item = Value>) -> Value {
 pub fn merge(into: &mut Value, more: Value) {
     match (into, more) {
         (Value::Object(fields), Value::Object(more)) => {
-            more.into_iter().for_each(|(key, value)| merge(fields.entry(key).or_insert(Value::Null), value));
+            for (key, value) in more {
+                merge(fields.entry(key).or_insert(Value::Null), value);
+            }
         }
         (Value::Array(items), Value::Array(more)) => items.extend(more),
         (into, more) => *into = more,
@@ -238,7 +240,9 @@ impl<'t> Evaluator<'_, 't> {
                 let mut whole = Value::Null;
                 // `mergeConfig` may end with a flag.
                 arguments.retain(|part| !part.is_boolean());
-                arguments.into_iter().for_each(|part| merge(&mut whole, part));
+                for part in arguments {
+                    merge(&mut whole, part);
+                }
                 whole
             }
             // A wrapper such as Next's keeps what it is given, and may add to it.

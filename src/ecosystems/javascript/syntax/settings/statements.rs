@@ -188,7 +188,9 @@ impl<'t> Evaluator<'_, 't> {
                     [name] if name == "module" && key == "exports" => self.export("default", Some(value)),
                     [name] if name == "exports" => self.export(key, Some(value)),
                     place => match self.at(place) {
-                        Some(Value::Object(fields)) => _ = fields.insert(key.into(), value),
+                        Some(Value::Object(fields)) => {
+                            fields.insert(key.into(), value);
+                        }
                         _ => return false,
                     },
                 }
@@ -232,7 +234,9 @@ impl<'t> Evaluator<'_, 't> {
                     let before = fields.get(&key).cloned().unwrap_or_default();
                     fields.insert(key, computed([before, unknown]));
                 }
-                (Some(Value::Object(fields)), None) => _ = fields.entry(COMPUTED).or_insert(json!([])),
+                (Some(Value::Object(fields)), None) => {
+                    fields.entry(COMPUTED).or_insert(json!([]));
+                }
                 _ => {}
             }
         }
