@@ -44,7 +44,7 @@ pub struct Stored {
 impl Stored {
     /// A store that cannot be read becomes a diagnostic, and the answer is inferred.
     pub fn read(root: &Path, rules: Rules) -> Self {
-        let measured = if rules == Rules::Native { store::read(&store::path(root)) } else { Ok(Default::default()) };
+        let measured = if rules.policy().uses_store { store::read(&store::path(root)) } else { Ok(Default::default()) };
         let problem = measured.as_ref().err().map(|error| format!("is not used: {error:#}"));
         Self {
             runs: snapshot::runs(root).map_err(|error| format!("{error:#}")),
@@ -127,7 +127,7 @@ impl Model {
 
     /// gapproof's rules know neither imports nor calls.
     pub fn has_graphs(&self) -> bool {
-        self.index.rules == Rules::Native
+        self.index.rules.policy().has_graphs
     }
 
     pub fn verdicts(&self) -> &Verdicts {

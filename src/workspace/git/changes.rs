@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Git, paths_in};
-use crate::workspace::{paths, walk};
+use crate::workspace::paths;
 
 const SUBMODULE_MODE: &str = "160000";
 const LINK_MODE: &str = "120000";
@@ -48,7 +48,7 @@ impl Git {
         let untracked = self.ask(&["ls-files", "-z", "--others", "--exclude-standard"], Vec::new())?;
         for path in paths_in(&untracked) {
             // git lists an untracked repository as its folder. The walk enters it, unless it is in a dot-folder.
-            if self.is_checkout(&path) && !walk::in_dot_folder(&paths::join(&path, ".git")) {
+            if self.is_checkout(&path) && !paths::in_dot_folder(&paths::join(&path, ".git")) {
                 repositories.push(path.clone());
             }
             changed.push(path);

@@ -20,7 +20,6 @@ use super::config::Config;
 use super::error::Diagnostic;
 use super::folders::{self, Dist};
 use super::paths;
-pub use super::paths::in_dot_folder;
 pub use super::read::{read_bytes, read_text};
 use super::rules::Policy;
 pub use super::rules::Rules;
