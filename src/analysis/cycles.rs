@@ -1,38 +1,69 @@
 //! Groups of files that import each other at run time.
 
+use std::cmp::Reverse;
+
 use super::imports::{Edge, ImportGraph, Why};
 use super::resolve::tree::Node;
 
 /// The strongly connected components of more than one file, largest first, by Kosaraju's two passes.
 pub fn cycles(graph: &ImportGraph) -> Vec<Vec<Node>> {
-    let is_loaded = |edge: &&Edge| edge.why == Why::Import && graph.is_file(edge.node);
-    let (mut seen, mut finished) = (vec![false; graph.nodes()], Vec::new());
+    let mut is_grouped = vec![false; graph.nodes()];
+    let mut groups = Vec::new();
+    for start in in_finishing_order(graph).into_iter().rev() {
+        if is_grouped[start as usize] {
+            continue;
+        }
+        let mut group = take_importers(graph, start, &mut is_grouped);
+        if group.len() > 1 {
+            group.sort_unstable();
+            groups.push(group);
+        }
+    }
+    groups.sort_by_key(|group| (Reverse(group.len()), group[0]));
+    groups
+}
+
+fn loads_file(graph: &ImportGraph, edge: &Edge) -> bool {
+    edge.why == Why::Import && graph.is_file(edge.node)
+}
+
+/// The files in the order in which a depth-first search is done with them.
+fn in_finishing_order(graph: &ImportGraph) -> Vec<Node> {
+    let mut is_seen = vec![false; graph.nodes()];
+    let mut finished = Vec::new();
     let mut stack = Vec::new();
     for start in graph.tree.nodes() {
-        if !std::mem::replace(&mut seen[start as usize], true) {
-            stack.push((start, graph.needs(start).iter()));
+        if is_seen[start as usize] {
+            continue;
         }
-        while let Some((node, edges)) = stack.last_mut() {
-            match edges.filter(is_loaded).find(|edge| !std::mem::replace(&mut seen[edge.node as usize], true)) {
-                Some(edge) => stack.push((edge.node, graph.needs(edge.node).iter())),
-                None => {
-                    finished.push(*node);
-                    stack.pop();
-                }
+        is_seen[start as usize] = true;
+        stack.push((start, graph.needs(start).iter()));
+        while let Some((node, edges_left)) = stack.last_mut() {
+            if let Some(edge) = edges_left.find(|edge| loads_file(graph, edge) && !is_seen[edge.node as usize]) {
+                is_seen[edge.node as usize] = true;
+                stack.push((edge.node, graph.needs(edge.node).iter()));
+            } else {
+                finished.push(*node);
+                stack.pop();
             }
         }
     }
-    let mut groups = Vec::new();
-    for start in finished.into_iter().rev() {
-        let mut take = |node: &Node| std::mem::take(&mut seen[*node as usize]);
-        let (mut group, mut next) = (Vec::from_iter(Some(start).filter(&mut take)), 0);
-        while let Some(&node) = group.get(next) {
-            group.extend(graph.needed_by(node).iter().filter(is_loaded).map(|edge| edge.node).filter(&mut take));
-            next += 1;
+    finished
+}
+
+/// `start` and all files that load it, however indirectly, as far as they are in no group yet.
+fn take_importers(graph: &ImportGraph, start: Node, is_grouped: &mut [bool]) -> Vec<Node> {
+    is_grouped[start as usize] = true;
+    let mut group = vec![start];
+    let mut next = 0;
+    while let Some(&node) = group.get(next) {
+        for edge in graph.needed_by(node) {
+            if loads_file(graph, edge) && !is_grouped[edge.node as usize] {
+                is_grouped[edge.node as usize] = true;
+                group.push(edge.node);
+            }
         }
-        group.sort_unstable();
-        groups.extend((group.len() > 1).then_some(group));
+        next += 1;
     }
-    groups.sort_by_key(|group| (std::cmp::Reverse(group.len()), group[0]));
-    groups
+    group
 }

@@ -1,35 +1,121 @@
 //! The edges of a graph in two flat arrays.
 
-pub struct Edges<T> {
-    starts: Vec<u32>,
-    items: Vec<T>,
+use std::marker::PhantomData;
+
+/// The nodes of a graph are numbered from zero.
+pub trait Numbered: Copy {
+    fn from_number(number: usize) -> Self;
+    fn number(self) -> usize;
 }
 
-impl<T: Copy + Default> Edges<T> {
-    /// Each node's edges keep the order in which `pairs` gives them.
-    pub fn new(nodes: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
-        let mut starts = vec![0u32; nodes + 2];
-        pairs.clone().for_each(|(from, _)| starts[from as usize + 2] += 1);
-        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut items = vec![T::default(); starts[nodes + 1] as usize];
-        pairs.for_each(|(from, item)| {
-            let next = &mut starts[from as usize + 1];
-            items[*next as usize] = item;
-            *next += 1;
-        });
-        starts.pop();
-        Self { starts, items }
+impl Numbered for u32 {
+    fn from_number(number: usize) -> Self {
+        number as Self
+    }
+
+    fn number(self) -> usize {
+        self as usize
+    }
+}
+
+/// For each node `N`, a list of edges `E`.
+pub struct Edges<N, E> {
+    /// By node, and one more: where its edges start.
+    starts: Vec<u32>,
+    edges: Vec<E>,
+    node: PhantomData<N>,
+}
+
+impl<N: Numbered, E: Copy + Default> Edges<N, E> {
+    /// `lists` hold each edge with the node that it leaves. A node's edges keep their order.
+    pub fn new(nodes: usize, lists: &[Vec<(N, E)>]) -> Self {
+        let mut counts = Counts::new(nodes);
+        for list in lists {
+            for &(from, _) in list {
+                counts.add(from.number());
+            }
+        }
+        let mut all = Self::with_room_for(counts);
+        for list in lists {
+            for &(from, edge) in list {
+                all.fill_in(from, edge);
+            }
+        }
+        all
+    }
+
+    /// The graph with each edge turned round. `turn` gives the node that an edge leads to, and the edge back.
+    pub fn reversed<R: Copy + Default>(&self, turn: impl Fn(N, E) -> (N, R)) -> Edges<N, R> {
+        let nodes = || (0..self.nodes()).map(N::from_number);
+        let mut counts = Counts::new(self.nodes());
+        for from in nodes() {
+            for &edge in self.of(from) {
+                counts.add(turn(from, edge).0.number());
+            }
+        }
+        let mut reversed = Edges::with_room_for(counts);
+        for from in nodes() {
+            for &edge in self.of(from) {
+                let (to, back) = turn(from, edge);
+                reversed.fill_in(to, back);
+            }
+        }
+        reversed
+    }
+
+    /// Until all edges are filled in, `starts[node + 1]` is where the node's next edge goes. It ends up at the end
+    /// of the node's edges, which is the start of the next node's.
+    fn with_room_for(Counts(mut starts): Counts) -> Self {
+        let mut total = 0;
+        for start in &mut starts {
+            let count = *start;
+            *start = total;
+            total += count;
+        }
+        Self { starts, edges: vec![E::default(); total as usize], node: PhantomData }
+    }
+
+    fn fill_in(&mut self, from: N, edge: E) {
+        let next = &mut self.starts[from.number() + 1];
+        self.edges[*next as usize] = edge;
+        *next += 1;
     }
 
     pub fn nodes(&self) -> usize {
         self.starts.len() - 1
     }
 
-    pub fn of(&self, node: u32) -> &[T] {
-        &self.items[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    pub fn of(&self, node: N) -> &[E] {
+        &self.edges[self.starts[node.number()] as usize..self.starts[node.number() + 1] as usize]
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (u32, T)> + Clone {
-        (0..self.nodes() as u32).flat_map(|from| self.of(from).iter().map(move |&item| (from, item)))
+    pub fn all(&self) -> &[E] {
+        &self.edges
+    }
+}
+
+/// How many edges leave each node, at the position after the node's own.
+struct Counts(Vec<u32>);
+
+impl Counts {
+    fn new(nodes: usize) -> Self {
+        Self(vec![0; nodes + 1])
+    }
+
+    fn add(&mut self, node: usize) {
+        self.0[node + 1] += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edges_keep_their_order_and_can_be_turned_round() {
+        let edges = Edges::<u32, u32>::new(3, &[vec![(2, 1), (0, 2)], vec![(2, 0), (0, 1)]]);
+        assert_eq!([edges.of(0), edges.of(1), edges.of(2)], [&[2, 1][..], &[], &[1, 0]]);
+        let back = edges.reversed(|from, to| (to, from));
+        assert_eq!([back.of(0), back.of(1), back.of(2)], [&[2][..], &[0, 2], &[0]]);
     }
 }

@@ -6,10 +6,8 @@ pub mod cycles;
 mod edges;
 pub mod imports;
 pub mod linking;
-mod python_setup;
 pub mod resolve;
 pub mod select;
-pub mod templates;
 pub mod trail;
 
 use std::sync::{Arc, OnceLock};

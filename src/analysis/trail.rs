@@ -28,16 +28,26 @@ impl Trail {
         follows: fn(Why) -> bool,
     ) -> Self {
         let mut trail = Self { steps: vec![None; nodes], found: Vec::new() };
-        starts.for_each(|node| trail.visit(node, Edge { node, why: Why::Import }));
-        let (mut next, mut deferred) = (0, Vec::new());
+        for node in starts {
+            trail.visit(node, Edge { node, why: Why::Import });
+        }
+        // Assumed edges wait until all else is found, so that no chain rests on an assumption without need.
+        let mut assumed = Vec::new();
+        let mut next = 0;
         while let Some(&node) = trail.found.get(next) {
             for edge in edges(node).iter().filter(|edge| follows(edge.why)) {
-                let step = Edge { node, why: edge.why };
-                if edge.why.is_assumed() { deferred.push((edge.node, step)) } else { trail.visit(edge.node, step) }
+                let step_back = Edge { node, why: edge.why };
+                if edge.why.is_assumed() {
+                    assumed.push((edge.node, step_back));
+                } else {
+                    trail.visit(edge.node, step_back);
+                }
             }
             next += 1;
             if next == trail.found.len() {
-                deferred.drain(..).for_each(|(node, step)| trail.visit(node, step));
+                for (node, step_back) in assumed.drain(..) {
+                    trail.visit(node, step_back);
+                }
             }
         }
         trail

@@ -3,64 +3,80 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::definitions::{DefinitionId, Definitions};
 use super::lookup::{Lookup, Meaning};
-use super::{Defs, Global, definition};
-use crate::analysis::edges::Edges;
-use crate::scan::index::{FileId, Index};
+use crate::analysis::edges::{Edges, Numbered};
+use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::{DefId, DefKind, Ref, Trigger, UseKind, WHOLE_MODULE};
 
-pub type ClassId = u32;
+#[derive(Clone, Copy, Default)]
+pub struct ClassId(u32);
+
+impl Numbered for ClassId {
+    fn from_number(number: usize) -> Self {
+        Self(number as u32)
+    }
+
+    fn number(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Default)]
 pub struct Class {
-    pub def: Global,
+    pub definition: DefinitionId,
     pub bases: Vec<ClassId>,
-    /// The first of the classes that it is related to by inheritance, up or down.
+    /// The first of the classes that it is related to by inheritance, up or down. It stands for them all.
     pub family: ClassId,
     /// It extends something unknown, which may call any of its methods.
-    pub is_driven: bool,
+    pub has_unknown_base: bool,
     /// A metaclass or a hook sees it being defined, and may hand it to anyone.
     pub is_registered: bool,
 }
 
-pub struct Classes {
-    pub all: Vec<Class>,
-    ids: FxHashMap<Global, ClassId>,
+pub struct Classes<'g> {
+    index: &'g Index,
+    definitions: &'g Definitions,
+    lookup: &'g Lookup<'g>,
+    all: Vec<Class>,
+    ids: FxHashMap<DefinitionId, ClassId>,
 }
 
-impl Classes {
-    pub fn new(index: &Index, defs: &Defs, lookup: &Lookup) -> Self {
-        let in_file = |(file, content): (usize, &crate::scan::index::File)| {
-            let classes = (0..).zip(&content.facts.outline.defs).filter(|(_, def)| def.kind == DefKind::Class);
-            classes.map(|(def, _)| (file as FileId, def)).collect::<Vec<_>>()
+/// What a reference that should be to a class may mean.
+pub struct Candidates {
+    pub classes: Vec<ClassId>,
+    /// It may also mean something that is no class of the project.
+    may_be_other: bool,
+}
+
+impl<'g> Classes<'g> {
+    pub fn new(index: &'g Index, definitions: &'g Definitions, lookup: &'g Lookup<'g>) -> Self {
+        let in_file = |(id, file): (usize, &'g File)| {
+            let classes = (0..).zip(&file.facts.outline.defs).filter(|(_, def)| def.kind == DefKind::Class);
+            classes.map(move |(def, _)| (id as FileId, def))
         };
-        let places: Vec<(FileId, DefId)> = index.files.par_iter().enumerate().flat_map_iter(in_file).collect();
-        let ids = places.iter().zip(0..).map(|(&(file, def), id)| (defs.global(file, def), id)).collect();
-        let mut classes = Self { all: Vec::new(), ids };
-        classes.all = places.par_iter().map(|&(file, def)| classes.read(index, defs, lookup, file, def)).collect();
-        for (file, content) in (0..).zip(&index.files) {
-            for hook in content.facts.outline.defs.iter().filter(|def| def.trigger == Trigger::Subclassing) {
-                if let Some(class) = classes.id(defs.global(file, hook.parent)) {
-                    classes.all[class as usize].is_registered = true;
-                }
-            }
-        }
-        classes.inherit();
+        let found: Vec<(FileId, DefId)> = index.files.par_iter().enumerate().flat_map_iter(in_file).collect();
+        let ids = found.iter().zip(0..).map(|(&(file, def), id)| (definitions.id(file, def), ClassId(id))).collect();
+        let mut classes = Self { index, definitions, lookup, all: Vec::new(), ids };
+        classes.all = found.par_iter().map(|&(file, def)| classes.read(file, def)).collect();
+        classes.mark_subclassing_hooks();
+        let subclasses = classes.subclasses();
+        classes.inherit_flags(&subclasses);
+        classes.find_families(&subclasses);
         classes
     }
 
-    fn read(&self, index: &Index, defs: &Defs, lookup: &Lookup, file: FileId, def: DefId) -> Class {
-        let mut class = Class { def: defs.global(file, def), ..Class::default() };
-        for used in index.file(file).facts.outline.uses_of(def) {
+    /// What a class's own header says.
+    fn read(&self, file: FileId, def: DefId) -> Class {
+        let mut class = Class { definition: self.definitions.id(file, def), ..Class::default() };
+        for used in self.index.file(file).facts.outline.uses_of(def) {
             match used.kind {
-                UseKind::LibraryBase => class.is_driven = true,
-                UseKind::Metaclass => {
-                    class.is_registered |= !self.meant(index, defs, lookup, file, Ref(used.id)).0.is_empty()
-                }
+                UseKind::LibraryBase => class.has_unknown_base = true,
+                UseKind::Metaclass => class.is_registered |= !self.meant_by(file, Ref(used.id)).classes.is_empty(),
                 UseKind::Base => {
-                    let (bases, is_unknown) = self.meant(index, defs, lookup, file, Ref(used.id));
-                    class.is_driven |= is_unknown;
-                    class.bases.extend(bases);
+                    let bases = self.meant_by(file, Ref(used.id));
+                    class.has_unknown_base |= bases.may_be_other;
+                    class.bases.extend(bases.classes);
                 }
                 _ => {}
             }
@@ -68,69 +84,96 @@ impl Classes {
         class
     }
 
-    /// The classes that a reference may mean, and whether it may mean something else.
-    pub fn meant(
-        &self,
-        index: &Index,
-        defs: &Defs,
-        lookup: &Lookup,
-        file: FileId,
-        reference: Ref,
-    ) -> (Vec<ClassId>, bool) {
-        let direct = |meaning| match meaning {
-            Meaning::Module(file) => index
-                .file(file)
-                .facts
-                .outline
-                .exported(WHOLE_MODULE)
-                .flat_map(|it| lookup.reference(file, it))
-                .collect(),
-            Meaning::Loads(_) => Vec::new(),
-            other => vec![other],
-        };
-        let class = |meaning: &Meaning| match *meaning {
-            Meaning::Def(file, def) if definition(index, file, def).is_some() => self.id(defs.global(file, def)),
+    pub fn meant_by(&self, file: FileId, reference: Ref) -> Candidates {
+        let mut meanings = Vec::new();
+        for meaning in self.lookup.reference(file, reference) {
+            match meaning {
+                // A module can be a class, if that is what it exports as a whole.
+                Meaning::Module(module) => {
+                    for export in self.index.file(module).facts.outline.exported(WHOLE_MODULE) {
+                        meanings.extend(self.lookup.reference(module, export));
+                    }
+                }
+                Meaning::Loads(_) => {}
+                other => meanings.push(other),
+            }
+        }
+        let as_class = |meaning: &Meaning| match *meaning {
+            Meaning::Def(file, def) => self.id(self.definitions.id(file, def)),
             _ => None,
         };
-        let meanings: Vec<_> = lookup.reference(file, reference).into_iter().flat_map(direct).collect();
-        let classes: Vec<_> = meanings.iter().filter_map(class).collect();
-        let is_unknown = classes.is_empty() || classes.len() < meanings.len();
-        (classes, is_unknown)
+        let classes: Vec<_> = meanings.iter().filter_map(as_class).collect();
+        Candidates { may_be_other: classes.is_empty() || classes.len() < meanings.len(), classes }
     }
 
-    fn inherit(&mut self) {
-        let pairs: Vec<_> =
-            (0..).zip(&self.all).flat_map(|(id, it)| it.bases.iter().map(move |&base| (base, id))).collect();
-        let subclasses = Edges::new(self.all.len(), pairs.iter().copied());
-        let mut waiting: Vec<ClassId> = (0..self.all.len() as ClassId).collect();
+    /// A class with a method that runs whenever a subclass is defined may keep a list of them.
+    fn mark_subclassing_hooks(&mut self) {
+        for (id, file) in (0..).zip(&self.index.files) {
+            for hook in file.facts.outline.defs.iter().filter(|def| def.trigger == Trigger::Subclassing) {
+                if let Some(class) = self.id(self.definitions.id(id, hook.parent)) {
+                    self.all[class.number()].is_registered = true;
+                }
+            }
+        }
+    }
+
+    fn subclasses(&self) -> Edges<ClassId, ClassId> {
+        let mut edges = Vec::new();
+        for id in self.all_ids() {
+            edges.extend(self.get(id).bases.iter().map(|&base| (base, id)));
+        }
+        Edges::new(self.count(), &[edges])
+    }
+
+    fn inherit_flags(&mut self, subclasses: &Edges<ClassId, ClassId>) {
+        let mut waiting: Vec<_> = self.all_ids().collect();
         while let Some(base) = waiting.pop() {
-            let Class { is_driven, is_registered, .. } = self.all[base as usize];
+            let Class { has_unknown_base, is_registered, .. } = *self.get(base);
             for &id in subclasses.of(base) {
-                let class = &mut self.all[id as usize];
-                if (is_driven && !class.is_driven) || (is_registered && !class.is_registered) {
-                    (class.is_driven, class.is_registered) =
-                        (class.is_driven | is_driven, class.is_registered | is_registered);
+                let class = &mut self.all[id.number()];
+                if (has_unknown_base && !class.has_unknown_base) || (is_registered && !class.is_registered) {
+                    class.has_unknown_base |= has_unknown_base;
+                    class.is_registered |= is_registered;
                     waiting.push(id);
                 }
             }
         }
-        let mut seen = vec![false; self.all.len()];
-        for first in 0..self.all.len() as ClassId {
+    }
+
+    fn find_families(&mut self, subclasses: &Edges<ClassId, ClassId>) {
+        let mut has_family = vec![false; self.count()];
+        let mut waiting = Vec::new();
+        for first in self.all_ids() {
             waiting.push(first);
             while let Some(id) = waiting.pop() {
-                if !std::mem::replace(&mut seen[id as usize], true) {
-                    self.all[id as usize].family = first;
-                    waiting.extend(self.all[id as usize].bases.iter().chain(subclasses.of(id)));
+                if !has_family[id.number()] {
+                    has_family[id.number()] = true;
+                    self.all[id.number()].family = first;
+                    waiting.extend(self.get(id).bases.iter().chain(subclasses.of(id)));
                 }
             }
         }
     }
 
-    pub fn id(&self, def: Global) -> Option<ClassId> {
-        self.ids.get(&def).copied()
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    fn all_ids(&self) -> impl Iterator<Item = ClassId> + use<> {
+        (0..self.count()).map(ClassId::from_number)
+    }
+
+    /// `None` if the definition is no class.
+    pub fn id(&self, definition: DefinitionId) -> Option<ClassId> {
+        self.ids.get(&definition).copied()
     }
 
     pub fn get(&self, id: ClassId) -> &Class {
-        &self.all[id as usize]
+        &self.all[id.number()]
+    }
+
+    /// The definition that stands for all with which `owner` shares its members. What is no class stands alone.
+    pub fn family_of(&self, owner: DefinitionId) -> DefinitionId {
+        self.id(owner).map_or(owner, |class| self.get(self.get(class).family).definition)
     }
 }

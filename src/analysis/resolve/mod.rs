@@ -1,24 +1,15 @@
-//! An import's text to a file, as the real runtimes would find it, with nothing installed or built.
+//! What an import can resolve to. Each language does the resolving itself, and answers in these terms.
 
 mod patterns;
 pub mod tree;
 
-use std::sync::Arc;
-
-use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 use crate::ecosystems::Language;
-use crate::ecosystems::javascript::resolve;
-pub use crate::ecosystems::javascript::resolve::workspace::split_package;
-pub use crate::ecosystems::python::resolve::{EntryPoint, FolderId, Modules};
-use crate::scan::facts::{Import, Sym};
-use crate::scan::index::{File, Index};
-use crate::workspace::error::Diagnostic;
+use crate::scan::facts::Sym;
 use crate::workspace::layout::packages::PackageId;
-use crate::workspace::layout::suites::Suite;
 pub use patterns::Pattern;
-use tree::{Node, Tree};
+use tree::Node;
 
 pub type Nodes = SmallVec<[Node; 2]>;
 
@@ -33,13 +24,21 @@ pub enum Target {
     Anything,
     /// More than one if it depends on the conditions, or on the search path.
     Files(Nodes),
-    /// Python's `a.b.Name` in a string.
+    /// One name within a file, as a string like `shop.cart.Cart` gives it.
     Member(Node, Sym),
-    /// A Python folder without `__init__.py`.
-    Namespace(FolderId),
+    /// A module that holds other modules, and has no file of its own.
+    Namespace(Namespace),
     Pattern(Box<Pattern>),
-    /// The entry points of a group. Their files are in [`Resolved::also`].
+    /// All of these, such as the plugins of one group. Their files are in [`Resolved::also`].
     Several(Box<[Target]>),
+}
+
+/// Something that holds modules by their names, such as a folder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Namespace {
+    pub language: Language,
+    /// Only its language knows what this stands for.
+    pub number: u32,
 }
 
 impl Target {
@@ -65,45 +64,5 @@ pub struct Resolved {
 impl From<Target> for Resolved {
     fn from(target: Target) -> Self {
         Self { target, also: Nodes::new() }
-    }
-}
-
-pub struct Resolver<'i> {
-    index: &'i Index,
-    js: resolve::Resolver<'i>,
-    pub modules: Modules,
-}
-
-impl<'i> Resolver<'i> {
-    pub fn new(index: &'i Index, tree: &Arc<Tree>, diagnostics: &mut Vec<Diagnostic>) -> Self {
-        let (js, modules) =
-            rayon::join(|| resolve::Resolver::new(index, tree, diagnostics), || Modules::new(index, tree));
-        Self { index, js, modules }
-    }
-
-    /// By file, then by import.
-    pub fn resolve_all(&self) -> Vec<Box<[Resolved]>> {
-        let resolve = |memo: &mut resolve::Memo<'i>, file: &'i File| match file.language {
-            _ if file.facts.imports.is_empty() => Box::default(),
-            Language::Python => {
-                let search = self.modules.search_from(self.index, &file.path, file.package);
-                file.facts.imports.iter().map(|import| search.resolve_in(file, import)).collect()
-            }
-            _ => file.facts.imports.iter().map(|import| self.js.resolve(file, import, memo)).collect(),
-        };
-        self.index.files.par_iter().with_min_len(64).map_init(resolve::Memo::default, resolve).collect()
-    }
-
-    /// The project's files that a suite loads before its tests.
-    pub fn setup(&self, suite: &Suite) -> Vec<Node> {
-        let name = suite.config.as_deref().unwrap_or_default();
-        let resolve = |module: &String| match suite.runner.is_python() {
-            false => self.js.setup(suite, module),
-            true => {
-                let search = self.modules.search_from(self.index, name, self.index.layout.packages.holding(name));
-                search.resolve(&Import::plain(module, 0)).target.files().into()
-            }
-        };
-        suite.setup.iter().flat_map(resolve).collect()
     }
 }

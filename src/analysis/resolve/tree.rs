@@ -15,50 +15,78 @@ use crate::workspace::walk::{Links, PathList};
 pub type Node = u32;
 
 pub struct Tree {
-    /// The index's files, its other files and the absent ones. Each is sorted, and comes with its first node.
-    parts: [(Node, Arc<PathList>); 3],
-    nodes: HashTable<Node>,
+    /// The index's files, then its other files, then the absent ones.
+    parts: [Part; 3],
+    by_path: HashTable<Node>,
     folders: FxHashSet<Box<str>>,
     links: Links,
+}
+
+/// Sorted paths, whose nodes count up from `first`.
+struct Part {
+    first: Node,
+    paths: Arc<PathList>,
+}
+
+impl Part {
+    fn end(&self) -> Node {
+        self.first + self.paths.len()
+    }
 }
 
 impl Tree {
     /// `absent` are sorted paths that the walk did not list, such as deleted files: imports still resolve to them.
     pub fn new(index: &Index, absent: &[&str]) -> Self {
-        let (code, absent) =
-            (PathList::of(index.files.iter().map(|file| &*file.path)), PathList::of(absent.iter().copied()));
-        let (first_other, first_absent) = (code.len(), code.len() + index.others.len());
-        let parts = [(0, code.into()), (first_other, Arc::clone(&index.others)), (first_absent, absent.into())];
+        let code = Part { first: 0, paths: PathList::of(index.files.iter().map(|file| &*file.path)).into() };
+        let others = Part { first: code.end(), paths: Arc::clone(&index.others) };
+        let absent = Part { first: others.end(), paths: PathList::of(absent.iter().copied()).into() };
         let links = index.symbolic_links.clone();
-        let tree = Self { parts, nodes: HashTable::new(), folders: FxHashSet::default(), links };
-        let (nodes, folders) = rayon::join(|| tree.hash_nodes(), || tree.list_folders());
-        Self { nodes, folders, ..tree }
+        let tree =
+            Self { parts: [code, others, absent], by_path: HashTable::new(), folders: FxHashSet::default(), links };
+        let (by_path, folders) = rayon::join(|| tree.hash_paths(), || tree.list_folders());
+        Self { by_path, folders, ..tree }
     }
 
-    fn hash_nodes(&self) -> HashTable<Node> {
-        let mut nodes = HashTable::with_capacity(self.nodes().len());
+    fn hash_paths(&self) -> HashTable<Node> {
+        let mut by_path = HashTable::with_capacity(self.nodes().len());
         let hash = |&node: &Node| FxBuildHasher.hash_one(self.path(node));
-        self.nodes().for_each(|node| _ = nodes.insert_unique(hash(&node), node, hash));
-        nodes
+        for node in self.nodes() {
+            by_path.insert_unique(hash(&node), node, hash);
+        }
+        by_path
     }
 
     fn list_folders(&self) -> FxHashSet<Box<str>> {
-        let (mut folders, mut previous) = (FxHashSet::default(), None);
-        for folder in self.nodes().map(|node| paths::parent(self.path(node))) {
-            if previous.replace(folder) != Some(folder) {
-                paths::ancestors(folder).all(|folder| !folders.contains(folder) && folders.insert(folder.into()));
+        let mut folders = FxHashSet::default();
+        let mut previous = None;
+        for node in self.nodes() {
+            let own = paths::parent(self.path(node));
+            if previous == Some(own) {
+                continue;
+            }
+            previous = Some(own);
+            for folder in paths::ancestors(own) {
+                if folders.contains(folder) {
+                    break;
+                }
+                folders.insert(folder.into());
             }
         }
         folders
     }
 
     pub fn nodes(&self) -> Range<Node> {
-        0..self.parts[2].0 + self.parts[2].1.len()
+        0..self.parts[2].end()
+    }
+
+    /// Whether a node is one of the index's files, so that it is a `FileId` too.
+    pub fn is_code(&self, node: Node) -> bool {
+        node < self.parts[1].first
     }
 
     pub fn path(&self, node: Node) -> &str {
-        let (first, list) = &self.parts[usize::from(node >= self.parts[1].0) + usize::from(node >= self.parts[2].0)];
-        list.get(node - first)
+        let part = &self.parts[usize::from(node >= self.parts[1].first) + usize::from(node >= self.parts[2].first)];
+        part.paths.get(node - part.first)
     }
 
     /// A path through a symbolic link gives the link's target.
@@ -67,7 +95,7 @@ impl Tree {
     }
 
     fn find_listed(&self, path: &str) -> Option<Node> {
-        self.nodes.find(FxBuildHasher.hash_one(path), |&node| self.path(node) == path).copied()
+        self.by_path.find(FxBuildHasher.hash_one(path), |&node| self.path(node) == path).copied()
     }
 
     pub fn is_folder(&self, path: &str) -> bool {
@@ -79,8 +107,8 @@ impl Tree {
     }
 
     pub fn starting_with(&self, prefix: &str) -> impl Iterator<Item = Node> {
-        self.parts.iter().flat_map(move |(first, list)| {
-            list.from(prefix).take_while(move |&at| list.get(at).starts_with(prefix)).map(move |at| first + at)
+        self.parts.iter().flat_map(move |Part { first, paths }| {
+            paths.from(prefix).take_while(move |&at| paths.get(at).starts_with(prefix)).map(move |at| first + at)
         })
     }
 }

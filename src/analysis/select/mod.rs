@@ -1,9 +1,19 @@
 //! Which tests a change must run. What cannot be known widens the answer, and a reason says so.
+//!
+//! A test is selected for any of four reasons:
+//!
+//! 1. It depends on a file that changed as a whole, or on another of the [`starts`].
+//! 2. It may run a function whose body changed: see [`bodies`].
+//! 3. It was measured to use a changed file.
+//! 4. No test seems to use some changed code, but this one might in a way that gapscan cannot see: see [`unknown`].
 
-mod configs;
+mod blind_spots;
+mod bodies;
+mod namers;
 mod reasons;
 mod starts;
 mod unknown;
+mod widening;
 
 use std::collections::BTreeMap;
 
@@ -57,34 +67,48 @@ pub struct Step<'s> {
     pub why: Why,
 }
 
+/// What every step of a selection works from.
+#[derive(Clone, Copy)]
+struct Inputs<'i> {
+    analysis: &'i Analysis,
+    index: &'i Index,
+    /// It has every changed file, even a deleted one.
+    graph: &'i ImportGraph,
+    observed: &'i dyn Observations,
+    changed: &'i Changed,
+}
+
+/// Whether a node is a file that a runner collects.
+fn is_test(index: &Index, node: Node) -> bool {
+    index.files.get(node as usize).is_some_and(|file| file.is_runnable())
+}
+
+fn all_tests(index: &Index) -> impl Iterator<Item = FileId> {
+    index.runnable().map(|(id, _)| id)
+}
+
 impl<'m> Selection<'m> {
     pub fn new(analysis: &'m Analysis, observed: &dyn Observations, changed: &Changed) -> Self {
-        let index = &analysis.index;
-        let is_listed = |path: &str| index.find(path).is_some() || index.others.contains(path);
-        let absent: Vec<_> = changed.keys().map(String::as_str).filter(|path| !is_listed(path)).collect();
-        let own_graph = (!absent.is_empty()).then(|| ImportGraph::new(index, &absent));
+        let _stage = tracing::info_span!("select").entered();
+        let index = &*analysis.index;
+        let own_graph = graph_with_absent_files(index, changed);
         let graph = own_graph.as_ref().unwrap_or_else(|| analysis.imports());
-        let starts = Starts::find(index, graph, observed, changed);
+        let inputs = Inputs { analysis, index, graph, observed, changed };
+
+        let mut reasons = Vec::new();
+        let starts = Starts::find(inputs, &mut reasons);
         let trail = Trail::backward(graph, starts.nodes.iter().copied(), |_| true);
-        let mut reasons = starts.reasons.clone();
         reasons.extend(reasons::of_assumptions(index, graph, &trail));
-        let is_test = |node: &Node| index.files.get(*node as usize).is_some_and(|file| file.is_runnable());
-        let mut tests: Vec<_> = trail.found.iter().copied().filter(is_test).collect();
-        tests.extend(by_function(analysis, observed, changed, &starts, &mut reasons).into_iter().filter(is_test));
-        let ran = observed.tests_that_used(changed);
-        if let Some(&test) = ran.iter().find(|&&test| is_test(&test) && !trail.has(test)) {
-            reasons.push(format!(
-                "{} was measured to run or read what changed, though no import leads there.",
-                index.file(test).path
-            ));
-        }
-        tests.extend(ran.into_iter().filter(is_test));
-        for doubt in unknown::doubts(analysis, observed, graph, changed, &starts) {
+        let mut tests: Vec<_> = trail.found.iter().copied().filter(|&node| is_test(index, node)).collect();
+        tests.extend(bodies::tests(inputs, &starts, &mut reasons));
+        tests.extend(measured_users(inputs, &trail, &mut reasons));
+        for doubt in unknown::doubts(inputs, &starts) {
             tests.extend(doubt.tests);
             reasons.push(doubt.reason);
         }
         tests.sort_unstable();
         tests.dedup();
+
         if tests.is_empty() && reasons.is_empty() {
             reasons.extend(reasons::of_nothing(index, changed));
         } else if !tests.is_empty() && tests.len() == index.runnable().count() && !starts.is_widened {
@@ -103,48 +127,48 @@ impl<'m> Selection<'m> {
 
     /// The shortest chain of files from a test to what makes it selected, without the test itself.
     pub fn chain(&self, test: FileId) -> Option<Vec<Step<'_>>> {
-        let (graph, mut steps, mut through_hub) = (self.graph(), Vec::new(), None);
-        let mut last = self.trail.has(test).then_some(test)?;
-        for step in self.trail.steps(test) {
-            let why = through_hub.take().unwrap_or(step.why);
-            match graph.is_file(step.node) {
-                true => steps.push(Step { path: graph.tree.path(step.node), why }),
-                false => through_hub = Some(why),
-            }
-            last = step.node;
+        if !self.trail.has(test) {
+            return None;
         }
-        let cause = self.starts.causes.get(&last).filter(|(cause, _)| *cause != last);
-        steps.extend(cause.map(|&(cause, why)| Step { path: graph.tree.path(cause), why }));
+        let graph = self.graph();
+        let mut steps = Vec::new();
+        // A hub is not shown. The reason for depending on it passes to the file behind it.
+        let mut why_of_hub = None;
+        let mut start = test;
+        for step in self.trail.steps(test) {
+            let why = why_of_hub.take().unwrap_or(step.why);
+            if graph.is_file(step.node) {
+                steps.push(Step { path: graph.tree.path(step.node), why });
+            } else {
+                why_of_hub = Some(why);
+            }
+            start = step.node;
+        }
+        if let Some(cause) = self.starts.cause_of(start) {
+            steps.push(Step { path: graph.tree.path(cause.node), why: cause.why });
+        }
         Some(steps)
     }
 }
 
-/// The tests for the changes that stay within functions.
-fn by_function(
-    analysis: &Analysis,
-    observed: &dyn Observations,
-    changed: &Changed,
-    starts: &Starts,
+/// An import graph that also has the changed files which the walk did not list, if there are any.
+fn graph_with_absent_files(index: &Index, changed: &Changed) -> Option<ImportGraph> {
+    let is_listed = |path: &str| index.find(path).is_some() || index.others.contains(path);
+    let absent: Vec<_> = changed.keys().map(String::as_str).filter(|path| !is_listed(path)).collect();
+    (!absent.is_empty()).then(|| ImportGraph::new(index, &absent))
+}
+
+/// The tests that were measured to run or read a changed file.
+fn measured_users(
+    Inputs { index, observed, changed, .. }: Inputs,
+    trail: &Trail,
     reasons: &mut Vec<String>,
-) -> Vec<Node> {
-    let bodies =
-        changed.values().filter_map(|it| if let Extent::Bodies(functions) = it { Some(functions) } else { None });
-    let functions: Vec<_> = bodies.flatten().copied().collect();
-    if functions.is_empty() {
-        return Vec::new();
+) -> Vec<FileId> {
+    let mut tests = observed.tests_that_used(changed);
+    tests.retain(|&test| is_test(index, test));
+    if let Some(&test) = tests.iter().find(|&&test| !trail.has(test)) {
+        let path = &index.file(test).path;
+        reasons.push(format!("{path} was measured to run or read what changed, though no import leads there."));
     }
-    let (index, graph) = (&analysis.index, analysis.imports());
-    let mut tests = observed.tests_of(&functions).unwrap_or_else(|| analysis.calls().tests_reaching(index, &functions));
-    // Calls cannot be followed into a process, through an import that did not resolve, or to a file that is read.
-    let files = functions.iter().map(|&function| index.file_of(function));
-    let known = Trail::backward(graph, files, |why| !why.is_assumed());
-    let assuming = known.found.iter().flat_map(|&node| graph.needed_by(node));
-    let mut blind: Vec<_> =
-        assuming.filter(|edge| edge.why.is_assumed() && edge.why != Why::Computed).copied().collect();
-    blind.sort_unstable();
-    blind.dedup();
-    reasons.extend(reasons::of_edges(index, graph, &blind));
-    let blind = blind.iter().map(|edge| edge.node).chain(starts.namers_of_functions.iter().copied());
-    tests.extend(Trail::backward(graph, blind, Why::is_certain).found);
     tests
 }

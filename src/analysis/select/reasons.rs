@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Changed, Extent};
+use super::{Changed, Extent, is_test};
 use crate::analysis::imports::{Edge, ImportGraph, Why};
 use crate::analysis::resolve::Target;
 use crate::analysis::resolve::tree::Node;
@@ -13,47 +13,50 @@ const MAX_REASONS: usize = 20;
 
 /// The assumptions without which some test would not be on the trail.
 pub fn of_assumptions(index: &Index, graph: &ImportGraph, trail: &Trail) -> Vec<String> {
-    let mut is_needed = FxHashSet::default();
-    let mut edges = Vec::new();
+    let mut leads_to_test = FxHashSet::default();
+    let mut assumed = Vec::new();
     for &node in trail.found.iter().rev() {
-        let is_test = index.files.get(node as usize).is_some_and(|file| file.is_runnable());
-        if let Some(step) = trail.step(node).filter(|_| is_test || is_needed.contains(&node)) {
-            is_needed.insert(step.node);
-            edges.extend(step.why.is_assumed().then_some(Edge { node, why: step.why }));
+        let Some(step) = trail.step(node) else { continue };
+        if is_test(index, node) || leads_to_test.contains(&node) {
+            leads_to_test.insert(step.node);
+            if step.why.is_assumed() {
+                assumed.push(Edge { node, why: step.why });
+            }
         }
     }
-    edges.sort_unstable();
-    of_edges(index, graph, &edges)
+    assumed.sort_unstable();
+    of_edges(index, graph, &assumed)
 }
 
-/// Each edge is given by the file that it starts from.
+/// Explains assumed edges, each of which is given by the file that it leaves.
 pub fn of_edges(index: &Index, graph: &ImportGraph, edges: &[Edge]) -> Vec<String> {
-    let group = |why: Why, what: &str| {
-        let mut files = edges.iter().filter(|edge| edge.why == why).map(|edge| graph.tree.path(edge.node));
-        Some(match (files.next()?, files.count()) {
-            (file, 0) => format!("{file} {what}."),
-            (file, more) => format!("{file} {what}; so do {more} more test files."),
+    let one_for_all = |why: Why, what: &str| {
+        let mut files = edges.iter().filter(|edge| edge.why == why);
+        let first = graph.tree.path(files.next()?.node);
+        Some(match files.count() {
+            0 => format!("{first} {what}."),
+            more => format!("{first} {what}; so do {more} more test files."),
         })
     };
-    let of_import = |edge: &Edge| {
-        let is_cause = |target: &Target| match edge.why {
-            Why::Unresolved => matches!(target, Target::Unresolved(_)),
-            why => why == Why::Computed && *target == Target::Anything,
+    let mut reasons = Vec::new();
+    reasons.extend(one_for_all(Why::Spawns, "starts a process or a browser, and so depends on its whole package"));
+    reasons.extend(one_for_all(Why::Declared, "depends on the change by gapscan.toml"));
+    reasons.extend(edges.iter().filter_map(|&edge| of_import(index, graph, edge)));
+    reasons
+}
+
+/// Names the import that causes an assumed edge, if one does.
+fn of_import(index: &Index, graph: &ImportGraph, edge: Edge) -> Option<String> {
+    for (import, resolved) in graph.imports_of(index, edge.node) {
+        let what = match (edge.why, &resolved.target) {
+            (Why::Unresolved, Target::Unresolved(_)) => format!("`{}`, which does not resolve", import.specifier),
+            (Why::Computed, Target::Anything) => "a module by a computed name".into(),
+            _ => continue,
         };
-        let (import, _) = graph.imports_of(index, edge.node).find(|(_, resolved)| is_cause(&resolved.target))?;
-        let what = match edge.why {
-            Why::Unresolved => format!("`{}`, which does not resolve", import.specifier),
-            _ => "a module by a computed name".into(),
-        };
-        Some(format!(
-            "{}:{} imports {what}, so it depends on its whole package.",
-            graph.tree.path(edge.node),
-            import.line
-        ))
-    };
-    let spawns = group(Why::Spawns, "starts a process or a browser, and so depends on its whole package");
-    let declared = group(Why::Declared, "depends on the change by gapscan.toml");
-    spawns.into_iter().chain(declared).chain(edges.iter().filter_map(of_import)).collect()
+        let path = graph.tree.path(edge.node);
+        return Some(format!("{path}:{} imports {what}, so it depends on its whole package.", import.line));
+    }
+    None
 }
 
 /// Why changed code selects no test, where no doubt has said so.
@@ -79,47 +82,69 @@ pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trai
         of_files = Trail::backward(graph, changed.keys().filter_map(|path| graph.tree.find(path)), |_| true);
         &of_files
     };
-    let mut tests_behind = FxHashMap::<Node, usize>::default();
-    let mut set_up = FxHashSet::default();
-    let mut hinge: Option<(Node, usize)> = None;
-    let mut loaded_first: Option<(Node, usize)> = None;
-    // The farthest nodes come first, so that of equals the one nearest to the tests is blamed.
-    for &node in trail.found.iter().rev() {
-        let behind = tests_behind.get(&node).copied().unwrap_or_default();
-        if graph.is_file(node) && hinge.is_none_or(|(_, most)| behind > most) {
-            hinge = Some((node, behind));
-        }
-        if graph.is_file(node) && set_up.contains(&node) && loaded_first.is_none_or(|(_, most)| behind > most) {
-            loaded_first = Some((node, behind));
-        }
-        if let Some(step) = trail.step(node) {
-            let is_test = index.files.get(node as usize).is_some_and(|file| file.is_runnable());
-            *tests_behind.entry(step.node).or_default() += behind + usize::from(is_test);
-            set_up.extend((step.why == Why::Setup).then_some(step.node));
-        }
-    }
-    let Some((hinge, 1..)) = loaded_first.or(hinge) else {
+    let Some(bottleneck) = bottleneck(index, graph, trail) else {
         return "Every test is itself changed, or names a changed file.".into();
     };
-    let start = trail.steps(hinge).last().map_or(hinge, |step| step.node);
-    let (through, start) = (graph.tree.path(hinge), graph.tree.path(start));
-    let others = if changed.len() > 1 { " or on another changed file" } else { "" };
-    match (set_up.contains(&hinge), through == start) {
-        (true, true) => format!("Every test is selected: the runner loads {start} before its tests."),
-        (true, false) => {
-            format!("Every test is selected: the runner loads {through} before its tests, and that depends on {start}.")
-        }
-        (false, true) => format!("Every test is selected: they depend on {start}{others}."),
-        (false, false) => format!("Every test is selected: they depend on {start}, mostly through {through}."),
-    }
+    let through = graph.tree.path(bottleneck.file);
+    let start = trail.steps(bottleneck.file).last().map_or(through, |step| graph.tree.path(step.node));
+    let cause = if bottleneck.is_setup && through == start {
+        format!("the runner loads {start} before its tests")
+    } else if bottleneck.is_setup {
+        format!("the runner loads {through} before its tests, and that depends on {start}")
+    } else if through != start {
+        format!("they depend on {start}, mostly through {through}")
+    } else if changed.len() > 1 {
+        format!("they depend on {start} or on another changed file")
+    } else {
+        format!("they depend on {start}")
+    };
+    format!("Every test is selected: {cause}.")
 }
 
-pub fn capped(mut reasons: Vec<String>) -> Vec<String> {
-    let mut seen = FxHashSet::default();
-    reasons.retain(|reason| seen.insert(reason.clone()));
-    if let Some(more @ 1..) = reasons.len().checked_sub(MAX_REASONS) {
-        reasons.truncate(MAX_REASONS);
-        reasons.push(format!("There are {more} more reasons; `gapscan explain FILE --test TEST` gives one test's."));
+/// A file through which tests depend on a change.
+#[derive(Clone, Copy)]
+struct Bottleneck {
+    file: Node,
+    /// A runner loads it before its tests.
+    is_setup: bool,
+    tests_behind: usize,
+}
+
+/// The set-up file with the most tests behind it on the trail. Without any, the file that has the most.
+fn bottleneck(index: &Index, graph: &ImportGraph, trail: &Trail) -> Option<Bottleneck> {
+    let weight = |it: Bottleneck| (it.is_setup, it.tests_behind);
+    let mut counts = FxHashMap::<Node, usize>::default();
+    let mut setup_files = FxHashSet::default();
+    let mut best = None;
+    // The farthest nodes come first, so that of equals the one nearest to the tests is blamed.
+    for &node in trail.found.iter().rev() {
+        let tests_behind = counts.get(&node).copied().unwrap_or_default();
+        let candidate = Bottleneck { file: node, is_setup: setup_files.contains(&node), tests_behind };
+        if graph.is_file(node) && best.is_none_or(|best| weight(candidate) > weight(best)) {
+            best = Some(candidate);
+        }
+        if let Some(step) = trail.step(node) {
+            *counts.entry(step.node).or_default() += tests_behind + usize::from(is_test(index, node));
+            if step.why == Why::Setup {
+                setup_files.insert(step.node);
+            }
+        }
     }
-    reasons
+    best.filter(|best| best.tests_behind > 0)
+}
+
+/// Leaves out repeats, and all that come after the first few.
+pub fn capped(reasons: Vec<String>) -> Vec<String> {
+    let mut seen = FxHashSet::default();
+    let mut kept = Vec::new();
+    for reason in &reasons {
+        if seen.insert(reason) && kept.len() < MAX_REASONS {
+            kept.push(reason.clone());
+        }
+    }
+    let more = seen.len() - kept.len();
+    if more > 0 {
+        kept.push(format!("There are {more} more reasons; `gapscan explain FILE --test TEST` gives one test's."));
+    }
+    kept
 }

@@ -3,8 +3,10 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::imports::ImportGraph;
+use super::django::imports_django;
+use crate::analysis::imports::ImportGraph;
 use crate::ecosystems::Language;
+use crate::ecosystems::python::syntax::is_django_settings;
 use crate::scan::facts::Sym;
 use crate::scan::index::Index;
 use crate::workspace::layout::packages::PackageId;
@@ -13,11 +15,12 @@ use crate::workspace::{paths, walk};
 /// The modules through which templates are rendered, besides Django's.
 pub const ENGINES: &[&str] = &["flask", "jinja2", "quart", "starlette.templating", "fastapi.templating"];
 
+/// The packages whose Python code may render templates.
 pub fn rendering_packages(index: &Index, graph: &ImportGraph) -> FxHashSet<PackageId> {
     let mut packages = FxHashSet::default();
     for (id, file) in (0..).zip(&index.files).filter(|(_, file)| file.language == Language::Python) {
         let has_engine = file.facts.imports.iter().any(|import| ENGINES.contains(&import.specifier.as_str()));
-        if has_engine || file.facts.is_django_settings || graph.imports_library(index, id, "django") {
+        if has_engine || is_django_settings(&file.facts) || imports_django(file, graph.resolved(id)) {
             packages.insert(file.package);
         }
     }

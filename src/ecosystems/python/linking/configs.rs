@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::imports::ImportGraph;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::linking::Mention;
+use crate::analysis::resolve::tree::{Node, Tree};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::Index;
@@ -13,17 +13,11 @@ use crate::workspace::{paths, walk};
 
 const EXTENSIONS: &[&str] = &[".ini", ".cfg", ".conf", ".yaml", ".yml", ".toml", ".json"];
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mention {
-    pub file: Node,
-    pub source: Node,
-}
-
 /// The config files that name one of the changed modules, among those that Python code itself names.
-pub fn naming(index: &Index, graph: &ImportGraph, changed: impl Iterator<Item = Node>) -> Vec<Mention> {
+pub fn naming(index: &Index, tree: &Tree, changed: &[Node]) -> Vec<Mention> {
     let mut modules = FxHashMap::default();
-    for node in changed.filter(|&node| Language::of(graph.tree.path(node)) == Some(Language::Python)) {
-        modules.insert(module_name(graph, graph.tree.path(node)), node);
+    for &node in changed.iter().filter(|&&node| Language::of(tree.path(node)) == Some(Language::Python)) {
+        modules.insert(module_name(tree, tree.path(node)), node);
     }
     if modules.is_empty() {
         return Vec::new();
@@ -38,14 +32,14 @@ pub fn naming(index: &Index, graph: &ImportGraph, changed: impl Iterator<Item = 
     let configs: Vec<_> = index.others.iter().filter(is_config).collect();
     let mention_in = |path: &&str| {
         let text = walk::read_text(&index.root.join(path)).ok()?;
-        Some(Mention { file: graph.tree.find(path)?, source: first_named(&text, &modules)? })
+        Some(Mention { config: tree.find(path)?, source: first_named(&text, &modules)? })
     };
     configs.par_iter().filter_map(mention_in).collect()
 }
 
 /// The dotted name of a file, from the outermost of the packages around it.
-fn module_name(graph: &ImportGraph, path: &str) -> String {
-    let is_package = |folder: &&str| graph.tree.find(&paths::join(folder, "__init__.py")).is_some();
+fn module_name(tree: &Tree, path: &str) -> String {
+    let is_package = |folder: &&str| tree.find(&paths::join(folder, "__init__.py")).is_some();
     let root = paths::ancestors(paths::parent(path)).find(|folder| !is_package(folder)).unwrap_or_default();
     let stem = paths::split_extension(paths::within(root, path).unwrap_or(path)).0;
     stem.trim_end_matches("/__init__").replace('/', ".")

@@ -1,0 +1,94 @@
+//! The nodes that stand for neither a definition nor a member's name, but for something that happens in a class, a
+//! package, a file or a folder. Each spares the graph an edge from every cause to every effect.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::calls::classes::{ClassId, Classes};
+use crate::analysis::calls::node::{CallNode, NodeCounter};
+use crate::analysis::edges::Numbered;
+use crate::analysis::imports::ImportGraph;
+use crate::analysis::resolve::tree::Node;
+use crate::ecosystems::Language;
+use crate::scan::index::{FileId, Index};
+use crate::workspace::layout::packages::PackageId;
+use crate::workspace::paths;
+
+#[derive(Clone, Copy)]
+pub enum ClassEvent {
+    /// A subclass is being defined.
+    Subclassed,
+    /// Code asks for the list of its subclasses.
+    SubclassesListed,
+    /// A computed name is taken from `self`. Only the first class of a family uses this.
+    ComputedOwnMember,
+}
+
+const EVENTS_PER_CLASS: u32 = 3;
+
+#[derive(Clone, Copy)]
+pub enum PackageEvent {
+    /// A module is imported by a name that could be any. Those that nothing else imports may then run.
+    ComputedImport(Language),
+    /// A test starts a process. The package's programs may then run.
+    ProcessStarted,
+    /// A test runs that could have a library load the package's plugins.
+    PluginsOffered,
+    /// The package's plugins are loaded.
+    PluginsLoaded,
+}
+
+const LANGUAGES: u32 = Language::ALL.len() as u32;
+const EVENTS_PER_PACKAGE: u32 = LANGUAGES + 3;
+
+pub struct Events<'g> {
+    first_of_classes: CallNode,
+    first_of_packages: CallNode,
+    /// There is one node for each file and each hub of the import graph.
+    first_of_files_and_hubs: CallNode,
+    /// For the folders with tests in or below them.
+    test_folders: FxHashMap<&'g str, CallNode>,
+}
+
+impl<'g> Events<'g> {
+    pub fn new(index: &'g Index, imports: &ImportGraph, classes: &Classes, counter: &mut NodeCounter) -> Self {
+        let first_of_classes = counter.take_block(EVENTS_PER_CLASS as usize * classes.count());
+        let first_of_packages = counter.take_block(EVENTS_PER_PACKAGE as usize * index.layout.packages.all.len());
+        let first_of_files_and_hubs = counter.take_block(imports.nodes());
+        let mut test_folders = FxHashMap::default();
+        for (_, test) in index.runnable() {
+            for folder in paths::ancestors(paths::parent(&test.path)) {
+                test_folders.entry(folder).or_insert_with(|| counter.take_one());
+            }
+        }
+        Self { first_of_classes, first_of_packages, first_of_files_and_hubs, test_folders }
+    }
+
+    pub fn in_class(&self, class: ClassId, event: ClassEvent) -> CallNode {
+        self.first_of_classes.plus(EVENTS_PER_CLASS * class.number() as u32 + event as u32)
+    }
+
+    pub fn in_package(&self, package: PackageId, event: PackageEvent) -> CallNode {
+        let offset = match event {
+            PackageEvent::ComputedImport(language) => language as u32,
+            PackageEvent::ProcessStarted => LANGUAGES,
+            PackageEvent::PluginsOffered => LANGUAGES + 1,
+            PackageEvent::PluginsLoaded => LANGUAGES + 2,
+        };
+        self.first_of_packages.plus(EVENTS_PER_PACKAGE * package + offset)
+    }
+
+    /// Code in this file takes a computed name from some object. Any method in the file may then be meant.
+    pub fn computed_member_in(&self, file: FileId) -> CallNode {
+        self.first_of_files_and_hubs.plus(file)
+    }
+
+    /// The files that a hub of the import graph stands for are loaded, and anything in them may run.
+    pub fn hub_loaded(&self, hub: Node) -> CallNode {
+        self.first_of_files_and_hubs.plus(hub)
+    }
+
+    /// "A test in or below this folder runs", for each folder around a file that has any, nearest first.
+    pub fn test_runs_around(&self, path: &str) -> impl Iterator<Item = CallNode> {
+        paths::ancestors(paths::parent(path)).filter_map(|folder| self.test_folders.get(folder).copied())
+    }
+}

@@ -1,0 +1,49 @@
+//! The edges that belong to no one file.
+
+use super::{Builder, PackageEvent};
+use crate::analysis::calls::CallNode;
+use crate::analysis::resolve::tree::Node;
+use crate::ecosystems::Language;
+use crate::workspace::layout::packages::PackageId;
+
+impl Builder<'_> {
+    /// `language_nodes` are those of the languages' own nodes to which the edges of some file lead.
+    pub(super) fn add_project(&mut self, language_nodes: &[CallNode]) {
+        for &(from, to) in &self.members.edges {
+            self.add(from, to);
+        }
+        for hub in self.imports.tree.nodes().end..self.imports.nodes() as Node {
+            self.add_hub(hub);
+        }
+        for package in 0..self.index.layout.packages.all.len() as PackageId {
+            self.add_programs(package);
+        }
+        for language in Language::ALL {
+            self.imports.links(language).add_project_calls(self, language_nodes);
+        }
+    }
+
+    /// Whoever loads the files of a pattern or of a suite's set-up may call anything in them.
+    fn add_hub(&mut self, hub: Node) {
+        for edge in self.imports.needs(hub) {
+            if edge.why.is_certain() && self.imports.tree.is_code(edge.node) {
+                self.add(self.events.hub_loaded(hub), self.module(edge.node).any_member());
+            }
+        }
+    }
+
+    /// A process that a test starts may be any program of its package, or of one that it needs.
+    fn add_programs(&mut self, package: PackageId) {
+        let started = self.in_package(package, PackageEvent::ProcessStarted);
+        for &needed in &self.index.layout.packages.get(package).needs {
+            self.add(started, self.in_package(needed, PackageEvent::ProcessStarted));
+        }
+        for language in Language::ALL {
+            for program in self.imports.links(language).programs(self.index, &self.imports.tree, package) {
+                self.add_load(started, program);
+            }
+        }
+        // The process may be a browser, or some other client of the project's site.
+        self.add(started, CallNode::REQUEST);
+    }
+}

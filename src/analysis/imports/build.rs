@@ -1,0 +1,184 @@
+//! The edges of the import graph: from each file to what it depends on, and from each hub to what it stands for.
+
+use rayon::prelude::*;
+
+use super::hubs::Hubs;
+use super::{Edge, Why};
+use crate::analysis::edges::Edges;
+use crate::analysis::linking::{ByLanguage, ProjectLinks};
+use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::{Pattern, Resolved, Target};
+use crate::ecosystems::Language;
+use crate::scan::facts::ImportKind;
+use crate::scan::index::{File, FileId, Index};
+use crate::scan::syntax::Role;
+use crate::workspace::layout::kinds;
+use crate::workspace::layout::packages::{PackageId, ROOT};
+use crate::workspace::paths;
+
+pub struct Builder<'b> {
+    pub index: &'b Index,
+    pub tree: &'b Tree,
+    pub resolved: &'b [Box<[Resolved]>],
+    pub suite_setup: &'b [Vec<Node>],
+    pub links: &'b ByLanguage<Box<dyn ProjectLinks>>,
+    pub hubs: &'b Hubs,
+}
+
+/// One thread's work on a run of neighbouring files.
+#[derive(Default)]
+struct Batch<'b> {
+    /// Each edge, with the node that it leaves.
+    edges: Vec<(Node, Edge)>,
+    /// The edges of the present file, among which some may lead to the same node.
+    dependencies: Vec<Edge>,
+    /// The last file's folder and the package nearest to that, which the next file mostly shares.
+    folder: &'b str,
+    nearest_package: PackageId,
+}
+
+impl<'b> Builder<'b> {
+    pub fn edges(&self) -> Edges<Node, Edge> {
+        let add_file = |mut batch, node| {
+            if let Some(file) = self.index.files.get(node as usize) {
+                self.add_dependencies(node, file, &mut batch);
+            }
+            self.add_to_hubs(node, &mut batch);
+            batch
+        };
+        let batches = self.tree.nodes().into_par_iter().fold(Batch::default, add_file);
+        let mut lists: Vec<_> = batches.map(|batch| batch.edges).collect();
+        lists.extend([self.edges_between_packages(), self.edges_of_suites(), self.edges_of_patterns()]);
+        Edges::new(self.hubs.end as usize, &lists)
+    }
+
+    fn add_dependencies(&self, id: FileId, file: &File, batch: &mut Batch) {
+        let dependencies = &mut batch.dependencies;
+        dependencies.clear();
+        let mut add = |node, why| dependencies.push(Edge { node, why });
+        let imports = &self.resolved[id as usize];
+        self.add_imports(file, imports, &mut add);
+        self.links[file.language].loaded_before(self.index, id, imports, &mut add);
+        if file.is_runnable() {
+            self.add_suites_and_declared(file, &mut add);
+        }
+        if self.starts_process_or_browser(file) {
+            add(self.hubs.of_everything(file.package), Why::Spawns);
+        }
+        // Of several edges to one node, the surest is kept.
+        dependencies.sort_unstable();
+        dependencies.dedup_by_key(|edge| edge.node);
+        batch.edges.extend(dependencies.iter().filter(|edge| edge.node != id).map(|&edge| (id, edge)));
+    }
+
+    fn add_imports(&self, file: &File, imports: &[Resolved], add: &mut impl FnMut(Node, Why)) {
+        let own_package = self.hubs.of_code(file.package, file.language);
+        for (import, resolved) in file.facts.imports.iter().zip(imports) {
+            let why = match import.kind {
+                ImportKind::Type => Why::Type,
+                ImportKind::Named => Why::Named,
+                _ => Why::Import,
+            };
+            for &node in resolved.target.files() {
+                add(node, why);
+            }
+            for &node in &resolved.also {
+                add(node, why);
+            }
+            match &resolved.target {
+                Target::Unresolved(likely_package) => {
+                    add(own_package, Why::Unresolved);
+                    if let Some(package) = *likely_package {
+                        add(self.hubs.of_code(package, file.language), Why::Unresolved);
+                    }
+                }
+                Target::Anything => add(own_package, Why::Computed),
+                Target::Pattern(pattern) => add(self.hubs.of_pattern(pattern), why),
+                _ => {}
+            }
+        }
+    }
+
+    /// A test depends on the set-up of every suite that may run it, and on what gapscan.toml declares for it.
+    fn add_suites_and_declared(&self, test: &File, add: &mut impl FnMut(Node, Why)) {
+        let runner = self.index.runner_of(test);
+        for (id, suite) in self.index.layout.suites_above(paths::parent(&test.path), test.language) {
+            if suite.may_run(&test.path, runner) {
+                add(self.hubs.of_suite(id), Why::Setup);
+            }
+        }
+        for (position, declared) in self.index.config.depends.iter().enumerate() {
+            if declared.tests.matches(&test.path) {
+                add(self.hubs.of_declared(position), Why::Declared);
+            }
+        }
+    }
+
+    fn starts_process_or_browser(&self, file: &File) -> bool {
+        if file.is_runnable() {
+            return file.facts.starts_process || self.index.runner_of(file).starts_browser();
+        }
+        file.role.is_test() && file.facts.starts_process
+    }
+
+    /// Adds an edge to the file from each hub that stands for it.
+    fn add_to_hubs(&self, node: Node, batch: &mut Batch<'b>) {
+        let path = self.tree.path(node);
+        let file = self.index.files.get(node as usize);
+        let held = Edge { node, why: Why::Holds };
+        for (position, declared) in self.index.config.depends.iter().enumerate() {
+            if declared.on.matches(path) {
+                batch.edges.push((self.hubs.of_declared(position), held));
+            }
+        }
+        // Whatever an unknown import or a process loads, it is neither another test nor prose.
+        if file.is_some_and(|file| file.role == Role::Runnable) || kinds::is_prose(path) {
+            return;
+        }
+        let packages = &self.index.layout.packages;
+        if let Some(language) = Language::of(path) {
+            let package = file.map_or_else(|| packages.holding(path), |file| file.package);
+            batch.edges.push((self.hubs.of_code(package, language), held));
+        }
+        let folder = paths::parent(path);
+        if batch.folder != folder {
+            batch.folder = folder;
+            batch.nearest_package = packages.above(folder).next().unwrap_or(ROOT);
+        }
+        batch.edges.push((self.hubs.of_everything(batch.nearest_package), held));
+    }
+
+    fn edges_between_packages(&self) -> Vec<(Node, Edge)> {
+        let (packages, hubs) = (&self.index.layout.packages, self.hubs);
+        let mut edges = Vec::new();
+        let mut add = |from, node| edges.push((from, Edge { node, why: Why::Holds }));
+        for (id, package) in (0..).zip(&packages.all) {
+            for &needed in &package.needs {
+                for language in Language::ALL {
+                    add(hubs.of_code(id, language), hubs.of_code(needed, language));
+                }
+                add(hubs.of_everything(id), hubs.of_everything(needed));
+            }
+            // A workspace's own end-to-end tests start its members without declaring them.
+            if let Some(outer) = packages.above(&package.dir).nth(1) {
+                add(hubs.of_everything(outer), hubs.of_everything(id));
+            }
+        }
+        edges
+    }
+
+    fn edges_of_suites(&self) -> Vec<(Node, Edge)> {
+        let mut edges = Vec::new();
+        for (suite, files) in (0..).zip(self.suite_setup) {
+            edges.extend(files.iter().map(|&node| (self.hubs.of_suite(suite), Edge { node, why: Why::Setup })));
+        }
+        edges
+    }
+
+    fn edges_of_patterns(&self) -> Vec<(Node, Edge)> {
+        let to_files = |(pattern, &hub): (&Pattern, &Node)| -> Vec<_> {
+            pattern.files(self.tree).map(|node| (hub, Edge { node, why: Why::Fits })).collect()
+        };
+        self.hubs.patterns.par_iter().flat_map_iter(to_files).collect()
+    }
+}

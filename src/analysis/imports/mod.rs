@@ -1,0 +1,158 @@
+//! Which file depends on which.
+//!
+//! The nodes are the files of the [`Tree`], and then the hubs. A hub stands for a set of files, so that depending on
+//! all of them takes one edge: a test that starts a process has one edge to its package's hub, and the hub has one to
+//! each file of the package.
+
+mod build;
+mod depths;
+mod hubs;
+mod why;
+
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use super::edges::Edges;
+use super::linking::{ByLanguage, Linked, ProjectLinks};
+use super::resolve::tree::{Node, Tree};
+use super::resolve::{Pattern, Resolved, Target};
+use crate::ecosystems::Language;
+use crate::scan::facts::Import;
+use crate::scan::index::{FileId, Index};
+use crate::workspace::error::Diagnostic;
+use hubs::Hubs;
+pub use why::Why;
+
+/// `node` is the edge's other end, whichever way it is followed.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub node: Node,
+    pub why: Why,
+}
+
+pub struct ImportGraph {
+    pub tree: Arc<Tree>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// By file, then by import.
+    resolved: Vec<Box<[Resolved]>>,
+    links: ByLanguage<Box<dyn ProjectLinks>>,
+    hubs: Hubs,
+    forward: Edges<Node, Edge>,
+    backward: OnceLock<Edges<Node, Edge>>,
+}
+
+impl ImportGraph {
+    /// `absent` are sorted paths that the walk did not list, such as deleted files.
+    pub fn new(index: &Index, absent: &[&str]) -> Self {
+        let _stage = tracing::info_span!("imports").entered();
+        let tree = Arc::new(Tree::new(index, absent));
+        let linked: Vec<Linked> = Language::ALL.par_iter().map(|it| it.ecosystem().link(index, &tree)).collect();
+        let mut linked: ByLanguage<Linked> = linked.into_iter().collect();
+
+        // Each file and each suite takes the answer of its own language.
+        let mut resolved = Vec::with_capacity(index.files.len());
+        for (position, file) in index.files.iter().enumerate() {
+            resolved.push(std::mem::take(&mut linked[file.language].imports[position]));
+        }
+        let mut suite_setup = Vec::new();
+        for (position, suite) in index.layout.suites.iter().enumerate() {
+            suite_setup.push(std::mem::take(&mut linked[suite.runner.language()].suite_setup[position]));
+        }
+        let mut diagnostics = Vec::new();
+        for language in Language::ALL {
+            diagnostics.append(&mut linked[language].diagnostics);
+        }
+        let links = linked.into_iter().map(|linked| linked.project).collect();
+
+        let hubs = Hubs::new(index, &tree, &resolved);
+        let builder = build::Builder {
+            index,
+            tree: &tree,
+            resolved: &resolved,
+            suite_setup: &suite_setup,
+            links: &links,
+            hubs: &hubs,
+        };
+        let forward = builder.edges();
+        Self { tree, diagnostics, resolved, links, hubs, forward, backward: OnceLock::new() }
+    }
+
+    /// What a language knows of this project.
+    pub fn links(&self, language: Language) -> &dyn ProjectLinks {
+        &*self.links[language]
+    }
+
+    pub fn pattern_hub(&self, pattern: &Pattern) -> Node {
+        self.hubs.of_pattern(pattern)
+    }
+
+    /// What each import of a file resolved to.
+    pub fn resolved(&self, file: FileId) -> &[Resolved] {
+        &self.resolved[file as usize]
+    }
+
+    pub fn imports_of<'g>(
+        &'g self,
+        index: &'g Index,
+        file: FileId,
+    ) -> impl Iterator<Item = (&'g Import, &'g Resolved)> {
+        index.file(file).facts.imports.iter().zip(self.resolved(file))
+    }
+
+    /// Imports that may be of this project, and lead to no file.
+    pub fn unresolved<'g>(&'g self, index: &'g Index, file: FileId) -> impl Iterator<Item = &'g Import> {
+        self.imports_of(index, file)
+            .filter(|(_, resolved)| matches!(resolved.target, Target::Unresolved(_)))
+            .map(|(import, _)| import)
+    }
+
+    /// How many files and hubs there are.
+    pub fn nodes(&self) -> usize {
+        self.forward.nodes()
+    }
+
+    /// Whether a node is a file, and not a hub.
+    pub fn is_file(&self, node: Node) -> bool {
+        self.tree.nodes().contains(&node)
+    }
+
+    pub(super) fn all_edges(&self) -> &[Edge] {
+        self.forward.all()
+    }
+
+    pub fn needs(&self, node: Node) -> &[Edge] {
+        self.forward.of(node)
+    }
+
+    pub fn needed_by(&self, node: Node) -> &[Edge] {
+        let turn = |from, edge: Edge| (edge.node, Edge { node: from, why: edge.why });
+        self.backward.get_or_init(|| self.forward.reversed(turn)).of(node)
+    }
+
+    /// The files that this one imports or names, sorted by path.
+    pub fn imports(&self, file: Node) -> Vec<Node> {
+        self.written_neighbours(file, |node| self.needs(node))
+    }
+
+    pub fn importers(&self, file: Node) -> Vec<Node> {
+        self.written_neighbours(file, |node| self.needed_by(node))
+    }
+
+    /// The files that are one written import away. A pattern counts as one import, though its hub lies between.
+    fn written_neighbours<'g>(&self, file: Node, edges: impl Fn(Node) -> &'g [Edge]) -> Vec<Node> {
+        let is_followed = |edge: &&Edge| edge.why.is_written() || edge.why == Why::Fits;
+        let neighbours = |node| edges(node).iter().filter(is_followed).map(|edge| edge.node);
+        let mut files = Vec::new();
+        for node in neighbours(file) {
+            if self.is_file(node) {
+                files.push(node);
+            } else {
+                files.extend(neighbours(node).filter(|&other| other != file));
+            }
+        }
+        files.sort_unstable_by_key(|&node| self.tree.path(node));
+        files.dedup();
+        files
+    }
+}

@@ -1,0 +1,89 @@
+//! What a language knows of one project once it has resolved its imports.
+
+use crate::analysis::calls::{Builder, CallNode};
+use crate::analysis::imports::{ImportGraph, Why};
+use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::{Namespace, Resolved, Target};
+use crate::scan::facts::{Import, Sym};
+use crate::scan::index::{File, FileId, Index};
+use crate::workspace::layout::packages::PackageId;
+use crate::workspace::layout::suites::Suite;
+
+/// All that happens in a project though no import or call spells it out. A language is only asked about its own files
+/// and suites. Every default says that nothing of the kind happens.
+pub trait ProjectLinks: Send + Sync {
+    // The import graph asks this.
+
+    /// Tells `add` of the files that are loaded before `file` though it does not import them. `imports` are what its
+    /// own imports resolved to.
+    fn loaded_before(&self, _index: &Index, _file: FileId, _imports: &[Resolved], _add: &mut dyn FnMut(Node, Why)) {}
+
+    // The lookup of names asks these, under `ModuleRules::has_submodules`.
+
+    /// The namespace that holds the submodules of the module in `file`.
+    fn namespace_of(&self, _file: FileId) -> Option<Namespace> {
+        None
+    }
+
+    fn submodule(&self, _namespace: Namespace, _name: Sym) -> Option<Target> {
+        None
+    }
+
+    // The call graph asks these.
+
+    /// The files that the package's manifest offers as programs. They run when a test starts a process.
+    fn programs(&self, _index: &Index, _tree: &Tree, _package: PackageId) -> Vec<Node> {
+        Vec::new()
+    }
+
+    /// Whether a framework loads this file, which nothing imports, by a call that gapscan follows. An import by a
+    /// computed name then does not count as reaching it.
+    fn has_known_loader(&self, _index: &Index, _graph: &ImportGraph, _file: FileId) -> bool {
+        false
+    }
+
+    /// Adds the calls that frameworks make because of a file.
+    fn add_file_calls(&self, _graph: &mut Builder, _file: FileId) {}
+
+    /// Adds the calls that frameworks make when the code `from` names a module in a string.
+    fn add_named_import_calls(&self, _graph: &mut Builder, _from: CallNode, _import: &Import, _resolved: &Resolved) {}
+
+    /// Adds the calls that belong to no one file. It comes last, and `used` are those of the nodes from
+    /// [`CallNode::of_language`] to which the edges of some file lead.
+    fn add_project_calls(&self, _graph: &mut Builder, _used: &[CallNode]) {}
+
+    // The selection of tests asks these.
+
+    /// The config files that name one of the `changed` files as code to load.
+    fn configs_naming(&self, _index: &Index, _tree: &Tree, _changed: &[Node]) -> Vec<Mention> {
+        Vec::new()
+    }
+
+    /// Why any test of this language in the package may depend on a file that no import leads to, if it may. The
+    /// answer continues a sentence that starts with the path: "is a template". It is asked of every changed file.
+    fn why_any_test_may_read(&self, _index: &Index, _graph: &ImportGraph, _path: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// How a suite loads code in a way that gapscan does not follow to its end, if it does. The answer continues a
+    /// sentence that starts with the suite's config: "starts a framework, which loads code by convention".
+    fn suite_blind_spot(&self, _suite: &Suite) -> Option<&'static str> {
+        None
+    }
+
+    /// The same for a package's manifest, as a whole clause.
+    fn package_blind_spot(&self, _index: &Index, _package: PackageId) -> Option<String> {
+        None
+    }
+
+    /// The same for a file, as a whole clause that starts with its path.
+    fn file_blind_spot(&self, _file: &File) -> Option<String> {
+        None
+    }
+}
+
+/// A config file names a source.
+pub struct Mention {
+    pub config: Node,
+    pub source: Node,
+}

@@ -1,0 +1,258 @@
+//! The project's Python modules, as a tree of folders and by the dotted names that they may be installed under.
+
+use rustc_hash::FxHashMap;
+
+use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::{Namespace, Target};
+use crate::ecosystems::Language;
+use crate::scan::facts::Sym;
+use crate::scan::index::Index;
+use crate::workspace::layout::packages::PackageId;
+use crate::workspace::paths;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FolderId(u32);
+
+impl From<FolderId> for Namespace {
+    fn from(FolderId(number): FolderId) -> Self {
+        Self { language: Language::Python, number }
+    }
+}
+
+impl From<Namespace> for FolderId {
+    fn from(namespace: Namespace) -> Self {
+        Self(namespace.number)
+    }
+}
+
+/// A folder is a regular package if it has an `__init__.py`, and else a namespace package.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Module {
+    File(Node),
+    Folder(FolderId),
+}
+
+/// A folder with Python files in or below it.
+pub struct Folder {
+    pub path: Box<str>,
+    pub init: Option<Node>,
+    conftest: Option<Node>,
+    name: Sym,
+    parent: Option<FolderId>,
+}
+
+/// A module under its name in a folder.
+struct Child {
+    folder: FolderId,
+    name: Sym,
+    module: Module,
+}
+
+/// A file or a regular package that lies in no other regular package.
+pub struct TopLevel {
+    pub module: Module,
+    pub package: PackageId,
+    /// It has this name once its project is installed. If not, only a script that adds its folder to the path can
+    /// import it by that name.
+    pub is_installed: bool,
+}
+
+/// The hash of a name such as `shop.cart`. The default is the empty name.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct DottedName(u64);
+
+impl DottedName {
+    pub fn join(self, name: Sym) -> Self {
+        Self((self.0.rotate_left(29) ^ u64::from(name.0)).wrapping_mul(0x9E37_79B9_7F4A_7C15))
+    }
+}
+
+/// How far a dotted name could be followed.
+#[derive(Clone, Copy)]
+pub struct Match<'n> {
+    pub module: Module,
+    /// The names that are left over, because they are no modules within `module`.
+    pub rest: &'n [Sym],
+}
+
+#[derive(Default)]
+pub struct Modules {
+    folders: Vec<Folder>,
+    by_path: FxHashMap<Box<str>, FolderId>,
+    by_init: FxHashMap<Node, FolderId>,
+    children: FxHashMap<(FolderId, Sym), Module>,
+    top_levels: FxHashMap<DottedName, Vec<TopLevel>>,
+    holds_django: bool,
+}
+
+impl Modules {
+    pub fn new(index: &Index, tree: &Tree) -> Self {
+        let mut modules = Self::default();
+        let mut files = modules.add_files(tree);
+        files.extend(modules.add_links(index, tree));
+        let subfolders = modules.folders().filter_map(|(id, folder)| {
+            Some(Child { folder: folder.parent?, name: folder.name, module: Module::Folder(id) })
+        });
+        let (packages, namespaces): (Vec<_>, Vec<_>) = subfolders.partition(|child| modules.is_regular(child.module));
+        // A package hides a file of its name, and a file hides a namespace.
+        for child in packages.into_iter().chain(files).chain(namespaces) {
+            let visible = *modules.children.entry((child.folder, child.name)).or_insert(child.module);
+            if visible == child.module && modules.is_regular(child.module) {
+                modules.add_if_top_level(index, &child);
+            }
+        }
+        modules.holds_django = modules.finds_django();
+        modules
+    }
+
+    /// Adds the folders of all Python files, and returns those files.
+    fn add_files(&mut self, tree: &Tree) -> Vec<Child> {
+        let mut files = Vec::new();
+        // The last letter rules out most other files at little cost.
+        for node in tree.nodes().filter(|&node| tree.path(node).ends_with(['y', 'Y', 'x', 'i'])) {
+            let (stem, extension) = paths::split_extension(tree.path(node));
+            // A compiled module is imported under the name of its source or stub.
+            if !extension.eq_ignore_ascii_case(".py") && !matches!(extension, ".pyx" | ".pyi") {
+                continue;
+            }
+            let id = self.add_folder(paths::parent(stem));
+            let folder = &mut self.folders[id.0 as usize];
+            let name = paths::file_name(stem);
+            if name == "__init__" && folder.init.is_none() {
+                folder.init = Some(node);
+                self.by_init.insert(node, id);
+            } else if name == "conftest" && folder.conftest.is_none() {
+                folder.conftest = Some(node);
+            }
+            files.push(Child { folder: id, name: Sym::of(name), module: Module::File(node) });
+        }
+        files
+    }
+
+    /// The same for symbolic links, each of which gives a module another name.
+    fn add_links(&mut self, index: &Index, tree: &Tree) -> Vec<Child> {
+        let mut links = Vec::new();
+        for (link, target) in index.symbolic_links.sorted() {
+            let file = tree.find(target).filter(|_| link.ends_with(".py")).map(Module::File);
+            if let Some(module) = file.or(self.folder_at(target).map(Module::Folder)) {
+                let name = Sym::of(paths::file_name(link).trim_end_matches(".py"));
+                links.push(Child { folder: self.add_folder(paths::parent(link)), name, module });
+            }
+        }
+        links
+    }
+
+    fn add_folder(&mut self, path: &str) -> FolderId {
+        if let Some(id) = self.folder_at(path) {
+            return id;
+        }
+        let parent = (!path.is_empty()).then(|| self.add_folder(paths::parent(path)));
+        let id = FolderId(self.folders.len() as u32);
+        let name = Sym::of(paths::file_name(path));
+        self.folders.push(Folder { path: path.into(), name, parent, init: None, conftest: None });
+        self.by_path.insert(path.into(), id);
+        id
+    }
+
+    /// `src/acme/cart.py` is installed as `acme.cart`, if `acme` is a namespace. A script may also get it as `cart`.
+    fn add_if_top_level(&mut self, index: &Index, child: &Child) {
+        let folder = &self.folders[child.folder.0 as usize];
+        let package = index.layout.packages.holding_code(&folder.path, Some(Language::Python));
+        let in_project = paths::within(&index.layout.packages.get(package).dir, &folder.path).unwrap_or_default();
+        // An `__init__.py` in the project's own folder or in `src` is a stray one.
+        if folder.init.is_some() && !matches!(in_project, "" | "src") {
+            return;
+        }
+        let code_folders = ["src", "lib", "python"];
+        let namespaces = code_folders.iter().find_map(|root| paths::within(root, in_project)).unwrap_or(in_project);
+        let outer = namespaces.split_terminator('/').map(Sym::of).fold(DottedName::default(), DottedName::join);
+        let mut add = |name, is_installed| {
+            self.top_levels.entry(name).or_default().push(TopLevel { module: child.module, package, is_installed });
+        };
+        add(outer.join(child.name), true);
+        if !namespaces.is_empty() {
+            add(DottedName::default().join(child.name), false);
+        }
+    }
+
+    fn finds_django(&self) -> bool {
+        let namesakes = self.top_levels(DottedName::default().join(Sym::of("django")));
+        namesakes.iter().any(|top| top.is_installed && self.descend(top.module, &[Sym::of("dispatch")]).rest.is_empty())
+    }
+
+    /// Whether Django is part of the project. Its own code for finding modules is then followed like any other, and
+    /// its conventions would only tie every app in its tests to every test.
+    pub fn holds_django(&self) -> bool {
+        self.holds_django
+    }
+
+    pub(super) fn folder(&self, id: FolderId) -> &Folder {
+        &self.folders[id.0 as usize]
+    }
+
+    pub(super) fn folder_at(&self, path: &str) -> Option<FolderId> {
+        self.by_path.get(path).copied()
+    }
+
+    pub(super) fn folders(&self) -> impl Iterator<Item = (FolderId, &Folder)> {
+        (0..).map(FolderId).zip(&self.folders)
+    }
+
+    /// The folder at `path` and those above it, as far as they hold Python files.
+    pub(super) fn upward(&self, path: &str) -> impl Iterator<Item = (FolderId, &Folder)> {
+        let first = paths::ancestors(path).find_map(|path| self.folder_at(path));
+        std::iter::successors(first, |&id| self.folder(id).parent).map(|id| (id, self.folder(id)))
+    }
+
+    pub(super) fn child(&self, folder: FolderId, name: Sym) -> Option<Module> {
+        self.children.get(&(folder, name)).copied()
+    }
+
+    pub(super) fn top_levels(&self, name: DottedName) -> &[TopLevel] {
+        self.top_levels.get(&name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is a file or a regular package, and so no namespace.
+    pub(super) fn is_regular(&self, module: Module) -> bool {
+        match module {
+            Module::File(_) => true,
+            Module::Folder(folder) => self.folder(folder).init.is_some(),
+        }
+    }
+
+    /// Follows as many of `names` as are modules.
+    pub(super) fn descend<'n>(&self, start: Module, names: &'n [Sym]) -> Match<'n> {
+        let mut found = Match { module: start, rest: names };
+        while let (Module::Folder(folder), [name, rest @ ..]) = (found.module, found.rest) {
+            let Some(module) = self.child(folder, *name) else { break };
+            found = Match { module, rest };
+        }
+        found
+    }
+
+    pub(super) fn target(&self, module: Module) -> Target {
+        match module {
+            Module::File(file) => Target::file(file),
+            Module::Folder(folder) => self.folder(folder).init.map_or(Target::Namespace(folder.into()), Target::file),
+        }
+    }
+
+    pub fn submodule(&self, folder: FolderId, name: Sym) -> Option<Target> {
+        self.child(folder, name).map(|module| self.target(module))
+    }
+
+    pub fn package_of_init(&self, init: Node) -> Option<FolderId> {
+        self.by_init.get(&init).copied()
+    }
+
+    /// The nearest `__init__.py` that runs before the file at `path`, within the folder of its project.
+    pub fn parent_package(&self, path: &str, file: Node, project: &str) -> Option<Node> {
+        let within = self.upward(paths::parent(path)).take_while(|(_, folder)| folder.path.len() >= project.len());
+        within.filter_map(|(_, folder)| folder.init).find(|&init| init != file)
+    }
+
+    /// The nearest `conftest.py` that pytest loads before the file at `path`.
+    pub fn conftest(&self, path: &str, file: Node) -> Option<Node> {
+        self.upward(paths::parent(path)).filter_map(|(_, folder)| folder.conftest).find(|&conftest| conftest != file)
+    }
+}
