@@ -33,9 +33,11 @@ impl Git {
     pub fn changed(&self, base: &str) -> Result<Vec<String>> {
         let (reported, staged) =
             rayon::join(|| self.reported(base), || self.ask(&["ls-files", "-z", "-v", "--stage"], Vec::new()));
-        let (mut changed, staged) = (reported?, staged?);
+        let mut changed = reported?;
+        let staged = staged?;
         let staged = String::from_utf8_lossy(&staged);
-        let (mut repositories, mut overlooked) = (Vec::new(), Vec::new());
+        let mut repositories = Vec::new();
+        let mut overlooked = Vec::new();
         for entry in staged.split('\0').filter_map(Staged::parse) {
             if entry.mode == SUBMODULE_MODE {
                 repositories.push(entry.path.to_owned());
@@ -75,7 +77,8 @@ impl Git {
 
     /// Those that differ from the index, among files at which git does not look.
     fn edited_among(&self, overlooked: &[Staged]) -> Result<Vec<String>> {
-        let (mut edited, mut present) = (Vec::new(), Vec::new());
+        let mut edited = Vec::new();
+        let mut present = Vec::new();
         for entry in overlooked {
             if self.root.join(entry.path).is_file() {
                 present.push(entry);

@@ -61,6 +61,7 @@ impl Git {
         }
         // A partial clone would otherwise fetch what it lacks, and nothing here may use the network.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
+        tracing::debug!("running git {} in {}", arguments.join(" "), self.root.display());
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = started.context("cannot run git; install it, or name the changed files")?;
         let stdin = child.stdin.take();

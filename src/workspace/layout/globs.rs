@@ -34,7 +34,9 @@ impl Compiler {
         if rest.starts_with('!') || rest.contains("!(") || rest.contains("../") {
             return None;
         }
-        let (mut source, mut closers) = (String::from("^/"), Vec::new());
+        let mut source = String::from("^/");
+        // What ends each group that is still open.
+        let mut closers = Vec::new();
         while let Some(c) = rest.chars().next() {
             let mut length = c.len_utf8();
             match c {

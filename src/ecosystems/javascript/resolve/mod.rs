@@ -90,38 +90,41 @@ impl<'i> Resolver<'i> {
             let also = self.with_used_stylesheets(self.stylesheet(folder, file.package, sheet));
             return Resolved { target: Target::External, also };
         }
-        let specifier = import.specifier.rsplit('!').next().unwrap_or_default();
-        let specifier = specifier.split('?').next().filter(|_| import.kind != ImportKind::Glob).unwrap_or(specifier);
-        let mut target = match specifier {
-            _ if import.kind == ImportKind::Glob || specifier.contains('*') => {
-                self.pattern(file, specifier, import.kind)
-            }
-            "." | ".." => self.relative(folder, specifier),
-            _ if specifier.starts_with("./") || specifier.starts_with("../") => self.relative(folder, specifier),
-            _ => memo.entry((folder, specifier)).or_insert_with(|| self.bare(folder, file.package, specifier)).clone(),
-        };
-        let is_relative = specifier.starts_with('.');
-        let is_single = import.kind != ImportKind::Glob && !specifier.contains('*');
-        if self.has_regex_aliases && (is_relative || specifier != import.specifier) && is_single {
-            let replaced = self.replaced(folder, file.package, &import.specifier);
-            target = widened(target, replaced);
-        }
-        if import.kind == ImportKind::Named
-            && (matches!(target, Target::Unresolved(_) | Target::Anything) || self.only_names_folder(file, specifier))
-        {
-            target = Target::External;
-        }
+        let specifier = without_loaders(import);
+        let target = self.target(file, import, specifier, memo);
         let variants = self.stand_ins.variants(&self.workspace.tree, target.files());
         let target = widened(target, variants);
+
         let mut also = self.with_used_stylesheets(target.files().iter().copied().collect());
         also.retain(|sheet| !target.files().contains(sheet));
         for &file in target.files() {
             also.extend(self.counterparts(file, import.kind == ImportKind::Mock));
         }
-        if !is_relative {
+        if !specifier.starts_with('.') {
             also.extend(self.stand_ins.module_mocks(&self.index.layout, &self.workspace.tree, folder, specifier));
         }
         Resolved { target, also }
+    }
+
+    /// What the import itself names, before any stand-in is added.
+    fn target(&self, file: &'i File, import: &Import, specifier: &'i str, memo: &mut Memo<'i>) -> Target {
+        let folder = paths::parent(&file.path);
+        let is_pattern = import.kind == ImportKind::Glob || specifier.contains('*');
+        let mut target = if is_pattern {
+            self.pattern(file, specifier, import.kind)
+        } else if matches!(specifier, "." | "..") || specifier.starts_with("./") || specifier.starts_with("../") {
+            self.relative(folder, specifier)
+        } else {
+            memo.entry((folder, specifier)).or_insert_with(|| self.bare(folder, file.package, specifier)).clone()
+        };
+        // A bare import has met the aliases already, unless they match its loaders or its query.
+        if self.has_regex_aliases && !is_pattern && (specifier.starts_with('.') || specifier != import.specifier) {
+            target = widened(target, self.replaced(folder, file.package, &import.specifier));
+        }
+        // It is no fault if a mere string names nothing.
+        let names_nothing =
+            || matches!(target, Target::Unresolved(_) | Target::Anything) || self.only_names_folder(file, specifier);
+        if import.kind == ImportKind::Named && names_nothing() { Target::External } else { target }
     }
 
     /// A config that builds a folder's path, for an alias or to list the packages, loads nothing that is in it.
@@ -150,27 +153,28 @@ impl<'i> Resolver<'i> {
     fn relative(&self, folder: &str, specifier: &str) -> Target {
         let Some(path) = paths::follow(folder, specifier) else { return Target::Unresolved(None) };
         let is_folder = specifier.ends_with(['/', '.']);
-        let index = || is_folder.then(|| self.workspace.tree.module(&paths::join(&path, "index"))).flatten();
-        let other_root = || {
-            let roots = self
-                .tsconfigs_above(folder)
-                .flat_map(|it| &it.loaded)
-                .find_map(|it| it.compiler_options.root_dirs.as_ref())?;
-            let roots: Vec<_> = roots.iter().filter_map(|root| self.workspace.unmounted(root)).collect();
-            let inner = roots.iter().find_map(|root| paths::within(root, &path))?;
-            roots.iter().find_map(|root| self.workspace.module(&paths::join(root, inner)))
-        };
-        match index()
-            .filter(|_| !self.workspace.package_folders.contains(&path))
-            .or_else(|| self.at(&path))
-            .or_else(other_root)
+        if is_folder
+            && !self.workspace.package_folders.contains(&path)
+            && let Some(index) = self.workspace.tree.module(&paths::join(&path, "index"))
         {
+            return Target::file(index);
+        }
+        match self.at(&path).or_else(|| self.in_other_root(folder, &path)) {
             Some(file) => Target::file(file),
             None if paths::passes_through(&path, &["node_modules"]) => Target::External,
             None => {
                 Target::Unresolved(Some(self.index.layout.packages.holding_code(&path, Some(Language::JavaScript))))
             }
         }
+    }
+
+    /// The `rootDirs` of the tsconfig above `folder` are merged into one, so a path in one may mean a file in another.
+    fn in_other_root(&self, folder: &str, path: &str) -> Option<Node> {
+        let mut configs = self.tsconfigs_above(folder).flat_map(|configs| &configs.loaded);
+        let roots = configs.find_map(|config| config.compiler_options.root_dirs.as_ref())?;
+        let roots: Vec<_> = roots.iter().filter_map(|root| self.workspace.unmounted(root)).collect();
+        let inner = roots.iter().find_map(|root| paths::within(root, path))?;
+        roots.iter().find_map(|root| self.workspace.module(&paths::join(root, inner)))
     }
 
     /// The module at a path, which may be a package's folder.
@@ -230,6 +234,12 @@ impl<'i> Resolver<'i> {
             other => other,
         }
     }
+}
+
+/// `./a.css` for webpack's `style-loader!./a.css`, and for Vite's `./a.css?inline`. In a glob, `?` is a wildcard.
+fn without_loaders(import: &Import) -> &str {
+    let specifier = import.specifier.rsplit('!').next().unwrap_or_default();
+    if import.kind == ImportKind::Glob { specifier } else { specifier.split('?').next().unwrap_or(specifier) }
 }
 
 fn distinct(files: impl Iterator<Item = Node>) -> Nodes {

@@ -8,10 +8,8 @@ use oxc_ast_visit::{Visit, walk};
 use super::expressions::dotted_text;
 use super::span;
 use super::walker::{Context, Walker};
-use crate::scan::facts::Sym;
 use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Trigger, UseKind};
 use crate::scan::syntax::builder::{Body, Definition, is_protocol_method};
-use crate::scan::syntax::scopes::Purpose;
 
 /// Whether the language or its standard library calls a method of this name on any object that is handed to it.
 fn is_called_implicitly(name: &str) -> bool {
@@ -299,35 +297,6 @@ impl<'s> Walker<'s> {
             self.out.scopes.close();
         }
         self.out.leave(outer);
-    }
-
-    pub fn export_declaration(&mut self, declaration: &Declaration) {
-        self.context.exporting = true;
-        let mut names = Vec::new();
-        match declaration {
-            Declaration::FunctionDeclaration(function) => {
-                self.function_declaration(function, function.span.start);
-            }
-            Declaration::ClassDeclaration(class) => {
-                self.class_declaration(class);
-            }
-            Declaration::TSImportEqualsDeclaration(import) => self.import_equals(import),
-            Declaration::VariableDeclaration(variables) => {
-                self.visit_variable_declaration(variables);
-                names.extend(variables.declarations.iter().flat_map(|variable| variable.id.get_binding_identifiers()));
-            }
-            _ => self.visit_declaration(declaration),
-        }
-        self.context.exporting = false;
-        if self.context.namespace.is_none() {
-            for name in names.into_iter().chain(declaration.id()) {
-                self.export_local(&name.name, &name.name);
-            }
-        }
-    }
-
-    pub fn export_local(&mut self, local: &str, exported: &str) {
-        self.out.scopes.refer(MODULE, local, &[], Purpose::Export(Sym::of(exported)));
     }
 }
 

@@ -3,6 +3,7 @@
 mod auto_imports;
 mod classes;
 mod definitions;
+mod exports;
 mod expressions;
 mod imports;
 pub mod mutants;
