@@ -14,7 +14,7 @@ use crate::scan::outline::UseKind;
 use crate::workspace::layout::kinds;
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::paths;
-use crate::workspace::walk::{self, Rules};
+use crate::workspace::test_names;
 
 #[derive(Clone, Copy)]
 pub struct ChangedFile {
@@ -104,7 +104,7 @@ fn by_folder_name(index: &Index, tree: &Tree, changed: &[ChangedFile]) -> Vec<Na
     let mut wanted = FxHashMap::default();
     for file in changed {
         let path = tree.path(file.node);
-        let is_test_data = Language::of(path).is_none() && walk::in_test_folder(path, Rules::Native);
+        let is_test_data = Language::of(path).is_none() && test_names::in_test_folder(path);
         if is_test_data && kinds::snapshot_owner(path).is_none() {
             wanted.entry(name_of(paths::parent(path))).or_insert(ChangedFile { node: file.node, is_whole: true });
         }

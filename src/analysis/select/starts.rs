@@ -14,7 +14,7 @@ use crate::scan::index::{FileId, Index};
 use crate::scan::syntax::Role;
 use crate::workspace::layout::kinds;
 use crate::workspace::layout::suites::Collected;
-use crate::workspace::walk::{self, Rules};
+use crate::workspace::test_names;
 
 #[derive(Default)]
 pub struct Starts {
@@ -179,5 +179,5 @@ fn is_test_helper(index: &Index, node: Node, path: &str) -> bool {
     }
     let Some(language) = Language::of(path) else { return false };
     let is_collected = matches!(index.layout.collected(path, language), Collected::By(_) | Collected::ByName);
-    walk::is_test_path(path, Rules::Native) && !is_collected
+    test_names::is_test_path(path) && !is_collected
 }

@@ -11,7 +11,6 @@ use crate::analysis::trail::Trail;
 use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::syntax::Role;
 use crate::workspace::layout::kinds;
-use crate::workspace::walk;
 
 /// The answer for code whose tests are not known: the tests that may be its own, if any, and why.
 pub struct Doubt {
@@ -71,7 +70,7 @@ fn unloaded_sources<'i>(inputs: Inputs<'i>, starts: &Starts) -> BTreeMap<Scope, 
 fn is_source(index: &Index, path: &str) -> bool {
     match index.find(path) {
         Some(file) => matches!(index.file(file).role, Role::Source | Role::ImportOnly),
-        None => !walk::is_test_path(path, index.rules),
+        None => !index.rules.is_test_path(path),
     }
 }
 
