@@ -13,7 +13,7 @@ use crate::scan::index::{FileId, FunctionId};
 use crate::scan::lines;
 use crate::scan::syntax::Role;
 use crate::workspace::layout::kinds;
-use crate::workspace::walk;
+use crate::workspace::read;
 
 /// The entry which says that settings and snapshots were noted, so that one without an entry is new.
 const HAS_SETTINGS: &str = ".";
@@ -115,7 +115,7 @@ fn data_versions(measured: &Measured, model: &Model) -> BTreeMap<String, Version
 
 pub fn data_version(root: &Path, path: &str) -> Version {
     let mut bytes = Vec::new();
-    let digest = match walk::read_bytes(&root.join(path), &mut bytes).map(|()| str::from_utf8(&bytes)) {
+    let digest = match read::read_bytes(&root.join(path), &mut bytes).map(|()| str::from_utf8(&bytes)) {
         Ok(Ok(text)) => lines::digest(text),
         Ok(Err(_)) => xxhash_rust::xxh3::xxh3_64(&bytes),
         Err(_) => root.join(path).metadata().map_or(0, |metadata| metadata.len()),

@@ -8,7 +8,7 @@ use crate::ecosystems::Language;
 use crate::scan::index::Index;
 use crate::scan::syntax::{self, Role};
 use crate::workspace::git::Git;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 /// gapscan's own files are no part of a change.
 const OWN_FOLDERS: [&str; 2] = [".gapscan", ".gapproof"];
@@ -46,7 +46,7 @@ impl Change {
         let mut edits = Vec::new();
         for old in &old_sources {
             let Some(file) = old.file else { continue };
-            let text = walk::read_text(&index.root.join(&*index.file(file).path)).unwrap_or_default();
+            let text = read::read_text(&index.root.join(&*index.file(file).path)).unwrap_or_default();
             edits.push(Edit::new(index, file, &text, old, &mut removed));
         }
         Ok(edits)

@@ -19,7 +19,7 @@ use crate::scan::index::{FileId, Index};
 use crate::scan::syntax::{self, Role};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::git::Git;
-use crate::workspace::{paths, root, walk};
+use crate::workspace::{paths, read, root};
 
 pub struct Options {
     /// Only some of the tests ran, so what did not run says nothing.
@@ -133,7 +133,7 @@ fn add_coverage(
     }
     let (text, facts) = match earlier.get(&id) {
         Some(then) => then.as_ref().map(|(text, facts)| (text.clone(), facts)).ok_or("that commit has no such file")?,
-        None => (walk::read_text(&index.root.join(&*file.path)).map_err(|error| error.to_string())?, &file.facts),
+        None => (read::read_text(&index.root.join(&*file.path)).map_err(|error| error.to_string())?, &file.facts),
     };
     if let Some(why) = covered.disagreement(&text, &facts.functions) {
         return Err(why);

@@ -19,7 +19,7 @@ use crate::analysis::imports::ImportGraph;
 use crate::analysis::select::{Changed, Selection};
 use crate::scan::index::Index;
 use crate::workspace::error::Diagnostic;
-use crate::workspace::walk::Rules;
+use crate::workspace::rules::Rules;
 
 pub struct Model {
     pub index: Arc<Index>,

@@ -19,8 +19,8 @@ pub struct Facts {
     /// The last segments of strings that look like paths, sorted.
     pub named_files: Vec<Sym>,
     pub starts_process: bool,
-    /// It sets `INSTALLED_APPS` or `ROOT_URLCONF`.
-    pub is_django_settings: bool,
+    /// It holds a framework's settings, which name code for the framework to load, as Django's do.
+    pub is_framework_settings: bool,
     /// It has doctests, or vitest's in-source tests.
     pub has_inline_tests: bool,
     /// A hash of the text, the same for any line ending.
@@ -118,5 +118,3 @@ pub enum ImportKind {
     /// A string that may name a module or file. It is no fault if it does not.
     Named,
 }
-
-pub use crate::ecosystems::python::syntax::Indirect;

@@ -12,8 +12,8 @@ use crate::analysis::resolve::tree::Node;
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, Index};
 use crate::scan::syntax::Role;
+use crate::workspace::layout::collected::Collected;
 use crate::workspace::layout::kinds;
-use crate::workspace::layout::suites::Collected;
 use crate::workspace::test_names;
 
 #[derive(Default)]

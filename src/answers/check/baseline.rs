@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::answers::Project;
 use crate::scan::index::{FunctionId, Index};
 use crate::workspace::error::Diagnostic;
-use crate::workspace::walk;
+use crate::workspace::read;
 
 const VERSION: u32 = 1;
 
@@ -54,7 +54,7 @@ pub struct Baseline {
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self> {
         let read = || {
-            let mut baseline: Self = serde_json::from_str(&walk::read_text(path)?)?;
+            let mut baseline: Self = serde_json::from_str(&read::read_text(path)?)?;
             ensure!(baseline.version <= VERSION, "a newer gapscan wrote it; upgrade gapscan");
             baseline.sort();
             Ok(baseline)

@@ -23,7 +23,7 @@ use crate::scan::lines;
 use crate::scan::syntax::Role;
 use crate::workspace::error::Diagnostic;
 use crate::workspace::progress::Progress;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 pub struct Options {
     pub choice: Choice,
@@ -257,7 +257,7 @@ impl<'r> Run<'r> {
             // File systems round their times down by up to two seconds, and reading the project took its time too.
             let age = path.metadata().and_then(|it| it.modified()).map(|at| self.started.duration_since(at));
             let may_be_edited = !matches!(age, Ok(Ok(age)) if age.as_secs() > 60);
-            may_be_edited && !walk::read_text(&path).is_ok_and(|text| lines::digest(&text) == file.facts.digest)
+            may_be_edited && !read::read_text(&path).is_ok_and(|text| lines::digest(&text) == file.facts.digest)
         };
         let is_watched =
             |file: &&File| matches!(file.role, Role::Source | Role::Runnable) && file.facts.problem.is_none();

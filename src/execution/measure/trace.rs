@@ -21,7 +21,7 @@ use crate::execution::work::Work;
 use crate::scan::index::{File, FileId, FunctionId, Index};
 use crate::scan::{lines, syntax};
 use crate::workspace::progress::Progress;
-use crate::workspace::walk;
+use crate::workspace::read;
 
 /// What the processes of one job reported.
 #[derive(Default)]
@@ -44,7 +44,7 @@ pub fn add_probes(index: &Index, language: Language, work: &Work) -> Result<()> 
     let sources: Vec<_> =
         index.sources().filter(|(_, file)| is_wanted(file) && !file.facts.functions.is_empty()).collect();
     sources.par_iter().try_for_each(|&(id, file)| {
-        let Ok(text) = walk::read_text(&index.root.join(&*file.path)) else { return Ok(()) };
+        let Ok(text) = read::read_text(&index.root.join(&*file.path)) else { return Ok(()) };
         if lines::digest(&text) != file.facts.digest {
             bail!("{} changed while gapscan was reading it; try again", file.path);
         }

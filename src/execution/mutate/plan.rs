@@ -15,7 +15,7 @@ use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::lines::{self, Lines};
 use crate::scan::syntax::mutants::{EMPTY_BODY, Mutant};
 use crate::workspace::error::Diagnostic;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 pub struct Source {
     pub text: String,
@@ -130,7 +130,7 @@ fn parameters_start(text: &str, lines: &Lines, function: &Function) -> u32 {
 
 fn read(index: &Index, file: FileId) -> Result<Source> {
     let mut bytes = Vec::new();
-    walk::read_bytes(&index.root.join(&*index.file(file).path), &mut bytes).context("cannot be read")?;
+    read::read_bytes(&index.root.join(&*index.file(file).path), &mut bytes).context("cannot be read")?;
     let whole = String::from_utf8(bytes).map_err(|_| anyhow!("is not UTF-8; save it as UTF-8 to mutate it"))?;
     let text = whole.strip_prefix('\u{feff}').unwrap_or(&whole);
     if lines::digest(text) != index.file(file).facts.digest {

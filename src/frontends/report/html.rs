@@ -15,7 +15,7 @@ use crate::evidence::model::Model;
 use crate::evidence::verdicts::Evidence;
 use crate::scan::index::{FileId, FunctionId};
 use crate::scan::lines::Lines;
-use crate::workspace::walk;
+use crate::workspace::read;
 
 /// The page stays under 20 MB, and opens at once, by leaving out what ranks lowest.
 const ROW_BYTES: usize = 10_000_000;
@@ -124,7 +124,7 @@ fn level(model: &Model, id: FunctionId) -> Option<usize> {
 fn detail(model: &Model, id: FunctionId, texts: &mut FxHashMap<FileId, (String, Lines)>) -> Value {
     let (index, (file, function)) = (&*model.index, model.index.function(id));
     let (text, lines) = texts.entry(index.file_of(id)).or_insert_with(|| {
-        let text = walk::read_text(&index.root.join(&*file.path)).unwrap_or_default();
+        let text = read::read_text(&index.root.join(&*file.path)).unwrap_or_default();
         let lines = Lines::new(&text);
         (text, lines)
     });

@@ -1,7 +1,6 @@
 //! What a file that is not imported is for, as far as its name tells.
 
 use crate::ecosystems::Language;
-pub use crate::ecosystems::javascript::layout::is_tsconfig;
 use crate::workspace::{paths, test_names};
 
 const PROSE_NAMES: &[&str] = &["readme", "license", "licence", "copying", "contributing", "changelog", "codeowners"];

@@ -1,6 +1,5 @@
 //! A runner with its settings, and the rule for which files it collects.
 
-pub use super::collected::Collected;
 use super::details::Details;
 use super::globs::Pattern;
 use crate::ecosystems::Runner;
@@ -8,12 +7,7 @@ use crate::workspace::paths;
 
 pub type SuiteId = u32;
 
-impl Runner {
-    pub fn is_python(self) -> bool {
-        matches!(self, Self::Pytest | Self::Unittest | Self::Django)
-    }
-}
-
+/// A runner with one set of settings.
 pub struct Suite {
     pub runner: Runner,
     /// The folder that its patterns and paths start from.

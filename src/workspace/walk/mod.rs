@@ -20,9 +20,8 @@ use super::config::Config;
 use super::error::Diagnostic;
 use super::folders::{self, Dist};
 use super::paths;
-pub use super::read::{read_bytes, read_text};
+use super::read::read_text;
 use super::rules::Policy;
-pub use super::rules::Rules;
 use crate::ecosystems::Language;
 use folder::{Child, Folder, Kind};
 use ignores::IgnoreFile;
@@ -30,14 +29,6 @@ pub use links::Links;
 pub use path_list::PathList;
 pub use stamp::Stamp;
 use tracked::Tracked;
-
-pub fn in_test_folder(path: &str, rules: Rules) -> bool {
-    rules.in_test_folder(path)
-}
-
-pub fn is_test_path(path: &str, rules: Rules) -> bool {
-    rules.is_test_path(path)
-}
 
 pub struct Entry {
     pub path: Box<str>,

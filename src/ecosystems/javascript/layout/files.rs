@@ -12,7 +12,7 @@ use super::npm_of;
 use crate::ecosystems::Language;
 use crate::ecosystems::javascript::syntax::settings;
 use crate::workspace::layout::packages::Package;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 /// How far one config's imports of another are followed.
 const MAX_IMPORT_DEPTH: u8 = 4;
@@ -83,7 +83,7 @@ impl<'f> ConfigFiles<'f> {
             let stem = base.strip_suffix(".js").or(base.strip_suffix(".mjs")).unwrap_or(&base);
             let endings = [".ts", ".mts", ".js", ".mjs", ".cjs", ".json", "/index.ts", "/index.js"];
             for path in [base.clone()].into_iter().chain(endings.map(|ending| format!("{stem}{ending}"))) {
-                if let Ok(text) = walk::read_text(&self.root.join(&path)) {
+                if let Ok(text) = read::read_text(&self.root.join(&path)) {
                     return self.evaluate_at(&path, &text, depth).ok();
                 }
             }

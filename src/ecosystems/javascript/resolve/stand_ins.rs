@@ -14,7 +14,7 @@ use crate::scan::index::Index;
 use crate::workspace::layout::Layout;
 use crate::workspace::layout::packages::Package;
 use crate::workspace::layout::survey::strings;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 #[derive(Default)]
 pub struct StandIns {
@@ -92,7 +92,7 @@ fn suffixes(index: &Index) -> FxHashSet<String> {
 
 /// The resolver's own reader of tsconfig leaves this option out.
 fn module_suffixes(index: &Index, tsconfig: &str) -> Vec<String> {
-    let text = walk::read_text(&index.root.join(tsconfig)).unwrap_or_default();
+    let text = read::read_text(&index.root.join(tsconfig)).unwrap_or_default();
     if !text.contains("moduleSuffixes") {
         return Vec::new();
     }

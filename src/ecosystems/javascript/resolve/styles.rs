@@ -12,7 +12,7 @@ use crate::ecosystems::javascript::layout::npm::split_package;
 use crate::ecosystems::javascript::layout::npm_of;
 use crate::ecosystems::javascript::syntax::styles::{self, EXTENSIONS, is_stylesheet};
 use crate::workspace::layout::packages::PackageId;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 #[derive(Default)]
 pub struct Stylesheets {
@@ -60,7 +60,7 @@ impl Resolver<'_> {
             return imports.clone();
         }
         let path = self.workspace.tree.path(sheet);
-        let text = walk::read_text(&self.index.root.join(path)).unwrap_or_default();
+        let text = read::read_text(&self.index.root.join(path)).unwrap_or_default();
         let package = self.index.layout.packages.holding(path);
         let resolve = |name: &str| self.stylesheet(paths::parent(path), package, name);
         let imports: Nodes = styles::imports(&text).into_iter().flat_map(resolve).collect();

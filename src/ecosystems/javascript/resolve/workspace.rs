@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file_names::FindModule;
 use crate::analysis::resolve::tree::{Node, Tree};
-pub use crate::ecosystems::javascript::layout::npm::split_package;
-use crate::workspace::{paths, walk};
+use crate::ecosystems::javascript::layout::npm::split_package;
+use crate::workspace::{paths, read};
 
 /// Where the project is mounted. Its packages are linked into `/node_modules`.
 const MOUNT: &str = "/project";
@@ -90,7 +90,7 @@ impl FileSystem for Mount {
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {
         let path = self.0.unmounted(path).filter(|path| self.0.tree.find(path).is_some()).ok_or_else(not_found)?;
-        walk::read_text(&self.0.root.join(path))
+        read::read_text(&self.0.root.join(path))
     }
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::ecosystems::Runner;
 use crate::execution::driver::Script;
 use crate::scan::index::Index;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 /// How many scripts deep `npm run` is followed.
 const MAX_DEPTH: usize = 4;
@@ -58,7 +58,7 @@ pub fn find(index: &Index, runner: Runner, dir: &str, config: Option<&str>) -> S
 
 /// The commands that start `runner` in the scripts of the package in `folder`, those of `npm test` first.
 fn starting(root: &Path, folder: &str, runner: Runner) -> Vec<Script> {
-    let manifest = walk::read_text(&root.join(folder).join("package.json")).unwrap_or_default();
+    let manifest = read::read_text(&root.join(folder).join("package.json")).unwrap_or_default();
     let manifest: Value = serde_json::from_str(&manifest).unwrap_or_default();
     let scripts = &manifest["scripts"];
     let others = scripts.as_object().into_iter().flatten().map(|(name, _)| name.as_str());

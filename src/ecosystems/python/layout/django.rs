@@ -10,7 +10,7 @@ use crate::ecosystems::Runner;
 use crate::scan::syntax::patterns::regex;
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Folder;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 pub const SCRIPT: &str = "manage.py";
 
@@ -76,7 +76,7 @@ fn calls_for_pytest(file: &Path) -> bool {
     if !is_list && !is_manifest && name != "Pipfile" {
         return name == "conftest.py";
     }
-    let text = walk::read_text(file).unwrap_or_default();
+    let text = read::read_text(file).unwrap_or_default();
     let mut lines = text.lines().map(|line| line.split('#').next().unwrap_or_default());
     if lines.any(|line| line.contains("pytest-django") || line.contains("pytest_django")) {
         return true;

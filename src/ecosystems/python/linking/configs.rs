@@ -9,7 +9,7 @@ use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::Index;
 use crate::workspace::layout::kinds;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 const EXTENSIONS: &[&str] = &[".ini", ".cfg", ".conf", ".yaml", ".yml", ".toml", ".json"];
 
@@ -31,7 +31,7 @@ pub fn naming(index: &Index, tree: &Tree, changed: &[Node]) -> Vec<Mention> {
     };
     let configs: Vec<_> = index.others.iter().filter(is_config).collect();
     let mention_in = |path: &&str| {
-        let text = walk::read_text(&index.root.join(path)).ok()?;
+        let text = read::read_text(&index.root.join(path)).ok()?;
         Some(Mention { config: tree.find(path)?, source: first_named(&text, &modules)? })
     };
     configs.par_iter().filter_map(mention_in).collect()

@@ -10,7 +10,7 @@ use crate::ecosystems::python::syntax::is_django_settings;
 use crate::scan::facts::Sym;
 use crate::scan::index::Index;
 use crate::workspace::layout::packages::PackageId;
-use crate::workspace::{paths, walk};
+use crate::workspace::{paths, read};
 
 /// The modules through which templates are rendered, besides Django's.
 pub const ENGINES: &[&str] = &["flask", "jinja2", "quart", "starlette.templating", "fastapi.templating"];
@@ -37,7 +37,7 @@ pub fn is_template(path: &str) -> bool {
 /// The members that the project's templates take from any object, sorted.
 pub fn members(index: &Index) -> Vec<Sym> {
     let templates: Vec<_> = index.others.iter().filter(|path| is_template(path)).collect();
-    let read = |path: &&str| members_in(&walk::read_text(&index.root.join(path)).unwrap_or_default());
+    let read = |path: &&str| members_in(&read::read_text(&index.root.join(path)).unwrap_or_default());
     let mut names: Vec<_> = templates.par_iter().flat_map_iter(read).collect();
     names.sort_unstable();
     names.dedup();

@@ -57,10 +57,10 @@ impl<'s> Walker<'s> {
     /// Notes the modules that a setting names, even by a single word.
     pub(super) fn setting(&mut self, name: &str, value: &Expr) {
         if lists_apps(name) {
-            self.out.facts.is_django_settings |= name == "INSTALLED_APPS" && self.scope != Scope::Function;
+            self.out.facts.is_framework_settings |= name == "INSTALLED_APPS" && self.scope != Scope::Function;
             self.apps(name, value);
         } else if name == "ROOT_URLCONF" {
-            self.out.facts.is_django_settings |= self.scope != Scope::Function;
+            self.out.facts.is_framework_settings |= self.scope != Scope::Function;
             self.module_named_by(value);
         }
     }
@@ -80,7 +80,7 @@ impl<'s> Walker<'s> {
             }
             Expr::Starred(spread) => self.apps(setting, &spread.value),
             _ if lists_apps(last_name(value)) => {}
-            _ if setting == "INSTALLED_APPS" || self.out.facts.is_django_settings || self.imports_django => {
+            _ if setting == "INSTALLED_APPS" || self.out.facts.is_framework_settings || self.imports_django => {
                 self.load_indirectly(Indirect::App("*"), at);
             }
             _ => {}

@@ -31,7 +31,7 @@ pub use indirect::Indirect;
 
 /// Whether the file sets `INSTALLED_APPS` or `ROOT_URLCONF`.
 pub fn is_django_settings(facts: &Facts) -> bool {
-    facts.is_django_settings
+    facts.is_framework_settings
 }
 
 const DIALECT: Dialect =

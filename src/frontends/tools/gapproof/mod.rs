@@ -14,7 +14,7 @@ use super::{Effect, Tool, Toolbox, Typed};
 use crate::answers::{self, View, ratio};
 use crate::evidence::model::Model;
 use crate::evidence::snapshot::{self, Run, Snapshot};
-use crate::workspace::walk;
+use crate::workspace::read;
 use arguments::{ChangedImpact, ExplainTest, FindTestGaps, Listing, RecordRun, Root, test_name};
 use counts::Counts;
 
@@ -240,7 +240,7 @@ fn explain_test(ExplainTest { project, test, .. }: ExplainTest, toolbox: &Toolbo
     let found = index.test_files().find(|(_, file)| file.path.contains(test));
     let (_, file) = found.with_context(|| format!("no test file's path contains `{test}`; give part of one"))?;
     let mut bytes = Vec::new();
-    walk::read_bytes(&index.root.join(&*file.path), &mut bytes)
+    read::read_bytes(&index.root.join(&*file.path), &mut bytes)
         .with_context(|| format!("cannot read {}", file.path))?;
     let linked: Vec<_> = index.linked_names(file).collect();
     let is_proven = |name: &&&str| index.names.find(name).is_some_and(|name| model.links().is_proven(name));
