@@ -1,5 +1,6 @@
 //! Drives the real binary, as users and their tools do.
 
+mod architecture;
 mod bad_input;
 mod cache;
 mod docs;
