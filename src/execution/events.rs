@@ -55,6 +55,8 @@ pub enum Event {
     /// A runner began its tests. One command may start several runners.
     Started {},
     Finished {},
+    /// The runner means to run a file, and does not yet know its cases.
+    Queued { file: String },
     /// The runner found this many cases to run in a file, counting those of one name once.
     Planned {
         file: String,
@@ -109,6 +111,7 @@ impl Event {
             }
             Self::Probe { test: path, .. }
             | Self::Case(Case { file: path, .. })
+            | Self::Queued { file: path }
             | Self::Planned { file: path, .. }
             | Self::Ended { file: path, .. }
             | Self::LeftEarly { file: path } => make_relative(path),

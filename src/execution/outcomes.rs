@@ -26,6 +26,7 @@ pub struct Outcomes {
 
 #[derive(Default)]
 struct FileReport {
+    is_queued: bool,
     planned: Option<usize>,
     reported: FxHashSet<String>,
     has_ended: bool,
@@ -59,6 +60,7 @@ impl Outcomes {
             Event::Started {} => self.runners_started += 1,
             Event::Finished {} => self.runners_finished += 1,
             Event::Partial {} => self.is_partial = true,
+            Event::Queued { file } => self.files.entry(file).or_default().is_queued = true,
             Event::Planned { file, cases } => {
                 let report = self.files.entry(file).or_default();
                 report.planned = report.planned.max(Some(cases));
@@ -174,7 +176,7 @@ impl Outcomes {
 
     /// The first file of which the runner meant to run more cases than it did.
     fn first_unfinished_file(&self) -> Option<&String> {
-        let is_unfinished = |it: &FileReport| it.planned.is_some() && !it.has_run_to_its_end() && !it.is_broken;
+        let is_unfinished = |it: &FileReport| (it.is_queued || it.planned.is_some()) && !it.has_run_to_its_end() && !it.is_broken;
         self.files.iter().filter(|(_, report)| is_unfinished(report)).map(|(path, _)| path).min()
     }
 

@@ -52,6 +52,11 @@ export default class {
     emit("started", {});
   }
 
+  /** @param {{ moduleId: string }[]} specifications */
+  onTestRunStart(specifications) {
+    for (const { moduleId } of specifications) emit("queued", { file: moduleId });
+  }
+
   /** @param {{ task: File }} module */
   onTestModuleEnd({ task }) {
     this.report(task);
