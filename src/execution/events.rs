@@ -56,7 +56,9 @@ pub enum Event {
     Started {},
     Finished {},
     /// The runner means to run a file, and does not yet know its cases.
-    Queued { file: String },
+    Queued {
+        file: String,
+    },
     /// The runner found this many cases to run in a file, counting those of one name once.
     Planned {
         file: String,

@@ -176,7 +176,8 @@ impl Outcomes {
 
     /// The first file of which the runner meant to run more cases than it did.
     fn first_unfinished_file(&self) -> Option<&String> {
-        let is_unfinished = |it: &FileReport| (it.is_queued || it.planned.is_some()) && !it.has_run_to_its_end() && !it.is_broken;
+        let is_unfinished =
+            |it: &FileReport| (it.is_queued || it.planned.is_some()) && !it.has_run_to_its_end() && !it.is_broken;
         self.files.iter().filter(|(_, report)| is_unfinished(report)).map(|(path, _)| path).min()
     }
 

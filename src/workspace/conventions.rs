@@ -15,10 +15,23 @@ pub enum FileKind {
     Embedded,
 }
 
+/// What an installed file may be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Installed {
+    /// Perhaps one of the project's own files, as tests often run against an installed copy.
+    MaybeOwnCopy,
+    Dependency,
+}
+
 /// The part of an [`Ecosystem`](crate::ecosystems::Ecosystem) that knows files by their names, and reads manifests.
 pub trait Conventions {
     /// The language's name as people write it.
     fn title(&self) -> &'static str;
+
+    /// The same, with the dialects that count as this language.
+    fn title_with_dialects(&self) -> &'static str {
+        self.title()
+    }
 
     /// `None` if the file is not this language's.
     fn file_kind(&self, path: &str) -> Option<FileKind>;
@@ -66,6 +79,28 @@ pub trait Conventions {
     /// The name of the test file whose results a snapshot file of this name holds.
     fn snapshot_owner(&self, _name: &str) -> Option<String> {
         None
+    }
+
+    /// Whether a source only declares types, and has no code that could run.
+    fn is_declaration_file(&self, _path: &str) -> bool {
+        false
+    }
+
+    // How other tools' reports speak of its files.
+
+    /// What a path in a report is, if it leads into the place where packages are installed.
+    fn installed_as(&self, _path: &str) -> Option<Installed> {
+        None
+    }
+
+    /// The paths of the test files that a name such as JUnit's `classname` may stand for, likeliest first.
+    fn paths_of_test_name(&self, _name: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether no two cases of a file have one name, so that a repeated name in a report is a rerun.
+    fn has_unique_case_names(&self) -> bool {
+        false
     }
 
     // Packages and suites.

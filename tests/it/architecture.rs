@@ -16,7 +16,14 @@ const LANGUAGE_WORDS: &[&str] = &[
 ];
 
 /// Names that users already see, each with the only file that may have it.
-const RELEASED_NAMES: &[(&str, &str)] = &[];
+const RELEASED_NAMES: &[(&str, &str)] = &[
+    ("JavaScript, TypeScript and Python", "frontends/mcp.rs"),
+    ("coverage.py", "frontends/tools/commands.rs"),
+    ("coverage.py", "evidence/reports/mod.rs"),
+    ("CoveragePy", "evidence/reports/json.rs"),
+    ("pyproject.toml", "frontends/tools/gapproof/mod.rs"),
+    ("python_roots", "workspace/config.rs"),
+];
 
 struct Source {
     /// From `src`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::JavaScript;
 use super::layout::{self, aliases, npm, runner_config};
 use crate::ecosystems::Runner;
-use crate::workspace::conventions::{Conventions, FileKind};
+use crate::workspace::conventions::{Conventions, FileKind, Installed};
 use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
@@ -31,6 +31,18 @@ const BUILD_SCRIPTS: &[&str] = &["build", "bundle", "compile", "package", "prepa
 impl Conventions for JavaScript {
     fn title(&self) -> &'static str {
         "JavaScript"
+    }
+
+    fn title_with_dialects(&self) -> &'static str {
+        "JavaScript or TypeScript"
+    }
+
+    fn is_declaration_file(&self, path: &str) -> bool {
+        paths::split_extension(path).0.ends_with(".d")
+    }
+
+    fn installed_as(&self, path: &str) -> Option<Installed> {
+        path.contains("node_modules/").then_some(Installed::Dependency)
     }
 
     fn file_kind(&self, path: &str) -> Option<FileKind> {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Python, layout};
 use crate::ecosystems::{Language, Runner};
-use crate::workspace::conventions::{Conventions, FileKind};
+use crate::workspace::conventions::{Conventions, FileKind, Installed};
 use crate::workspace::layout::kinds;
 use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
@@ -23,6 +23,20 @@ const LOCK_FILES: &[&str] = &["uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "
 impl Conventions for Python {
     fn title(&self) -> &'static str {
         "Python"
+    }
+
+    fn installed_as(&self, path: &str) -> Option<Installed> {
+        path.contains("site-packages/").then_some(Installed::MaybeOwnCopy)
+    }
+
+    /// A dotted name starts with its module, and may go on with classes.
+    fn paths_of_test_name(&self, name: &str) -> Vec<String> {
+        let modules = std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0));
+        modules.take(8).map(|module| module.replace('.', "/") + ".py").collect()
+    }
+
+    fn has_unique_case_names(&self) -> bool {
+        true
     }
 
     fn file_kind(&self, path: &str) -> Option<FileKind> {

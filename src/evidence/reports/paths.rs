@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::ecosystems::Language;
 use crate::scan::index::{FileId, Index};
+use crate::workspace::conventions::Installed;
 use crate::workspace::paths;
 
 pub struct Matcher<'i> {
@@ -68,16 +70,19 @@ impl<'i> Matcher<'i> {
     /// The one file that shares the longest end with `path`. A name alone counts only if it is all of either path.
     fn elsewhere(&self, path: &str) -> Option<FileId> {
         let (suffix, file) = suffixes(path).find_map(|suffix| self.by_suffix.get_key_value(suffix))?;
-        let is_installed = path.contains("site-packages/");
-        let whole = self.index.find(suffix).filter(|_| suffix.len() < path.len() && !is_installed);
+        let is_installed_as = |kind| Language::ALL.iter().any(|it| it.ecosystem().installed_as(path) == Some(kind));
+        if is_installed_as(Installed::Dependency) {
+            return None;
+        }
+        let is_from_another_root = suffix.len() < path.len() && !is_installed_as(Installed::MaybeOwnCopy);
         let is_telling = suffix.contains('/') || *suffix == path;
-        whole.or(file.filter(|_| is_telling)).filter(|_| !path.contains("node_modules/"))
+        self.index.find(suffix).filter(|_| is_from_another_root).or(file.filter(|_| is_telling))
     }
 
     /// A test file by its path, or by a dotted name that starts with its module.
     pub fn test(&self, hint: &str, home: Option<&str>) -> Option<FileId> {
-        let modules = std::iter::successors(Some(hint), |name| Some(name.rsplit_once('.')?.0)).take(8);
-        let mut paths = [hint.to_owned()].into_iter().chain(modules.map(|module| module.replace('.', "/") + ".py"));
+        let by_name = Language::ALL.iter().flat_map(|language| language.ecosystem().paths_of_test_name(hint));
+        let mut paths = [hint.to_owned()].into_iter().chain(by_name);
         let is_test = |&file: &FileId| self.index.file(file).role.is_test() || self.index.file(file).is_runnable();
         paths.find_map(|path| self.find(&path, &[], home).filter(is_test))
     }

@@ -5,17 +5,16 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::Case;
-use crate::ecosystems::Language;
 use crate::evidence::measured::Outcome;
 use crate::scan::index::{FileId, Index};
 
-/// Makes one case of all attempts at a Python test, among the cases of one report. JavaScript tests may share a
-/// title, so there a repeat says nothing.
+/// Makes one case of all attempts at a test, among the cases of one report. In a language whose tests may share a
+/// title, a repeat says nothing.
 pub fn fold(index: &Index, cases: Vec<(Option<FileId>, Case)>) -> Vec<(Option<FileId>, Case)> {
     let mut folded: Vec<(Option<FileId>, Case)> = Vec::new();
     let mut positions = FxHashMap::<_, usize>::default();
     for (file, case) in cases {
-        if file.is_none_or(|file| index.file(file).language != Language::Python) {
+        if file.is_none_or(|file| !index.file(file).language.ecosystem().has_unique_case_names()) {
             folded.push((file, case));
             continue;
         }

@@ -196,7 +196,7 @@ struct Source<'m> {
 /// The sources, but for the declaration files that ast-impact-mapper leaves out.
 fn sources(model: &Model) -> Vec<Source<'_>> {
     let imported = Trail::forward(model.imports(), model.index.test_files().map(|(id, _)| id), Why::is_certain);
-    let is_code = |(_, file): &(FileId, &File)| !paths::split_extension(&file.path).0.ends_with(".d");
+    let is_code = |(_, file): &(FileId, &File)| !file.language.ecosystem().is_declaration_file(&file.path);
     model
         .index
         .sources()

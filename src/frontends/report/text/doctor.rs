@@ -10,8 +10,11 @@ pub fn doctor(page: &mut Page, doctor: &Doctor) {
     row("root", doctor.root.clone());
     row("gapscan", format!("{}, {} word split", doctor.version, doctor.simd));
     row("config", if doctor.has_config { crate::workspace::config::FILE } else { "none (none is needed)" }.into());
-    let sources = doctor.sources.iter().map(|(language, files)| format!("{files} {}", language.ecosystem().title()));
-    row("sources", sources.collect::<Vec<_>>().join(", ") + " or TypeScript");
+    let sources = doctor
+        .sources
+        .iter()
+        .map(|(language, files)| format!("{files} {}", language.ecosystem().title_with_dialects()));
+    row("sources", sources.collect::<Vec<_>>().join(", "));
     let runners: String =
         doctor.runners.iter().map(|(runner, files)| format!("; {files} run by {}", runner.name())).collect();
     row("tests", count(doctor.test_files, "test file") + &runners);
