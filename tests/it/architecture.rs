@@ -22,6 +22,7 @@ const RELEASED_NAMES: &[(&str, &str)] = &[
     ("coverage.py", "evidence/reports/mod.rs"),
     ("CoveragePy", "evidence/reports/json.rs"),
     ("pyproject.toml", "frontends/tools/gapproof/mod.rs"),
+    ("report.js", "frontends/report/html.rs"),
     ("python_roots", "workspace/config.rs"),
 ];
 
@@ -83,7 +84,8 @@ fn may_import(module: &[String], path: &[String]) -> bool {
     let is_in_a_language = path.get(1).is_some_and(|name| name.starts_with(char::is_lowercase));
     match (module, path) {
         ([own, language, ..], [room, ..]) if own == "ecosystems" => match room.as_str() {
-            "ecosystems" => !is_in_a_language || path[1] == *language,
+            // gapproof's line patterns are what every language falls back on for a file that does not parse.
+            "ecosystems" => !is_in_a_language || path[1] == *language || path[1] == "gapproof",
             room => OPEN_TO_ECOSYSTEMS.contains(&room),
         },
         // The crate's root and the list of ecosystems put the rest together.

@@ -55,6 +55,8 @@ const JEST = Symbol.for("$$jest-matchers-object");
 const seen = new Set();
 /** @type {string | undefined} */
 let current;
+/** @type {unknown} The globals of the Jest test file that is running. Looking into them is slow, and they serve no other. */
+let sandbox;
 const realms = new WeakSet();
 /** @type {Set<string | undefined>} */
 const escaped = new Set();
@@ -65,12 +67,14 @@ const escaped = new Set();
  * @param {any} globals
  */
 function hit(probe, globals) {
+  if (globals === sandbox && seen.has(probe)) return;
   if (probe < 0) return emit("loaded", { canary: -1 - probe });
   if (!realms.has(globals)) watchTexts(globals);
   const vitest = globals.__vitest_worker__;
   const test = vitest?.filepath ?? globals[JEST]?.state.testPath ?? nodeTest;
   if (test !== current) seen.clear();
   current = test;
+  sandbox = globals[JEST]?.state.testPath && !vitest ? globals : undefined;
   if (seen.has(probe)) return;
   seen.add(probe);
   // Without isolation, a module that one test file loaded serves the next ones too.
