@@ -1,6 +1,6 @@
 //! Decides whether the tests notice a mutant.
 //!
-//! A project may have several runners, each with a baseline of its own. The mutant meets the tests of one after the
+//! The tests may be spread over several jobs, each with its own baseline. The mutant meets the tests of one after the
 //! other, until one of them catches it. Each time the quick ways are tried first, and [`Scenario`] makes sure that a
 //! failure is really the mutant's doing.
 
@@ -48,8 +48,8 @@ impl<'j> Judge<'j> {
         self.experience.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The mutant is caught as soon as the tests of one runner catch it. It has survived only if those of every
-    /// runner that runs its code have passed with it.
+    /// The mutant is caught as soon as the tests of one job catch it. It has survived if those of every job that runs
+    /// its code pass with it, flaky ones apart. If none catches it and one is undecided, it counts as not run.
     pub fn verdict(&self, worker: &mut Worker, mutant: &CoveredMutant) -> Result<Verdict> {
         let planned = mutant.planned;
         let mut scenario = Scenario::new(self, worker, self.mutated_file(planned));
@@ -71,13 +71,14 @@ impl<'j> Judge<'j> {
         Ok(Verdict { status, tests: unaware_tests })
     }
 
-    /// Tries a mutant against the tests of one runner: by up to two short cuts, and then against all of them.
+    /// Tries a mutant against the tests of one job: by up to two short cuts, and then against all of them.
     fn try_against(&self, scenario: &mut Scenario, planned: &Planned, cover: &Cover) -> Result<Finding> {
         let baseline = self.baseline(cover.baseline);
         let mut trial = Trial::first(planned, baseline, cover, self.fastest, &self.experience());
 
         // Sharing imports is exact only for a runner of single cases, and for code that never runs on import.
-        // Elsewhere it is still the fastest way to find a killer, which fresh imports must then confirm.
+        // Elsewhere it is still the fastest way to find a killer, which fresh imports must then confirm. For a
+        // runner of whole files, a pass there is final.
         let is_exact = baseline.has_single_cases() && !cover.is_shared;
         if trial.start == StartMode::SharedImports && !is_exact {
             if let Some(finding) = scenario.screen(&trial, cover)? {

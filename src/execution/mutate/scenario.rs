@@ -17,7 +17,7 @@ const RUNS_TO_SPOT_FLAKINESS: usize = 4;
 /// A run without the mutant cannot loop for ever, so it gets this many times as long.
 const CONTROL_TIME_FACTOR: u32 = 20;
 
-/// What the tests of one runner make of a mutant.
+/// What the tests of one job make of a mutant.
 pub enum Finding {
     Killed {
         killer: Option<TestId>,

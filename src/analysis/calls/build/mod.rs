@@ -25,9 +25,12 @@
 //! in_use(Cart.total)    → in_use(tax)                           uses.rs
 //! ```
 //!
-//! So there is one edge for each method and one for each use of a name, and none for each pair of them. Names and slots
-//! are explained in [`members`](super::members), and the remaining nodes in [`events`]. A language adds the calls that
-//! its frameworks make through the public methods of [`Builder`].
+//! So there is one edge for each method and one for each use of a name, and none for each pair of them. A *slot* is a
+//! name within one *family*: the classes that are related by inheritance, and so share their `self`.
+//!
+//! An edge whose condition is `CAUTIOUS` is only a suspicion. It counts when tests are selected, and not when gaps are
+//! sought. The remaining nodes are in [`events`]. A language adds the calls that its frameworks make through the public
+//! methods of [`Builder`].
 
 mod builder;
 mod events;

@@ -47,7 +47,7 @@ impl Builder<'_> {
                 let (start, end) = &file.facts.outline.affixes[used.id as usize];
                 self.add(from, self.members.affix(start, end));
             }
-            // The first is a fact about a class, and the second is added once for the whole file.
+            // `LibraryBase` is a fact about a class, and `add_computed_member_uses` handles `AnyMember`.
             UseKind::LibraryBase | UseKind::AnyMember => {}
         }
     }

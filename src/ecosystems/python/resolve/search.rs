@@ -2,11 +2,12 @@
 //!
 //! For `import shop.cart`, these are tried in turn:
 //!
-//! 1. The folders that are likely on the importer's path, nearest first. The first that has all of `shop.cart` wins.
+//! 1. The folders that are likely on the importer's path, in the order of [`Resolver::new`]. The first that has all
+//!    of `shop.cart` wins, unless that is only a folder without `__init__.py` from which no name is imported.
 //! 2. The standard library. If `shop` is one of its modules, the import leads out of the project.
 //! 3. Every top-level module in the repository that is named `shop` or `shop.cart`. These are guesses, since a library
 //!    may have the same name. Those of the best [`Rank`] win, if that is good enough.
-//! 4. The first folder of step 1 that had a part of the name: `shop`, but no `cart` in it.
+//! 4. The first folder of step 1 that had such a bare folder, or a part of the name: `shop`, but no `cart` in it.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -15,7 +16,7 @@ use super::{Resolver, standard};
 use crate::scan::facts::Sym;
 use crate::workspace::paths;
 
-/// With more namesakes than this, none is a likely guess.
+/// With more namesakes than this, none is a likely guess, and the import is left unresolved.
 const MAX_NAMESAKES: usize = 16;
 
 /// An absolute import.
