@@ -9,6 +9,7 @@ use crate::answers::{self, View};
 use crate::ecosystems::Language;
 use crate::evidence::model::Model;
 use crate::scan::index::cache::Cache;
+use crate::scan::link::names::NameId;
 use crate::scan::link::{Kernel, Linker, Memo, WordRule};
 use crate::scan::syntax::{self, Role};
 use crate::workspace::config::Config;
@@ -33,7 +34,7 @@ pub struct Automaton(Linker);
 
 impl Automaton {
     pub fn build(names: &[String]) -> anyhow::Result<Self> {
-        Linker::new((0..).zip(names.iter().map(String::as_str))).map(Self)
+        Linker::new(NameId::enumerate(names.iter().map(String::as_str))).map(Self)
     }
 
     /// The number of links.

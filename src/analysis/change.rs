@@ -107,9 +107,9 @@ fn changed_bodies(index: &Index, file: FileId, text: &str, old: &OldSource) -> O
     if before.between_bodies != after.between_bodies {
         return None;
     }
-    let first_function = index.functions_of(file).start;
+    let first_function = index.functions_of(file).start();
     let changed = before.bodies.iter().zip(&after.bodies).filter(|(old, new)| old.digest != new.digest);
-    Some(changed.map(|(_, new)| first_function + new.position).collect())
+    Some(changed.map(|(_, new)| first_function.plus(new.position)).collect())
 }
 
 /// A text, cut into the bodies of its outermost functions and what stands between them.
@@ -122,13 +122,13 @@ struct Pieces {
 
 struct Body {
     /// Its function's position among those of the file.
-    position: u32,
+    position: usize,
     digest: u64,
 }
 
 impl Pieces {
     fn of(text: &str, functions: &[Function]) -> Self {
-        let mut in_order: Vec<_> = (0..).zip(functions).collect();
+        let mut in_order: Vec<_> = functions.iter().enumerate().collect();
         in_order.sort_by_key(|(_, function)| (function.body_start, function.end));
         let mut pieces = Self::default();
         let mut done = 0;

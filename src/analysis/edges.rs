@@ -2,21 +2,7 @@
 
 use std::marker::PhantomData;
 
-/// The nodes of a graph are numbered from zero.
-pub trait Numbered: Copy {
-    fn from_number(number: usize) -> Self;
-    fn number(self) -> usize;
-}
-
-impl Numbered for u32 {
-    fn from_number(number: usize) -> Self {
-        number as Self
-    }
-
-    fn number(self) -> usize {
-        self as usize
-    }
-}
+use crate::workspace::ids::Id;
 
 /// For each node `N`, a list of edges `E`.
 pub struct Edges<N, E> {
@@ -26,13 +12,13 @@ pub struct Edges<N, E> {
     node: PhantomData<N>,
 }
 
-impl<N: Numbered, E: Copy + Default> Edges<N, E> {
+impl<N: Id, E: Copy + Default> Edges<N, E> {
     /// `lists` hold each edge with the node that it leaves. A node's edges keep their order.
     pub fn new(nodes: usize, lists: &[Vec<(N, E)>]) -> Self {
         let mut counts = Counts::new(nodes);
         for list in lists {
             for &(from, _) in list {
-                counts.add(from.number());
+                counts.add(from.index());
             }
         }
         let mut all = Self::with_room_for(counts);
@@ -46,11 +32,11 @@ impl<N: Numbered, E: Copy + Default> Edges<N, E> {
 
     /// The graph with each edge turned round. `turn` gives the node that an edge leads to, and the edge back.
     pub fn reversed<R: Copy + Default>(&self, turn: impl Fn(N, E) -> (N, R)) -> Edges<N, R> {
-        let nodes = || (0..self.nodes()).map(N::from_number);
+        let nodes = || (0..self.nodes()).map(N::new);
         let mut counts = Counts::new(self.nodes());
         for from in nodes() {
             for &edge in self.of(from) {
-                counts.add(turn(from, edge).0.number());
+                counts.add(turn(from, edge).0.index());
             }
         }
         let mut reversed = Edges::with_room_for(counts);
@@ -76,7 +62,7 @@ impl<N: Numbered, E: Copy + Default> Edges<N, E> {
     }
 
     fn fill_in(&mut self, from: N, edge: E) {
-        let next = &mut self.starts[from.number() + 1];
+        let next = &mut self.starts[from.index() + 1];
         self.edges[*next as usize] = edge;
         *next += 1;
     }
@@ -86,7 +72,7 @@ impl<N: Numbered, E: Copy + Default> Edges<N, E> {
     }
 
     pub fn of(&self, node: N) -> &[E] {
-        &self.edges[self.starts[node.number()] as usize..self.starts[node.number() + 1] as usize]
+        &self.edges[self.starts[node.index()] as usize..self.starts[node.index() + 1] as usize]
     }
 
     pub fn all(&self) -> &[E] {
@@ -110,12 +96,18 @@ impl Counts {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::workspace::ids::id_type;
+
+    id_type! {
+        struct Node;
+    }
 
     #[test]
     fn edges_keep_their_order_and_can_be_turned_round() {
-        let edges = Edges::<u32, u32>::new(3, &[vec![(2, 1), (0, 2)], vec![(2, 0), (0, 1)]]);
-        assert_eq!([edges.of(0), edges.of(1), edges.of(2)], [&[2, 1][..], &[], &[1, 0]]);
+        let [a, b, c] = [0, 1, 2].map(Node::new);
+        let edges = Edges::new(3, &[vec![(c, b), (a, c)], vec![(c, a), (a, b)]]);
+        assert_eq!([edges.of(a), edges.of(b), edges.of(c)], [&[c, b][..], &[], &[b, a]]);
         let back = edges.reversed(|from, to| (to, from));
-        assert_eq!([back.of(0), back.of(1), back.of(2)], [&[2][..], &[0, 2], &[0]]);
+        assert_eq!([back.of(a), back.of(b), back.of(c)], [&[c][..], &[a, c], &[a]]);
     }
 }

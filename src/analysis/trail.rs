@@ -1,30 +1,38 @@
 //! A breadth-first search of the import graph that remembers its steps.
 
 use super::imports::{Edge, ImportGraph, Why};
-use super::resolve::tree::Node;
+use super::resolve::tree::ImportNode;
 
 pub struct Trail {
     /// By node, the step back towards a start. A start's step leads to itself.
     steps: Vec<Option<Edge>>,
     /// In the order of their distance, with all that needs no assumption first.
-    pub found: Vec<Node>,
+    pub found: Vec<ImportNode>,
 }
 
 impl Trail {
     /// All that depends on `starts`.
-    pub fn backward(graph: &ImportGraph, starts: impl Iterator<Item = Node>, follows: fn(Why) -> bool) -> Self {
-        Self::search(graph.nodes(), starts, |node| graph.needed_by(node), follows)
+    pub fn backward(
+        graph: &ImportGraph,
+        starts: impl Iterator<Item: Into<ImportNode>>,
+        follows: fn(Why) -> bool,
+    ) -> Self {
+        Self::search(graph.nodes(), starts.map(Into::into), |node| graph.needed_by(node), follows)
     }
 
     /// All that `starts` depend on.
-    pub fn forward(graph: &ImportGraph, starts: impl Iterator<Item = Node>, follows: fn(Why) -> bool) -> Self {
-        Self::search(graph.nodes(), starts, |node| graph.needs(node), follows)
+    pub fn forward(
+        graph: &ImportGraph,
+        starts: impl Iterator<Item: Into<ImportNode>>,
+        follows: fn(Why) -> bool,
+    ) -> Self {
+        Self::search(graph.nodes(), starts.map(Into::into), |node| graph.needs(node), follows)
     }
 
     fn search<'g>(
         nodes: usize,
-        starts: impl Iterator<Item = Node>,
-        edges: impl Fn(Node) -> &'g [Edge],
+        starts: impl Iterator<Item = ImportNode>,
+        edges: impl Fn(ImportNode) -> &'g [Edge],
         follows: fn(Why) -> bool,
     ) -> Self {
         let mut trail = Self { steps: vec![None; nodes], found: Vec::new() };
@@ -53,24 +61,24 @@ impl Trail {
         trail
     }
 
-    fn visit(&mut self, node: Node, step: Edge) {
+    fn visit(&mut self, node: ImportNode, step: Edge) {
         if !self.has(node) {
-            self.steps[node as usize] = Some(step);
+            self.steps[node.index()] = Some(step);
             self.found.push(node);
         }
     }
 
-    pub fn has(&self, node: Node) -> bool {
-        self.steps[node as usize].is_some()
+    pub fn has(&self, node: ImportNode) -> bool {
+        self.steps[node.index()].is_some()
     }
 
     /// `None` at a start, and for what was not found.
-    pub fn step(&self, node: Node) -> Option<Edge> {
-        self.steps[node as usize].filter(|step| step.node != node)
+    pub fn step(&self, node: ImportNode) -> Option<Edge> {
+        self.steps[node.index()].filter(|step| step.node != node)
     }
 
     /// The steps from `node` back to a start.
-    pub fn steps(&self, node: Node) -> impl Iterator<Item = Edge> {
+    pub fn steps(&self, node: ImportNode) -> impl Iterator<Item = Edge> {
         std::iter::successors(self.step(node), |step| self.step(step.node))
     }
 }

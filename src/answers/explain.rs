@@ -212,14 +212,13 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
 /// The tests that import a source, however indirectly. The nearest come first.
 fn importing_tests(model: &Model, source: FileId) -> Vec<FileId> {
     let importers = Trail::backward(model.imports(), [source].into_iter(), Why::is_certain);
-    let is_test = |node: &u32| model.index.files.get(*node as usize).is_some_and(|file| file.is_runnable());
-    importers.found.iter().copied().filter(is_test).collect()
+    importers.found.iter().filter_map(|node| node.as_test(&model.index)).collect()
 }
 
 /// The test files that were measured to run a function, and have not changed since.
 fn measured_tests(model: &Model, id: FunctionId) -> impl Iterator<Item = &str> {
     let has_run_it = move |(path, test): &(&String, &Traced)| {
-        test.functions.binary_search(&model.keys()[id as usize]).is_ok()
+        test.functions.binary_search(&model.keys()[id.index()]).is_ok()
             && is_current(&model.index, path, test.digest).is_some()
     };
     model.measured().tests.iter().filter(has_run_it).map(|(path, _)| path.as_str())
@@ -232,8 +231,9 @@ fn fitting_test(model: &Model, source: FileId, importing: &[FileId]) -> String {
     let ecosystem = file.language.ecosystem();
     let subject = ecosystem.subject_name(&file.path);
     let is_namesake = |&&test: &&FileId| ecosystem.subject_of_test(&index.file(test).path) == subject;
-    let is_direct =
-        |&&test: &&FileId| model.imports().needs(test).iter().any(|it| it.node == source && it.why.is_written());
+    let is_direct = |&&test: &&FileId| {
+        model.imports().needs(test.into()).iter().any(|it| it.node == source.into() && it.why.is_written())
+    };
     if let Some(&test) = importing.iter().find(is_namesake).or(importing.iter().find(is_direct)) {
         return index.file(test).path.to_string();
     }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{Project, View, percentage};
 use crate::analysis::cycles::cycles;
 use crate::analysis::resolve::Target;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::Language;
 use crate::scan::facts::ImportKind;
 use crate::scan::index::FileId;
@@ -58,12 +59,12 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Graph<'m>>
 }
 
 fn shown(view: &View) -> Vec<FileId> {
-    (0..).zip(&view.model.index.files).filter(|(_, file)| view.shows(&file.path)).map(|(id, _)| id).collect()
+    view.model.index.files_with_ids().filter(|(_, file)| view.shows(&file.path)).map(|(id, _)| id).collect()
 }
 
 pub fn graph<'m>(view: &View<'m>) -> Graph<'m> {
     let graph = view.model.imports();
-    let paths = |nodes: Vec<u32>| nodes.into_iter().map(|node| graph.tree.path(node)).collect::<Vec<_>>();
+    let paths = |nodes: Vec<ImportNode>| nodes.into_iter().map(|node| graph.tree.path(node)).collect::<Vec<_>>();
     let cycles =
         cycles(graph).into_iter().map(paths).filter(|cycle| cycle.iter().any(|path| view.shows(path))).collect();
     let row = |node| Imports {
@@ -72,9 +73,9 @@ pub fn graph<'m>(view: &View<'m>) -> Graph<'m> {
         imported_by: paths(graph.importers(node)),
     };
     // A file that holds no code has a row only when it is asked for by name.
-    let data = graph.tree.find(&view.within).filter(|&node| node as usize >= view.model.index.files.len());
+    let data = graph.tree.find(&view.within).filter(|&node| !graph.tree.is_code(node));
     Graph {
-        files: shown(view).into_par_iter().chain(data).map(row).collect(),
+        files: shown(view).into_par_iter().map(ImportNode::from).chain(data).map(row).collect(),
         cycles,
         resolution: resolution(view),
         diagnostics: view.diagnostics(),

@@ -97,7 +97,7 @@ pub fn summary(view: &View) -> Summary {
 fn warning(model: &Model) -> Option<String> {
     let index = (model.has_graphs() && model.fresh().at.is_none()).then_some(&model.index)?;
     let tied = Trail::backward(model.imports(), index.sources().map(|(id, _)| id), Why::is_certain);
-    let (all, tied) = (index.runnable().count(), index.runnable().filter(|&(id, _)| tied.has(id)).count());
+    let (all, tied) = (index.runnable().count(), index.runnable().filter(|&(id, _)| tied.has(id.into())).count());
     (tied * 2 < all).then(|| {
         format!("Only {tied} of {all} test files import any source, so the inferred gaps are unreliable; see `gapscan doctor`.")
     })

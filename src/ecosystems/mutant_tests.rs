@@ -13,7 +13,9 @@ fn afters(path: &str, text: &str) -> Vec<String> {
     let mutants = of(path, text, language).ok().unwrap();
     let texts: FxHashSet<_> = mutants.iter().map(|mutant| mutant.apply(text)).collect();
     assert_eq!(texts.len(), mutants.len());
-    texts.iter().for_each(|text| assert_eq!(extract(path, text, language, Role::Source).problem, None, "{text}"));
+    for text in &texts {
+        assert_eq!(extract(path, text, language, Role::Source).problem, None, "{text}");
+    }
     mutants.into_iter().map(|mutant| mutant.after).collect()
 }
 

@@ -35,7 +35,7 @@ impl Changes {
         if measured.files.is_empty() {
             return changes;
         }
-        for (id, file) in (0..).zip(&index.files) {
+        for (id, file) in index.files_with_ids() {
             let known = measured.files.get(&*file.path);
             if known.is_some_and(|known| known.digest == file.facts.digest) {
                 continue;
@@ -44,7 +44,7 @@ impl Changes {
                 Some(functions) => changes.functions.extend(functions),
                 None => {
                     changes.whole_files.push(file.path.to_string());
-                    changes.keys_in_whole_files.extend(index.functions_of(id).map(|id| model.keys()[id as usize]));
+                    changes.keys_in_whole_files.extend(index.functions_of(id).map(|id| model.keys()[id.index()]));
                 }
             }
         }
@@ -85,7 +85,7 @@ fn edited_functions(measured: &Measured, model: &Model, id: FileId, known: &Vers
     if known.functions.len() > file.facts.functions.len() || known.functions.iter().any(is_removed) {
         return None;
     }
-    let is_new = |function: &FunctionId| known.functions.binary_search(&model.keys()[*function as usize]).is_err();
+    let is_new = |function: &FunctionId| known.functions.binary_search(&model.keys()[function.index()]).is_err();
     Some(index.functions_of(id).filter(is_new).collect())
 }
 

@@ -41,7 +41,7 @@ impl Fresh {
         let (lapse, mutants) = (model.lapse(), fresh.add_mutants(model));
         let still_run = lapse.still_run(measured, model);
         let mut latest = None;
-        for (function, key) in (0..).zip(model.keys()) {
+        for (function, key) in model.index.function_ids().zip(model.keys()) {
             let coverage = measured.functions.get(key);
             let mutants = mutants.get(&function).map_or(&[][..], Vec::as_slice);
             let has_run = still_run.contains(key)
@@ -100,7 +100,7 @@ impl Fresh {
     }
 
     pub fn evidence(&self, function: FunctionId) -> Option<Evidence> {
-        self.evidence.get(function as usize).copied().flatten()
+        self.evidence.get(function.index()).copied().flatten()
     }
 }
 

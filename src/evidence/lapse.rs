@@ -114,7 +114,7 @@ impl Lapse {
                 doubted.entry(key).or_default().push(test);
             }
         }
-        for (function, key) in (0..).zip(model.keys()) {
+        for (function, key) in model.index.function_ids().zip(model.keys()) {
             let Some(tests) = doubted.get(key).filter(|_| !keys.contains(key)) else { continue };
             if model.calls().callers(index, function).iter().any(|caller| tests.contains(&caller.file)) {
                 keys.insert(*key);
@@ -149,8 +149,10 @@ impl Lapse {
         };
         let may_be_met = match owner {
             Owner::Function(function) if !judged.is_in_signature => stale.may_run(model, function),
-            Owner::Function(function) => stale.loads.as_ref().is_some_and(|it| it.has(model.index.file_of(function))),
-            Owner::File(file) => stale.loads.as_ref().is_some_and(|loads| loads.has(file)),
+            Owner::Function(function) => {
+                stale.loads.as_ref().is_some_and(|it| it.has(model.index.file_of(function).into()))
+            }
+            Owner::File(file) => stale.loads.as_ref().is_some_and(|loads| loads.has(file.into())),
         };
         match judged.status {
             Status::NotRun => false,
@@ -193,7 +195,7 @@ impl<'m> Owners<'m> {
     pub fn new(model: &'m Model) -> Self {
         let index = &*model.index;
         let files = index.sources().map(|(id, file)| (file.facts.digest, id)).collect();
-        Self { index, functions: model.keys().iter().copied().zip(0..).collect(), files }
+        Self { index, functions: model.keys().iter().copied().zip(index.function_ids()).collect(), files }
     }
 
     pub fn of(&self, judged: &Judged) -> Option<Owner> {

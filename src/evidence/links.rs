@@ -15,13 +15,13 @@ impl Links {
         let proof = Proof::of(model.runs().unwrap_or_default());
         let (mut linked, mut proven) = (vec![false; index.names.len()], vec![false; index.names.len()]);
         for name in proof.names().filter_map(|name| index.names.find(name)) {
-            proven[name as usize] = true;
+            proven[name.index()] = true;
         }
         for (id, file) in index.test_files() {
             let has_passed = model.fresh().passed.contains(&id) || proof.covers(&file.path, &file.facts.cases);
             for &name in &file.links {
-                linked[name as usize] = true;
-                proven[name as usize] |= has_passed;
+                linked[name.index()] = true;
+                proven[name.index()] |= has_passed;
             }
         }
         Self { linked, proven }
@@ -29,11 +29,11 @@ impl Links {
 
     /// A test file has the name as a word.
     pub fn is_linked(&self, name: NameId) -> bool {
-        self.linked[name as usize]
+        self.linked[name.index()]
     }
 
     /// A passing run names it, or a test that links it.
     pub fn is_proven(&self, name: NameId) -> bool {
-        self.proven[name as usize]
+        self.proven[name.index()]
     }
 }

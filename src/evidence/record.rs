@@ -35,7 +35,7 @@ fn catch_up_functions(measured: &mut Measured, model: &Model, lapse: &Lapse) {
     let is_shared = |coverage: &&Coverage| coverage.shared || coverage.ran_untraced || coverage.may_have_run;
     let shared: FxHashMap<_, _> =
         measured.functions.values().filter(is_shared).map(|it| (it.place, it.clone())).collect();
-    for (function, &key) in (0..).zip(model.keys()) {
+    for (function, &key) in model.index.function_ids().zip(model.keys()) {
         if let Some(coverage) = measured.functions.get_mut(&key) {
             coverage.never_ran &= lapse.miss_holds(model, function);
             if coverage.ran_untraced && !lapse.untraced_run_holds(model, function, coverage) {
@@ -74,7 +74,7 @@ pub fn settle(measured: &mut Measured, model: &Model) {
     let unsettled = index.runnable().filter(|(_, test)| !is_settled(test));
     let in_doubt = calls.reach(unsettled.map(|(id, _)| id), true);
     let ran: FxHashSet<_> = measured.tests.values().flat_map(|test| &test.functions).collect();
-    for (function, key) in (0..).zip(model.keys()) {
+    for (function, key) in model.index.function_ids().zip(model.keys()) {
         if let Some(coverage) = measured.functions.get_mut(key) {
             let is_missed = coverage.was_watched() && !calls.is_reached(index, &in_doubt, function);
             let may_run = coverage.ran_untraced || coverage.may_have_run || ran.contains(key);

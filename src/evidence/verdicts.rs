@@ -76,7 +76,7 @@ impl Verdicts {
             let (evidence, gap) = match model.fresh().evidence(id) {
                 Some(measured) => (measured, matches!(measured, Evidence::NeverRan | Evidence::Unchecked)),
                 None if is_reached() => (Evidence::Reached, false),
-                None if linked => (Evidence::Mentioned, !in_doubt[name as usize]),
+                None if linked => (Evidence::Mentioned, !in_doubt[name.index()]),
                 None => (Evidence::None, true),
             };
             Verdict { linked, proven, evidence, gap: gap && index.function(id).1.excluded.is_none() }
@@ -85,7 +85,7 @@ impl Verdicts {
     }
 
     pub fn get(&self, function: FunctionId) -> Verdict {
-        self.by_function[function as usize]
+        self.by_function[function.index()]
     }
 }
 
@@ -94,7 +94,7 @@ fn names_in_doubt(model: &Model) -> Vec<bool> {
     let mut in_doubt = vec![false; model.index.names.len()];
     for (_, test) in model.index.test_files().filter(|&(id, _)| is_opaque(model, id)) {
         for &name in &test.links {
-            in_doubt[name as usize] = true;
+            in_doubt[name.index()] = true;
         }
     }
     in_doubt
@@ -108,5 +108,5 @@ pub fn is_opaque(model: &Model, test: FileId) -> bool {
     !model.has_graphs()
         || uses_globals
         || file.facts.problem.is_some()
-        || model.imports().needs(test).iter().any(|edge| is_blind(edge.why))
+        || model.imports().needs(test.into()).iter().any(|edge| is_blind(edge.why))
 }

@@ -4,12 +4,17 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::symbol::Sym;
+use crate::workspace::ids::id_type;
 
-/// An index into [`Outline::defs`].
-pub type DefId = u32;
+id_type! {
+    /// An index into [`Outline::defs`].
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
+    pub struct DefId;
+}
 
 /// The definition that stands for the code which runs on import.
-pub const MODULE: DefId = 0;
+pub const MODULE: DefId = DefId::new(0);
 
 /// The export that stands for the module itself, as `module.exports = …` sets it.
 pub const WHOLE_MODULE: Sym = Sym(0);
@@ -30,9 +35,13 @@ pub struct Outline {
 }
 
 impl Outline {
+    pub fn defs_with_ids(&self) -> impl Iterator<Item = (DefId, &Def)> {
+        DefId::enumerate(&self.defs)
+    }
+
     pub fn uses_of(&self, def: DefId) -> &[Use] {
-        let start = def.checked_sub(1).map_or(0, |previous| self.defs[previous as usize].uses_end);
-        &self.uses[start as usize..self.defs[def as usize].uses_end as usize]
+        let start = def.index().checked_sub(1).map_or(0, |previous| self.defs[previous].uses_end);
+        &self.uses[start as usize..self.defs[def.index()].uses_end as usize]
     }
 
     pub fn exported(&self, name: Sym) -> impl Iterator<Item = Ref> {
@@ -97,7 +106,7 @@ pub enum Referent {
 
 impl Ref {
     pub fn def(def: DefId) -> Self {
-        Self(def << 1)
+        Self(def.0 << 1)
     }
 
     pub fn binding(index: u32) -> Self {
@@ -105,7 +114,7 @@ impl Ref {
     }
 
     pub fn referent(self) -> Referent {
-        if self.0 & 1 == 0 { Referent::Def(self.0 >> 1) } else { Referent::Binding(self.0 >> 1) }
+        if self.0 & 1 == 0 { Referent::Def(DefId(self.0 >> 1)) } else { Referent::Binding(self.0 >> 1) }
     }
 }
 

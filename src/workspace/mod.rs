@@ -5,6 +5,7 @@ pub mod conventions;
 pub mod error;
 mod folders;
 pub mod git;
+pub mod ids;
 pub mod layout;
 pub mod paths;
 pub mod progress;

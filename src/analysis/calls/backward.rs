@@ -7,7 +7,6 @@ use std::collections::VecDeque;
 
 use super::members::is_member;
 use super::{CallGraph, CallNode, outline_def};
-use crate::analysis::edges::Numbered;
 use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::outline::MODULE;
 
@@ -41,7 +40,7 @@ impl CallGraph {
     fn tests_reaching_nodes(&self, index: &Index, targets: &[CallNode]) -> Vec<FileId> {
         let mut search = Search::towards(self, targets);
         let tests = index.runnable().map(|(id, _)| id);
-        let candidates: Vec<_> = tests.filter(|&test| search.is_relevant[self.node_of_test(test).number()]).collect();
+        let candidates: Vec<_> = tests.filter(|&test| search.is_relevant[self.node_of_test(test).index()]).collect();
         let mut chosen = Vec::new();
         for batch in candidates.chunks(TestSet::BITS as usize) {
             search.follow(batch);
@@ -49,7 +48,7 @@ impl CallGraph {
                 tracing::debug!("following each test takes too long, so all {} candidates count", candidates.len());
                 return candidates;
             }
-            let arrived = targets.iter().fold(0, |tests, target| tests | search.tests_at[target.number()]);
+            let arrived = targets.iter().fold(0, |tests, target| tests | search.tests_at[target.index()]);
             for (bit, &test) in batch.iter().enumerate() {
                 if arrived >> bit & 1 == 1 {
                     chosen.push(test);
@@ -78,8 +77,8 @@ impl<'g> Search<'g> {
         let mut is_relevant = vec![false; nodes];
         let mut waiting = targets.to_vec();
         while let Some(node) = waiting.pop() {
-            if !is_relevant[node.number()] {
-                is_relevant[node.number()] = true;
+            if !is_relevant[node.index()] {
+                is_relevant[node.index()] = true;
                 relevant.push(node);
                 waiting.extend(graph.causes(node));
             }
@@ -92,24 +91,24 @@ impl<'g> Search<'g> {
         let (is_relevant, tests_at, is_waiting) =
             (&self.is_relevant[..], &mut self.tests_at[..], &mut self.is_waiting[..]);
         for node in &self.relevant {
-            tests_at[node.number()] = 0;
+            tests_at[node.index()] = 0;
         }
         self.steps += self.relevant.len();
-        tests_at[CallNode::ALWAYS.number()] = TestSet::MAX;
-        tests_at[CallNode::CAUTIOUS.number()] = TestSet::MAX;
+        tests_at[CallNode::ALWAYS.index()] = TestSet::MAX;
+        tests_at[CallNode::CAUTIOUS.index()] = TestSet::MAX;
         let mut waiting = VecDeque::new();
         for (bit, &test) in batch.iter().enumerate() {
             let start = self.graph.node_of_test(test);
-            tests_at[start.number()] |= 1 << bit;
+            tests_at[start.index()] |= 1 << bit;
             waiting.push_back(start);
         }
         while let Some(node) = waiting.pop_front() {
-            is_waiting[node.number()] = false;
+            is_waiting[node.index()] = false;
             let edges = self.graph.edges.of(node);
             self.steps += edges.len();
-            for edge in edges.iter().filter(|edge| is_relevant[edge.to.number()]) {
-                let to = edge.to.number();
-                let arriving = tests_at[node.number()] & tests_at[edge.condition().number()] & !tests_at[to];
+            for edge in edges.iter().filter(|edge| is_relevant[edge.to.index()]) {
+                let to = edge.to.index();
+                let arriving = tests_at[node.index()] & tests_at[edge.condition().index()] & !tests_at[to];
                 tests_at[to] |= arriving;
                 if arriving != 0 && !is_waiting[to] {
                     is_waiting[to] = true;

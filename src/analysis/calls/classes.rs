@@ -5,21 +5,14 @@ use rustc_hash::FxHashMap;
 
 use super::definitions::{DefinitionId, Definitions};
 use super::lookup::{Lookup, Meaning};
-use crate::analysis::edges::{Edges, Numbered};
+use crate::analysis::edges::Edges;
 use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::{DefId, DefKind, Ref, Trigger, UseKind, WHOLE_MODULE};
+use crate::workspace::ids::id_type;
 
-#[derive(Clone, Copy, Default)]
-pub struct ClassId(u32);
-
-impl Numbered for ClassId {
-    fn from_number(number: usize) -> Self {
-        Self(number as u32)
-    }
-
-    fn number(self) -> usize {
-        self.0 as usize
-    }
+id_type! {
+    /// Counts the classes of all files.
+    pub struct ClassId;
 }
 
 #[derive(Default)]
@@ -52,11 +45,11 @@ pub struct Candidates {
 impl<'g> Classes<'g> {
     pub fn new(index: &'g Index, definitions: &'g Definitions, lookup: &'g Lookup<'g>) -> Self {
         let in_file = |(id, file): (usize, &'g File)| {
-            let classes = (0..).zip(&file.facts.outline.defs).filter(|(_, def)| def.kind == DefKind::Class);
-            classes.map(move |(def, _)| (id as FileId, def))
+            let classes = file.facts.outline.defs_with_ids().filter(|(_, def)| def.kind == DefKind::Class);
+            classes.map(move |(def, _)| (FileId::new(id), def))
         };
         let found: Vec<(FileId, DefId)> = index.files.par_iter().enumerate().flat_map_iter(in_file).collect();
-        let ids = found.iter().zip(0..).map(|(&(file, def), id)| (definitions.id(file, def), ClassId(id))).collect();
+        let ids = ClassId::enumerate(&found).map(|(id, &(file, def))| (definitions.id(file, def), id)).collect();
         let mut classes = Self { index, definitions, lookup, all: Vec::new(), ids };
         classes.all = found.par_iter().map(|&(file, def)| classes.read(file, def)).collect();
         classes.mark_subclassing_hooks();
@@ -108,10 +101,10 @@ impl<'g> Classes<'g> {
 
     /// A class with a method that runs whenever a subclass is defined may keep a list of them.
     fn mark_subclassing_hooks(&mut self) {
-        for (id, file) in (0..).zip(&self.index.files) {
+        for (id, file) in self.index.files_with_ids() {
             for hook in file.facts.outline.defs.iter().filter(|def| def.trigger == Trigger::Subclassing) {
                 if let Some(class) = self.id(self.definitions.id(id, hook.parent)) {
-                    self.all[class.number()].is_registered = true;
+                    self.all[class.index()].is_registered = true;
                 }
             }
         }
@@ -130,7 +123,7 @@ impl<'g> Classes<'g> {
         while let Some(base) = waiting.pop() {
             let Class { has_unknown_base, is_registered, .. } = *self.get(base);
             for &id in subclasses.of(base) {
-                let class = &mut self.all[id.number()];
+                let class = &mut self.all[id.index()];
                 if (has_unknown_base && !class.has_unknown_base) || (is_registered && !class.is_registered) {
                     class.has_unknown_base |= has_unknown_base;
                     class.is_registered |= is_registered;
@@ -146,9 +139,9 @@ impl<'g> Classes<'g> {
         for first in self.all_ids() {
             waiting.push(first);
             while let Some(id) = waiting.pop() {
-                if !has_family[id.number()] {
-                    has_family[id.number()] = true;
-                    self.all[id.number()].family = first;
+                if !has_family[id.index()] {
+                    has_family[id.index()] = true;
+                    self.all[id.index()].family = first;
                     waiting.extend(self.get(id).bases.iter().chain(subclasses.of(id)));
                 }
             }
@@ -160,7 +153,7 @@ impl<'g> Classes<'g> {
     }
 
     fn all_ids(&self) -> impl Iterator<Item = ClassId> + use<> {
-        (0..self.count()).map(ClassId::from_number)
+        ClassId::all(self.count())
     }
 
     /// `None` if the definition is no class.
@@ -169,7 +162,7 @@ impl<'g> Classes<'g> {
     }
 
     pub fn get(&self, id: ClassId) -> &Class {
-        &self.all[id.number()]
+        &self.all[id.index()]
     }
 
     /// The definition that stands for all with which `owner` shares its members. What is no class stands alone.

@@ -3,15 +3,17 @@
 use super::node::{CallNode, FIRST_OF_DEFINITIONS, NodeCounter};
 use crate::scan::index::{FileId, Index};
 use crate::scan::outline::{Def, DefId, MODULE};
+use crate::workspace::ids::id_type;
 
-/// A module, function, class or value. Unlike a [`DefId`], it is unique in the whole project.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DefinitionId(u32);
+id_type! {
+    /// A module, function, class or value. Unlike a [`DefId`], it is unique in the whole project.
+    pub struct DefinitionId;
+}
 
 impl DefinitionId {
     /// The function is called, the module is loaded, or the class or value is used.
     pub fn in_use(self) -> CallNode {
-        CallNode(FIRST_OF_DEFINITIONS + 2 * self.0)
+        CallNode::new(FIRST_OF_DEFINITIONS + 2 * self.index())
     }
 
     /// Any of its members may run, because it was handed to code that gapscan cannot see into.
@@ -21,34 +23,35 @@ impl DefinitionId {
 }
 
 pub struct Definitions {
-    /// By file, and one more: the number of its first definition.
-    first_of_file: Vec<u32>,
+    /// By file, and one more: its first definition.
+    first_of_file: Vec<DefinitionId>,
 }
 
 impl Definitions {
     pub fn new(index: &Index) -> Self {
         let mut first_of_file = Vec::with_capacity(index.files.len() + 1);
-        let mut count = 0;
+        let mut next = DefinitionId::new(0);
         for file in &index.files {
-            first_of_file.push(count);
+            first_of_file.push(next);
             // A file that was not parsed still has one definition, its module.
-            count += file.facts.outline.defs.len().max(1) as u32;
+            next = next.plus(file.facts.outline.defs.len().max(1));
         }
-        first_of_file.push(count);
+        first_of_file.push(next);
         Self { first_of_file }
     }
 
-    fn count(&self) -> u32 {
+    /// The id after the last.
+    fn end(&self) -> DefinitionId {
         self.first_of_file[self.first_of_file.len() - 1]
     }
 
     /// Hands out the nodes that follow those of the definitions.
     pub fn further_nodes(&self) -> NodeCounter {
-        NodeCounter { next: DefinitionId(self.count()).in_use() }
+        NodeCounter { next: self.end().in_use() }
     }
 
     pub fn id(&self, file: FileId, def: DefId) -> DefinitionId {
-        DefinitionId(self.first_of_file[file as usize] + def)
+        self.first_of_file[file.index()].plus(def.index())
     }
 
     pub fn module(&self, file: FileId) -> DefinitionId {
@@ -56,19 +59,19 @@ impl Definitions {
     }
 
     /// The reverse of [`Self::id`].
-    pub fn locate(&self, DefinitionId(number): DefinitionId) -> (FileId, DefId) {
-        let file = self.first_of_file.partition_point(|&first| first <= number) - 1;
-        (file as FileId, number - self.first_of_file[file])
+    pub fn locate(&self, id: DefinitionId) -> (FileId, DefId) {
+        let file = self.first_of_file.partition_point(|&first| first <= id) - 1;
+        (FileId::new(file), DefId::new(id.index() - self.first_of_file[file].index()))
     }
 
     /// The definition that a node is about.
     pub fn of_node(&self, node: CallNode) -> Option<DefinitionId> {
-        let number = node.0.checked_sub(FIRST_OF_DEFINITIONS)? / 2;
-        (number < self.count()).then_some(DefinitionId(number))
+        let id = DefinitionId::new(node.index().checked_sub(FIRST_OF_DEFINITIONS)? / 2);
+        (id < self.end()).then_some(id)
     }
 }
 
 /// `None` for the module of a file that was not parsed.
 pub fn outline_def(index: &Index, file: FileId, def: DefId) -> Option<&Def> {
-    index.file(file).facts.outline.defs.get(def as usize)
+    index.file(file).facts.outline.defs.get(def.index())
 }

@@ -44,7 +44,7 @@ impl<'i> Members<'i> {
     pub fn new(index: &'i Index, definitions: &Definitions, classes: &Classes, counter: &mut NodeCounter) -> Self {
         let mut members = Self::default();
         let first = counter.next;
-        for (id, file) in (0..).zip(&index.files) {
+        for (id, file) in index.files_with_ids() {
             for def in file.facts.outline.defs.iter().filter(|def| is_member(def)) {
                 members.add_slot(classes.family_of(definitions.id(id, def.parent)), def.name, counter);
             }

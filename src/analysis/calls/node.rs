@@ -3,16 +3,17 @@
 //! Nodes are numbered in this order: the constants below, those that languages have for themselves, two for each
 //! definition, and then all that a [`NodeCounter`] hands out.
 
-use crate::analysis::edges::Numbered;
 use crate::ecosystems::Language;
+use crate::workspace::ids::id_type;
 
-/// A statement that may hold in a run of tests.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct CallNode(pub(super) u32);
+id_type! {
+    /// A statement that may hold in a run of tests.
+    pub struct CallNode;
+}
 
-const FIRST_OF_LANGUAGES: u32 = 3;
-const NODES_PER_LANGUAGE: u32 = 4;
-pub(super) const FIRST_OF_DEFINITIONS: u32 = FIRST_OF_LANGUAGES + NODES_PER_LANGUAGE * Language::ALL.len() as u32;
+const FIRST_OF_LANGUAGES: usize = 3;
+const NODES_PER_LANGUAGE: usize = 4;
+pub(super) const FIRST_OF_DEFINITIONS: usize = FIRST_OF_LANGUAGES + NODES_PER_LANGUAGE * Language::ALL.len();
 
 impl CallNode {
     /// Holds from the start. It is the condition of an edge that needs none.
@@ -24,28 +25,13 @@ impl CallNode {
     pub const REQUEST: Self = Self(2);
 
     /// A node to which a language gives a meaning of its own, such as "this framework is in use".
-    pub const fn of_language(language: Language, number: u32) -> Self {
+    pub const fn of_language(language: Language, number: usize) -> Self {
         assert!(number < NODES_PER_LANGUAGE, "raise NODES_PER_LANGUAGE");
-        Self(FIRST_OF_LANGUAGES + NODES_PER_LANGUAGE * language as u32 + number)
+        Self::new(FIRST_OF_LANGUAGES + NODES_PER_LANGUAGE * language as usize + number)
     }
 
     pub(super) fn is_of_a_language(self) -> bool {
-        (FIRST_OF_LANGUAGES..FIRST_OF_DEFINITIONS).contains(&self.0)
-    }
-
-    /// A node within the block that starts with this one.
-    pub(super) fn plus(self, offset: u32) -> Self {
-        Self(self.0 + offset)
-    }
-}
-
-impl Numbered for CallNode {
-    fn from_number(number: usize) -> Self {
-        Self(number as u32)
-    }
-
-    fn number(self) -> usize {
-        self.0 as usize
+        (FIRST_OF_LANGUAGES..FIRST_OF_DEFINITIONS).contains(&self.index())
     }
 }
 
@@ -62,7 +48,7 @@ impl NodeCounter {
     /// Returns the first of `count` nodes in a row.
     pub fn take_block(&mut self, count: usize) -> CallNode {
         let first = self.next;
-        self.next = first.plus(count as u32);
+        self.next = first.plus(count);
         first
     }
 }

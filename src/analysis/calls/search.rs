@@ -4,11 +4,10 @@ use std::collections::VecDeque;
 
 use super::node::Edge;
 use super::{CallGraph, CallNode, CodeUnit};
-use crate::analysis::edges::Numbered;
 use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::outline::MODULE;
 
-const UNREACHED: CallNode = CallNode(u32::MAX);
+const UNREACHED: CallNode = CallNode::new(u32::MAX as usize);
 
 /// All that some tests may run.
 pub struct Reach {
@@ -22,16 +21,16 @@ impl Reach {
     }
 
     fn has(&self, node: CallNode) -> bool {
-        self.users[node.number()] != UNREACHED
+        self.users[node.index()] != UNREACHED
     }
 
     fn add(&mut self, node: CallNode, user: CallNode) {
-        self.users[node.number()] = user;
+        self.users[node.index()] = user;
     }
 
     /// `None` at a start.
     fn user_of(&self, node: CallNode) -> Option<CallNode> {
-        Some(self.users[node.number()]).filter(|&user| user != node)
+        Some(self.users[node.index()]).filter(|&user| user != node)
     }
 }
 

@@ -6,7 +6,7 @@ use super::hubs::Hubs;
 use super::{Edge, Why};
 use crate::analysis::edges::Edges;
 use crate::analysis::linking::{ByLanguage, ProjectLinks};
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::ImportKind;
@@ -14,13 +14,14 @@ use crate::scan::index::{File, FileId, Index};
 use crate::scan::syntax::Role;
 use crate::workspace::layout::kinds;
 use crate::workspace::layout::packages::{PackageId, ROOT};
+use crate::workspace::layout::suites::SuiteId;
 use crate::workspace::paths;
 
 pub struct Builder<'b> {
     pub index: &'b Index,
     pub tree: &'b Tree,
     pub resolved: &'b [Box<[Resolved]>],
-    pub suite_setup: &'b [Vec<Node>],
+    pub suite_setup: &'b [Vec<ImportNode>],
     pub links: &'b ByLanguage<Box<dyn ProjectLinks>>,
     pub hubs: &'b Hubs,
 }
@@ -29,7 +30,7 @@ pub struct Builder<'b> {
 #[derive(Default)]
 struct Batch<'b> {
     /// Each edge, with the node that it leaves.
-    edges: Vec<(Node, Edge)>,
+    edges: Vec<(ImportNode, Edge)>,
     /// The edges of the present file, among which some may lead to the same node.
     dependencies: Vec<Edge>,
     /// The last file's folder and the package nearest to that, which the next file mostly shares.
@@ -38,25 +39,26 @@ struct Batch<'b> {
 }
 
 impl<'b> Builder<'b> {
-    pub fn edges(&self) -> Edges<Node, Edge> {
-        let add_file = |mut batch, node| {
-            if let Some(file) = self.index.files.get(node as usize) {
-                self.add_dependencies(node, file, &mut batch);
+    pub fn edges(&self) -> Edges<ImportNode, Edge> {
+        let add_file = |mut batch, node: ImportNode| {
+            if let Some(id) = node.as_code(self.index) {
+                self.add_dependencies(id, self.index.file(id), &mut batch);
             }
             self.add_to_hubs(node, &mut batch);
             batch
         };
-        let batches = self.tree.nodes().into_par_iter().fold(Batch::default, add_file);
+        let nodes = (0..self.tree.nodes().len()).into_par_iter().map(ImportNode::new);
+        let batches = nodes.fold(Batch::default, add_file);
         let mut lists: Vec<_> = batches.map(|batch| batch.edges).collect();
         lists.extend([self.edges_between_packages(), self.edges_of_suites(), self.edges_of_patterns()]);
-        Edges::new(self.hubs.end as usize, &lists)
+        Edges::new(self.hubs.end.index(), &lists)
     }
 
     fn add_dependencies(&self, id: FileId, file: &File, batch: &mut Batch) {
         let dependencies = &mut batch.dependencies;
         dependencies.clear();
         let mut add = |node, why| dependencies.push(Edge { node, why });
-        let imports = &self.resolved[id as usize];
+        let imports = &self.resolved[id.index()];
         self.add_imports(file, imports, &mut add);
         self.links[file.language].loaded_before(self.index, id, imports, &mut add);
         if file.is_runnable() {
@@ -68,10 +70,11 @@ impl<'b> Builder<'b> {
         // Of several edges to one node, the surest is kept.
         dependencies.sort_unstable();
         dependencies.dedup_by_key(|edge| edge.node);
-        batch.edges.extend(dependencies.iter().filter(|edge| edge.node != id).map(|&edge| (id, edge)));
+        let own = ImportNode::from(id);
+        batch.edges.extend(dependencies.iter().filter(|edge| edge.node != own).map(|&edge| (own, edge)));
     }
 
-    fn add_imports(&self, file: &File, imports: &[Resolved], add: &mut impl FnMut(Node, Why)) {
+    fn add_imports(&self, file: &File, imports: &[Resolved], add: &mut impl FnMut(ImportNode, Why)) {
         let own_package = self.hubs.of_code(file.package, file.language);
         for (import, resolved) in file.facts.imports.iter().zip(imports) {
             let why = match import.kind {
@@ -100,7 +103,7 @@ impl<'b> Builder<'b> {
     }
 
     /// A test depends on the set-up of every suite that may run it, and on what gapscan.toml declares for it.
-    fn add_suites_and_declared(&self, test: &File, add: &mut impl FnMut(Node, Why)) {
+    fn add_suites_and_declared(&self, test: &File, add: &mut impl FnMut(ImportNode, Why)) {
         let runner = self.index.runner_of(test);
         for (id, suite) in self.index.layout.suites_above(paths::parent(&test.path), test.language) {
             if suite.may_run(&test.path, runner) {
@@ -122,9 +125,9 @@ impl<'b> Builder<'b> {
     }
 
     /// Adds an edge to the file from each hub that stands for it.
-    fn add_to_hubs(&self, node: Node, batch: &mut Batch<'b>) {
+    fn add_to_hubs(&self, node: ImportNode, batch: &mut Batch<'b>) {
         let path = self.tree.path(node);
-        let file = self.index.files.get(node as usize);
+        let file = node.as_code(self.index).map(|id| self.index.file(id));
         let held = Edge { node, why: Why::Holds };
         for (position, declared) in self.index.config.depends.iter().enumerate() {
             if declared.on.matches(path) {
@@ -148,11 +151,11 @@ impl<'b> Builder<'b> {
         batch.edges.push((self.hubs.of_everything(batch.nearest_package), held));
     }
 
-    fn edges_between_packages(&self) -> Vec<(Node, Edge)> {
+    fn edges_between_packages(&self) -> Vec<(ImportNode, Edge)> {
         let (packages, hubs) = (&self.index.layout.packages, self.hubs);
         let mut edges = Vec::new();
         let mut add = |from, node| edges.push((from, Edge { node, why: Why::Holds }));
-        for (id, package) in (0..).zip(&packages.all) {
+        for (id, package) in packages.with_ids() {
             for &needed in &package.needs {
                 for language in Language::ALL {
                     add(hubs.of_code(id, language), hubs.of_code(needed, language));
@@ -167,16 +170,16 @@ impl<'b> Builder<'b> {
         edges
     }
 
-    fn edges_of_suites(&self) -> Vec<(Node, Edge)> {
+    fn edges_of_suites(&self) -> Vec<(ImportNode, Edge)> {
         let mut edges = Vec::new();
-        for (suite, files) in (0..).zip(self.suite_setup) {
+        for (suite, files) in SuiteId::enumerate(self.suite_setup) {
             edges.extend(files.iter().map(|&node| (self.hubs.of_suite(suite), Edge { node, why: Why::Setup })));
         }
         edges
     }
 
-    fn edges_of_patterns(&self) -> Vec<(Node, Edge)> {
-        let to_files = |(pattern, &hub): (&Pattern, &Node)| -> Vec<_> {
+    fn edges_of_patterns(&self) -> Vec<(ImportNode, Edge)> {
+        let to_files = |(pattern, &hub): (&Pattern, &ImportNode)| -> Vec<_> {
             pattern.files(self.tree).map(|node| (hub, Edge { node, why: Why::Fits })).collect()
         };
         self.hubs.patterns.par_iter().flat_map_iter(to_files).collect()

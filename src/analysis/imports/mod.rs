@@ -15,19 +15,20 @@ use rayon::prelude::*;
 
 use super::edges::Edges;
 use super::linking::{ByLanguage, Linked, ProjectLinks};
-use super::resolve::tree::{Node, Tree};
+use super::resolve::tree::{ImportNode, Tree};
 use super::resolve::{Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::Import;
 use crate::scan::index::{FileId, Index};
 use crate::workspace::error::Diagnostic;
+use crate::workspace::ids::Ids;
 use hubs::Hubs;
 pub use why::Why;
 
 /// `node` is the edge's other end, whichever way it is followed.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edge {
-    pub node: Node,
+    pub node: ImportNode,
     pub why: Why,
 }
 
@@ -38,8 +39,8 @@ pub struct ImportGraph {
     resolved: Vec<Box<[Resolved]>>,
     links: ByLanguage<Box<dyn ProjectLinks>>,
     hubs: Hubs,
-    forward: Edges<Node, Edge>,
-    backward: OnceLock<Edges<Node, Edge>>,
+    forward: Edges<ImportNode, Edge>,
+    backward: OnceLock<Edges<ImportNode, Edge>>,
 }
 
 impl ImportGraph {
@@ -83,13 +84,13 @@ impl ImportGraph {
         &*self.links[language]
     }
 
-    pub fn pattern_hub(&self, pattern: &Pattern) -> Node {
+    pub fn pattern_hub(&self, pattern: &Pattern) -> ImportNode {
         self.hubs.of_pattern(pattern)
     }
 
     /// What each import of a file resolved to.
     pub fn resolved(&self, file: FileId) -> &[Resolved] {
-        &self.resolved[file as usize]
+        &self.resolved[file.index()]
     }
 
     pub fn imports_of<'g>(
@@ -113,34 +114,38 @@ impl ImportGraph {
     }
 
     /// Whether a node is a file, and not a hub.
-    pub fn is_file(&self, node: Node) -> bool {
-        self.tree.nodes().contains(&node)
+    pub fn is_file(&self, node: ImportNode) -> bool {
+        node < self.tree.nodes().end()
+    }
+
+    pub fn hubs(&self) -> Ids<ImportNode> {
+        Ids::new(self.tree.nodes().end()..self.hubs.end)
     }
 
     pub(super) fn all_edges(&self) -> &[Edge] {
         self.forward.all()
     }
 
-    pub fn needs(&self, node: Node) -> &[Edge] {
+    pub fn needs(&self, node: ImportNode) -> &[Edge] {
         self.forward.of(node)
     }
 
-    pub fn needed_by(&self, node: Node) -> &[Edge] {
+    pub fn needed_by(&self, node: ImportNode) -> &[Edge] {
         let turn = |from, edge: Edge| (edge.node, Edge { node: from, why: edge.why });
         self.backward.get_or_init(|| self.forward.reversed(turn)).of(node)
     }
 
     /// The files that this one imports or names, sorted by path.
-    pub fn imports(&self, file: Node) -> Vec<Node> {
+    pub fn imports(&self, file: ImportNode) -> Vec<ImportNode> {
         self.written_neighbours(file, |node| self.needs(node))
     }
 
-    pub fn importers(&self, file: Node) -> Vec<Node> {
+    pub fn importers(&self, file: ImportNode) -> Vec<ImportNode> {
         self.written_neighbours(file, |node| self.needed_by(node))
     }
 
     /// The files that are one written import away. A pattern counts as one import, though its hub lies between.
-    fn written_neighbours<'g>(&self, file: Node, edges: impl Fn(Node) -> &'g [Edge]) -> Vec<Node> {
+    fn written_neighbours<'g>(&self, file: ImportNode, edges: impl Fn(ImportNode) -> &'g [Edge]) -> Vec<ImportNode> {
         let is_followed = |edge: &&Edge| edge.why.is_written() || edge.why == Why::Fits;
         let neighbours = |node| edges(node).iter().filter(is_followed).map(|edge| edge.node);
         let mut files = Vec::new();

@@ -11,7 +11,7 @@ use std::ops;
 use std::sync::Arc;
 
 use super::resolve::Resolved;
-use super::resolve::tree::{Node, Tree};
+use super::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 use crate::scan::index::{File, Index};
 use crate::workspace::error::Diagnostic;
@@ -74,7 +74,7 @@ pub struct Linked {
     /// By file, then by import.
     pub imports: Vec<Box<[Resolved]>>,
     /// By suite, the files that its runner loads before every test: its config, set-up files, mocks.
-    pub suite_setup: Vec<Vec<Node>>,
+    pub suite_setup: Vec<Vec<ImportNode>>,
     /// The configs that could not be read.
     pub diagnostics: Vec<Diagnostic>,
     pub project: Box<dyn ProjectLinks>,

@@ -2,7 +2,7 @@
 
 use crate::analysis::calls::{Builder, CallNode};
 use crate::analysis::imports::{ImportGraph, Why};
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Resolved, Target};
 use crate::scan::facts::{Import, Sym};
 use crate::scan::index::{File, FileId, Index};
@@ -16,7 +16,14 @@ pub trait ProjectLinks: Send + Sync {
 
     /// Tells `add` of the files that are loaded before `file` though it does not import them. `imports` are what its
     /// own imports resolved to.
-    fn loaded_before(&self, _index: &Index, _file: FileId, _imports: &[Resolved], _add: &mut dyn FnMut(Node, Why)) {}
+    fn loaded_before(
+        &self,
+        _index: &Index,
+        _file: FileId,
+        _imports: &[Resolved],
+        _add: &mut dyn FnMut(ImportNode, Why),
+    ) {
+    }
 
     // The lookup of names asks these, under `ModuleRules::has_submodules`.
 
@@ -32,7 +39,7 @@ pub trait ProjectLinks: Send + Sync {
     // The call graph asks these.
 
     /// The files that the package's manifest offers as programs. They run when a test starts a process.
-    fn programs(&self, _index: &Index, _tree: &Tree, _package: PackageId) -> Vec<Node> {
+    fn programs(&self, _index: &Index, _tree: &Tree, _package: PackageId) -> Vec<ImportNode> {
         Vec::new()
     }
 
@@ -55,7 +62,7 @@ pub trait ProjectLinks: Send + Sync {
     // The selection of tests asks these.
 
     /// The config files that name one of the `changed` files as code to load.
-    fn configs_naming(&self, _index: &Index, _tree: &Tree, _changed: &[Node]) -> Vec<Mention> {
+    fn configs_naming(&self, _index: &Index, _tree: &Tree, _changed: &[ImportNode]) -> Vec<Mention> {
         Vec::new()
     }
 
@@ -84,6 +91,6 @@ pub trait ProjectLinks: Send + Sync {
 
 /// A config file names a source.
 pub struct Mention {
-    pub config: Node,
-    pub source: Node,
+    pub config: ImportNode,
+    pub source: ImportNode,
 }

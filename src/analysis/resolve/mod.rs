@@ -9,9 +9,9 @@ use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::workspace::layout::packages::PackageId;
 pub use patterns::Pattern;
-use tree::Node;
+use tree::ImportNode;
 
-pub type Nodes = SmallVec<[Node; 2]>;
+pub type Nodes = SmallVec<[ImportNode; 2]>;
 
 /// What an import stands for.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +25,7 @@ pub enum Target {
     /// More than one if it depends on the conditions, or on the search path.
     Files(Nodes),
     /// One name within a file, as a string like `shop.cart.Cart` gives it.
-    Member(Node, Sym),
+    Member(ImportNode, Sym),
     /// A module that holds other modules, and has no file of its own.
     Namespace(Namespace),
     Pattern(Box<Pattern>),
@@ -42,11 +42,11 @@ pub struct Namespace {
 }
 
 impl Target {
-    pub fn file(node: Node) -> Self {
+    pub fn file(node: ImportNode) -> Self {
         Self::Files(smallvec![node])
     }
 
-    pub fn files(&self) -> &[Node] {
+    pub fn files(&self) -> &[ImportNode] {
         match self {
             Self::Files(files) => files,
             Self::Member(file, _) => std::slice::from_ref(file),

@@ -2,7 +2,7 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::tree::{Node, Tree};
+use super::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ impl Pattern {
         Self { start: start.into(), rest: Rest::Glob(rest.into()) }
     }
 
-    pub fn files<'t>(&'t self, tree: &'t Tree) -> impl Iterator<Item = Node> {
+    pub fn files<'t>(&'t self, tree: &'t Tree) -> impl Iterator<Item = ImportNode> {
         let matcher = self.matcher();
         tree.starting_with(&self.start).filter(move |&node| match &self.rest {
             // A glob that is not understood may mean any file with its start.

@@ -32,7 +32,7 @@ impl Scope {
         let folder = &index.layout.packages.get(self.package).dir;
         let first = index.files.partition_point(|file| *file.path < **folder);
         let count = index.files[first..].partition_point(|file| file.path.starts_with(folder));
-        (first as FileId..(first + count) as FileId).filter(move |&id| {
+        (first..first + count).map(FileId::new).filter(move |&id| {
             let file = index.file(id);
             file.package == self.package && file.language == self.language
         })

@@ -1,7 +1,7 @@
 //! The tests for changes that stay within the bodies of functions.
 
 use super::starts::Starts;
-use super::{Extent, Inputs, is_test, reasons};
+use super::{Extent, Inputs, reasons};
 use crate::analysis::imports::{Edge, ImportGraph, Why};
 use crate::analysis::trail::Trail;
 use crate::scan::index::FileId;
@@ -24,9 +24,10 @@ pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Vec<
     let graph = analysis.imports();
     let unfollowed = unfollowed_edges(graph, functions.iter().map(|&function| index.file_of(function)));
     reasons.extend(reasons::of_edges(index, graph, &unfollowed));
-    let files = unfollowed.iter().map(|edge| edge.node).chain(starts.namers_of_bodies.iter().copied());
-    tests.extend(Trail::backward(graph, files, Why::is_certain).found);
-    tests.retain(|&node| is_test(index, node));
+    let files = unfollowed.iter().map(|edge| edge.node).chain(starts.namers_of_bodies.iter().map(|&file| file.into()));
+    let dependents = Trail::backward(graph, files, Why::is_certain).found;
+    tests.extend(dependents.iter().filter_map(|node| node.as_code(index)));
+    tests.retain(|&file| index.file(file).is_runnable());
     tests
 }
 

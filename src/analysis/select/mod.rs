@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 
 use super::Analysis;
 use super::imports::{ImportGraph, Why};
-use super::resolve::tree::Node;
+use super::resolve::tree::ImportNode;
 use super::trail::Trail;
 use crate::scan::index::{FileId, FunctionId, Index};
 use starts::Starts;
@@ -78,11 +78,6 @@ struct Inputs<'i> {
     changed: &'i Changed,
 }
 
-/// Whether a node is a file that a runner collects.
-fn is_test(index: &Index, node: Node) -> bool {
-    index.files.get(node as usize).is_some_and(|file| file.is_runnable())
-}
-
 fn all_tests(index: &Index) -> impl Iterator<Item = FileId> {
     index.runnable().map(|(id, _)| id)
 }
@@ -99,7 +94,7 @@ impl<'m> Selection<'m> {
         let starts = Starts::find(inputs, &mut reasons);
         let trail = Trail::backward(graph, starts.nodes.iter().copied(), |_| true);
         reasons.extend(reasons::of_assumptions(index, graph, &trail));
-        let mut tests: Vec<_> = trail.found.iter().copied().filter(|&node| is_test(index, node)).collect();
+        let mut tests: Vec<_> = trail.found.iter().filter_map(|node| node.as_test(index)).collect();
         tests.extend(bodies::tests(inputs, &starts, &mut reasons));
         tests.extend(measured_users(inputs, &trail, &mut reasons));
         for doubt in unknown::doubts(inputs, &starts) {
@@ -122,20 +117,21 @@ impl<'m> Selection<'m> {
     }
 
     pub fn nearest_test(&self) -> Option<FileId> {
-        self.trail.found.iter().copied().find(|node| self.tests.binary_search(node).is_ok())
+        let mut found = self.trail.found.iter().filter_map(|node| node.as_code(&self.analysis.index));
+        found.find(|file| self.tests.binary_search(file).is_ok())
     }
 
     /// The shortest chain of files from a test to what makes it selected, without the test itself.
     pub fn chain(&self, test: FileId) -> Option<Vec<Step<'_>>> {
-        if !self.trail.has(test) {
+        if !self.trail.has(test.into()) {
             return None;
         }
         let graph = self.graph();
         let mut steps = Vec::new();
         // A hub is not shown. The reason for depending on it passes to the file behind it.
         let mut why_of_hub = None;
-        let mut start = test;
-        for step in self.trail.steps(test) {
+        let mut start = ImportNode::from(test);
+        for step in self.trail.steps(test.into()) {
             let why = why_of_hub.take().unwrap_or(step.why);
             if graph.is_file(step.node) {
                 steps.push(Step { path: graph.tree.path(step.node), why });
@@ -165,8 +161,8 @@ fn measured_users(
     reasons: &mut Vec<String>,
 ) -> Vec<FileId> {
     let mut tests = observed.tests_that_used(changed);
-    tests.retain(|&test| is_test(index, test));
-    if let Some(&test) = tests.iter().find(|&&test| !trail.has(test)) {
+    tests.retain(|&test| index.file(test).is_runnable());
+    if let Some(&test) = tests.iter().find(|&&test| !trail.has(test.into())) {
         let path = &index.file(test).path;
         reasons.push(format!("{path} was measured to run or read what changed, though no import leads there."));
     }

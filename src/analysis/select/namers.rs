@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::all_tests;
 use crate::analysis::imports::{ImportGraph, Why};
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::trail::Trail;
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
@@ -18,7 +18,7 @@ use crate::workspace::test_names;
 
 #[derive(Clone, Copy)]
 pub struct ChangedFile {
-    pub node: Node,
+    pub node: ImportNode,
     /// More changed than the bodies of functions.
     pub is_whole: bool,
 }
@@ -31,7 +31,7 @@ pub struct Naming {
 pub struct Namers {
     pub namings: Vec<Naming>,
     /// The changed files whose names are used within their own package, by code that some test loads.
-    pub named_by_tested_code: FxHashSet<Node>,
+    pub named_by_tested_code: FxHashSet<ImportNode>,
 }
 
 impl Namers {
@@ -71,7 +71,7 @@ fn by_file_name(index: &Index, tree: &Tree, changed: &[ChangedFile]) -> Vec<Nami
         for &name in &file.facts.named_files {
             for package in [None, Some(file.package)] {
                 if let Some(&named) = wanted.get(&ScopedName { name, package }) {
-                    namings.push(Naming { namer: id as FileId, named });
+                    namings.push(Naming { namer: FileId::new(id), named });
                 }
             }
         }
@@ -85,17 +85,18 @@ fn named_by_tested_code(
     graph: &ImportGraph,
     changed: &[ChangedFile],
     namings: &[Naming],
-) -> FxHashSet<Node> {
+) -> FxHashSet<ImportNode> {
     if namings.is_empty() {
         return FxHashSet::default();
     }
     let tested = Trail::forward(graph, all_tests(index), Why::is_certain);
     let scoped = |node, package| ScopedName { name: name_of(graph.tree.path(node)), package: Some(package) };
     let mut used = FxHashSet::default();
-    for naming in namings.iter().filter(|naming| tested.has(naming.namer)) {
+    for naming in namings.iter().filter(|naming| tested.has(naming.namer.into())) {
         used.insert(scoped(naming.named.node, index.file(naming.namer).package));
     }
-    let is_used = |&node: &Node| used.contains(&scoped(node, index.layout.packages.holding(graph.tree.path(node))));
+    let is_used =
+        |&node: &ImportNode| used.contains(&scoped(node, index.layout.packages.holding(graph.tree.path(node))));
     changed.iter().map(|file| file.node).filter(is_used).collect()
 }
 

@@ -2,10 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Changed, Extent, is_test};
+use super::{Changed, Extent};
 use crate::analysis::imports::{Edge, ImportGraph, Why};
 use crate::analysis::resolve::Target;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::trail::Trail;
 use crate::scan::index::Index;
 
@@ -17,7 +17,7 @@ pub fn of_assumptions(index: &Index, graph: &ImportGraph, trail: &Trail) -> Vec<
     let mut assumed = Vec::new();
     for &node in trail.found.iter().rev() {
         let Some(step) = trail.step(node) else { continue };
-        if is_test(index, node) || leads_to_test.contains(&node) {
+        if node.as_test(index).is_some() || leads_to_test.contains(&node) {
             leads_to_test.insert(step.node);
             if step.why.is_assumed() {
                 assumed.push(Edge { node, why: step.why });
@@ -47,7 +47,7 @@ pub fn of_edges(index: &Index, graph: &ImportGraph, edges: &[Edge]) -> Vec<Strin
 
 /// Names the import that causes an assumed edge, if one does.
 fn of_import(index: &Index, graph: &ImportGraph, edge: Edge) -> Option<String> {
-    for (import, resolved) in graph.imports_of(index, edge.node) {
+    for (import, resolved) in graph.imports_of(index, edge.node.as_code(index)?) {
         let what = match (edge.why, &resolved.target) {
             (Why::Unresolved, Target::Unresolved(_)) => format!("`{}`, which does not resolve", import.specifier),
             (Why::Computed, Target::Anything) => "a module by a computed name".into(),
@@ -76,7 +76,7 @@ pub fn of_nothing(index: &Index, changed: &Changed) -> Vec<String> {
 pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trail: &Trail) -> String {
     // For a change within functions, the imports of their files still show what the tests have in common.
     let of_files;
-    let trail = if index.runnable().all(|(test, _)| trail.has(test)) {
+    let trail = if index.runnable().all(|(test, _)| trail.has(test.into())) {
         trail
     } else {
         of_files = Trail::backward(graph, changed.keys().filter_map(|path| graph.tree.find(path)), |_| true);
@@ -104,7 +104,7 @@ pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trai
 /// A file through which tests depend on a change.
 #[derive(Clone, Copy)]
 struct Bottleneck {
-    file: Node,
+    file: ImportNode,
     /// A runner loads it before its tests.
     is_setup: bool,
     tests_behind: usize,
@@ -113,7 +113,7 @@ struct Bottleneck {
 /// The set-up file with the most tests behind it on the trail. Without any, the file that has the most.
 fn bottleneck(index: &Index, graph: &ImportGraph, trail: &Trail) -> Option<Bottleneck> {
     let weight = |it: Bottleneck| (it.is_setup, it.tests_behind);
-    let mut counts = FxHashMap::<Node, usize>::default();
+    let mut counts = FxHashMap::<ImportNode, usize>::default();
     let mut setup_files = FxHashSet::default();
     let mut best = None;
     // The farthest nodes come first, so that of equals the one nearest to the tests is blamed.
@@ -124,7 +124,7 @@ fn bottleneck(index: &Index, graph: &ImportGraph, trail: &Trail) -> Option<Bottl
             best = Some(candidate);
         }
         if let Some(step) = trail.step(node) {
-            *counts.entry(step.node).or_default() += tests_behind + usize::from(is_test(index, node));
+            *counts.entry(step.node).or_default() += tests_behind + usize::from(node.as_test(index).is_some());
             if step.why == Why::Setup {
                 setup_files.insert(step.node);
             }

@@ -8,7 +8,7 @@ use super::namers::{ChangedFile, Namers};
 use super::widening::{self, Widening};
 use super::{Extent, Inputs};
 use crate::analysis::imports::{Edge, Why};
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, Index};
 use crate::scan::syntax::Role;
@@ -18,13 +18,13 @@ use crate::workspace::test_names;
 
 #[derive(Default)]
 pub struct Starts {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<ImportNode>,
     /// For each start, the changed file that makes it one, and how.
-    causes: FxHashMap<Node, Edge>,
+    causes: FxHashMap<ImportNode, Edge>,
     /// Files that name a source of which only the bodies of functions changed.
     pub namers_of_bodies: Vec<FileId>,
     /// The changed files that tested code names in a string.
-    pub named: FxHashSet<Node>,
+    pub named: FxHashSet<ImportNode>,
     /// Some package is selected whole, and a reason says why.
     pub is_widened: bool,
 }
@@ -49,7 +49,7 @@ impl Starts {
     }
 
     /// The first cause of a start is kept.
-    fn add(&mut self, node: Node, cause: Node, why: Why) {
+    fn add(&mut self, node: ImportNode, cause: ImportNode, why: Why) {
         if let Entry::Vacant(entry) = self.causes.entry(node) {
             entry.insert(Edge { node: cause, why });
             self.nodes.push(node);
@@ -57,16 +57,16 @@ impl Starts {
     }
 
     /// The changed file that makes `start` a start, unless it changed itself.
-    pub fn cause_of(&self, start: Node) -> Option<Edge> {
+    pub fn cause_of(&self, start: ImportNode) -> Option<Edge> {
         self.causes.get(&start).copied().filter(|cause| cause.node != start)
     }
 
     /// Adds the files that have the name of one of `files` in a string. Returns those of `files` that tested code names.
-    fn add_namers(&mut self, inputs: Inputs, files: &[ChangedFile]) -> FxHashSet<Node> {
+    fn add_namers(&mut self, inputs: Inputs, files: &[ChangedFile]) -> FxHashSet<ImportNode> {
         let namers = Namers::find(inputs.index, inputs.graph, files);
         for naming in namers.namings {
             if naming.named.is_whole {
-                self.add(naming.namer, naming.named.node, Why::Named);
+                self.add(naming.namer.into(), naming.named.node, Why::Named);
             } else {
                 self.namers_of_bodies.push(naming.namer);
             }
@@ -91,7 +91,7 @@ impl Starts {
     }
 
     /// Adds what may use the files that changed as a whole, where neither imports nor names can tell.
-    fn add_unseen_users(&mut self, inputs: Inputs, whole: &[Node], reasons: &mut Vec<String>) {
+    fn add_unseen_users(&mut self, inputs: Inputs, whole: &[ImportNode], reasons: &mut Vec<String>) {
         let mut widenings = Vec::new();
         let mut seen = FxHashSet::default();
         for &node in whole {
@@ -101,7 +101,7 @@ impl Starts {
                 UnseenUsers::NoneSinceDeleted => {
                     reasons.push(format!("{path} does not exist, and nothing imports it."))
                 }
-                UnseenUsers::Test(test) => self.add(test, node, Why::Named),
+                UnseenUsers::Test(test) => self.add(test.into(), node, Why::Named),
                 UnseenUsers::Package { language, why } => {
                     let widening = Widening::around(inputs.index, &inputs.graph.tree, node, language);
                     if seen.insert((widening.package, language)) {
@@ -114,7 +114,7 @@ impl Starts {
         }
         self.is_widened = !widenings.is_empty();
         for affected in widening::affected_files(inputs.index, &widenings) {
-            self.add(affected.file, affected.cause, Why::Holds);
+            self.add(affected.file.into(), affected.cause, Why::Holds);
         }
     }
 }
@@ -133,7 +133,7 @@ enum UnseenUsers {
 }
 
 /// `is_named` tells whether tested code has the file's name in a string.
-fn unseen_users(Inputs { index, graph, observed, .. }: Inputs, node: Node, is_named: bool) -> UnseenUsers {
+fn unseen_users(Inputs { index, graph, observed, .. }: Inputs, node: ImportNode, is_named: bool) -> UnseenUsers {
     let path = graph.tree.path(node);
     if let Some(language) = kinds::settings_of(path) {
         return UnseenUsers::Package { language: Some(language), why: "sets how code is installed, built or tested" };
@@ -173,8 +173,8 @@ fn unseen_users(Inputs { index, graph, observed, .. }: Inputs, node: Node, is_na
 }
 
 /// Whether it is code among the tests that no runner collects. Of a file that was not read, the path must tell.
-fn is_test_helper(index: &Index, node: Node, path: &str) -> bool {
-    if let Some(file) = index.files.get(node as usize) {
+fn is_test_helper(index: &Index, node: ImportNode, path: &str) -> bool {
+    if let Some(file) = node.as_code(index).map(|id| index.file(id)) {
         return file.role == Role::Helper && !file.is_runnable();
     }
     let Some(language) = Language::of(path) else { return false };

@@ -115,7 +115,7 @@ fn doubt_of_functions(inputs: Inputs, scope: Scope, functions: &[FunctionId]) ->
 /// Selects the tests that lie in a scope, or that load any of its code.
 fn tests_of_scope(Inputs { index, graph, .. }: Inputs, scope: Scope, finding: &str, blind_spot: &BlindSpot) -> Doubt {
     let users = Trail::backward(graph, scope.files(index), Why::is_certain);
-    let tests: Vec<_> = all_tests(index).filter(|&test| users.has(test)).collect();
+    let tests: Vec<_> = all_tests(index).filter(|&test| users.has(test.into())).collect();
     let package = &index.layout.packages.get(scope.package).name;
     let reason = if tests.is_empty() {
         format!("{finding}, and {package} has no tests.")

@@ -1,6 +1,6 @@
 //! A change that affects a whole package also affects the packages within it, and those that need any of them.
 
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, Index};
 use crate::workspace::layout::packages::{PackageId, Packages, ROOT};
@@ -13,12 +13,12 @@ pub struct Widening {
     /// `None` for its code in every language.
     language: Option<Language>,
     /// The changed file.
-    cause: Node,
+    cause: ImportNode,
 }
 
 impl Widening {
     /// The package to which the changed file `cause` applies.
-    pub fn around(index: &Index, tree: &Tree, cause: Node, language: Option<Language>) -> Self {
+    pub fn around(index: &Index, tree: &Tree, cause: ImportNode, language: Option<Language>) -> Self {
         let packages = &index.layout.packages;
         let path = tree.path(cause);
         let package = packages.holding_code(paths::parent(path), language.or(Language::of(path)));
@@ -39,7 +39,7 @@ impl Widening {
 
 pub struct AffectedFile {
     pub file: FileId,
-    pub cause: Node,
+    pub cause: ImportNode,
 }
 
 /// All code of the widened packages, of those within them, and of those that need them.
@@ -54,12 +54,12 @@ pub fn affected_files(index: &Index, widenings: &[Widening]) -> Vec<AffectedFile
         let own = widenings.iter().copied().filter(|widening| widening.language.is_none_or(|it| it == language));
         let mut cause_by_package = vec![None; packages.all.len()];
         for widening in spread(spread(own.collect(), &inner), &dependents) {
-            cause_by_package[widening.package as usize] = Some(widening.cause);
+            cause_by_package[widening.package.index()] = Some(widening.cause);
         }
-        for (id, file) in (0..).zip(&index.files).filter(|(_, file)| file.language == language) {
+        for (id, file) in index.files_with_ids().filter(|(_, file)| file.language == language) {
             // The nearest package may be one of another language.
-            let of_nearest = || cause_by_package[packages.above(paths::parent(&file.path)).next()? as usize];
-            if let Some(cause) = cause_by_package[file.package as usize].or_else(of_nearest) {
+            let of_nearest = || cause_by_package[packages.above(paths::parent(&file.path)).next()?.index()];
+            if let Some(cause) = cause_by_package[file.package.index()].or_else(of_nearest) {
                 affected.push(AffectedFile { file: id, cause });
             }
         }
@@ -72,7 +72,7 @@ fn spread(mut waiting: Vec<Widening>, next: &[Vec<PackageId>]) -> Vec<Widening> 
     let mut is_found = vec![false; next.len()];
     let mut found = Vec::new();
     while let Some(widening) = waiting.pop() {
-        let position = widening.package as usize;
+        let position = widening.package.index();
         if !is_found[position] {
             is_found[position] = true;
             found.push(widening);
@@ -85,9 +85,9 @@ fn spread(mut waiting: Vec<Widening>, next: &[Vec<PackageId>]) -> Vec<Widening> 
 /// By package, those that lie directly within it.
 fn inner_packages(packages: &Packages) -> Vec<Vec<PackageId>> {
     let mut inner = vec![Vec::new(); packages.all.len()];
-    for (id, package) in (0..).zip(&packages.all) {
+    for (id, package) in packages.with_ids() {
         if let Some(outer) = packages.above(&package.dir).nth(1) {
-            inner[outer as usize].push(id);
+            inner[outer.index()].push(id);
         }
     }
     inner
@@ -96,9 +96,9 @@ fn inner_packages(packages: &Packages) -> Vec<Vec<PackageId>> {
 /// By package, those that need it directly.
 fn dependents(packages: &Packages) -> Vec<Vec<PackageId>> {
     let mut dependents = vec![Vec::new(); packages.all.len()];
-    for (id, package) in (0..).zip(&packages.all) {
+    for (id, package) in packages.with_ids() {
         for &needed in &package.needs {
-            dependents[needed as usize].push(id);
+            dependents[needed.index()].push(id);
         }
     }
     dependents

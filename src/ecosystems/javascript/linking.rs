@@ -13,7 +13,7 @@ use crate::analysis::linking::{
     Linked, Linking, MissingName, ModuleRules, ProjectLinks, UnresolvedAdvice, name_of_module,
 };
 use crate::analysis::resolve::Resolved;
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::{File, Index};
@@ -86,12 +86,12 @@ fn resolve_file<'i>(resolver: &Resolver<'i>, file: &'i File, memo: &mut Memo<'i>
 }
 
 /// The files that a suite's config names, the config itself, and the mocks that stand in for libraries.
-fn suite_setup(index: &Index, tree: &Tree, resolver: &Resolver, suite: &Suite) -> Vec<Node> {
+fn suite_setup(index: &Index, tree: &Tree, resolver: &Resolver, suite: &Suite) -> Vec<ImportNode> {
     if suite.runner.language() != Language::JavaScript {
         return Vec::new();
     }
     let mut files: Vec<_> = suite.setup.iter().flat_map(|name| resolver.setup(suite, name)).collect();
-    files.extend(suite.config.as_deref().and_then(|path| index.find(path)));
+    files.extend(suite.config.as_deref().and_then(|path| index.find(path)).map(ImportNode::from));
     files.extend(tree.starting_with(&paths::join(&suite.dir, "__mocks__/")));
     files
 }
@@ -99,7 +99,7 @@ fn suite_setup(index: &Index, tree: &Tree, resolver: &Resolver, suite: &Suite) -
 struct JavaScriptProject;
 
 impl ProjectLinks for JavaScriptProject {
-    fn programs(&self, index: &Index, tree: &Tree, package: PackageId) -> Vec<Node> {
+    fn programs(&self, index: &Index, tree: &Tree, package: PackageId) -> Vec<ImportNode> {
         let Some(npm) = npm_of(index.layout.packages.get(package)) else { return Vec::new() };
         npm.programs.iter().filter_map(|path| tree.module(path)).collect()
     }

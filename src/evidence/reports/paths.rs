@@ -24,7 +24,7 @@ fn is_absolute(path: &str) -> bool {
 impl<'i> Matcher<'i> {
     pub fn new(index: &'i Index) -> Self {
         let mut by_suffix = FxHashMap::default();
-        for (id, file) in (0..).zip(&index.files) {
+        for (id, file) in index.files_with_ids() {
             for suffix in suffixes(&file.path) {
                 by_suffix.entry(suffix).and_modify(|file| *file = None).or_insert(Some(id));
             }

@@ -241,12 +241,7 @@ impl<'r> Run<'r> {
         let (index, path) = (&*self.model.index, &*self.model.index.file(test).path);
         let traced = self.model.measured().tests.get(path).filter(|_| self.options.choice != Choice::All);
         traced.is_some_and(|traced| traced.is_uncollected && is_current(index, path, traced.digest).is_some())
-            || self
-                .model
-                .imports()
-                .importers(test)
-                .iter()
-                .any(|&it| index.files.get(it as usize).is_some_and(File::is_runnable))
+            || self.model.imports().importers(test.into()).iter().any(|importer| importer.as_test(index).is_some())
     }
 
     /// A source or test that no longer has the text that the run began with.

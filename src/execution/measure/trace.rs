@@ -37,8 +37,30 @@ pub struct Trace {
     pub loaded: FxHashSet<FileId>,
 }
 
-/// Gives each source of a language a copy with probes. A function's probe has the function's id for its number, and
-/// the numbers of the files' own probes follow those.
+/// What a probe stands at the start of. The functions' probes are numbered first, and the files' own follow those.
+enum Probed {
+    Function(FunctionId),
+    File(FileId),
+}
+
+impl Probed {
+    fn probe(self, index: &Index) -> Probe {
+        let number = match self {
+            Self::Function(id) => id.index(),
+            Self::File(id) => index.function_ids().len() + id.index(),
+        };
+        Probe::Numbered(number as u32)
+    }
+
+    fn by_number(index: &Index, number: u32) -> Option<Self> {
+        match (number as usize).checked_sub(index.function_ids().len()) {
+            None => Some(Self::Function(FunctionId::new(number as usize))),
+            Some(file) => (file < index.files.len()).then_some(Self::File(FileId::new(file))),
+        }
+    }
+}
+
+/// Gives each source of a language a copy with probes.
 pub fn add_probes(index: &Index, language: Language, work: &Work) -> Result<()> {
     let is_wanted = |file: &File| file.language == language && file.facts.problem.is_none();
     let sources: Vec<_> =
@@ -50,9 +72,9 @@ pub fn add_probes(index: &Index, language: Language, work: &Work) -> Result<()> 
         }
         let mut probes = Vec::new();
         for function in index.functions_of(id) {
-            probes.push((ProbePlace::StartOf(index.function(function).1), Probe::Numbered(function)));
+            probes.push((ProbePlace::StartOf(index.function(function).1), Probed::Function(function).probe(index)));
         }
-        probes.push((ProbePlace::StartOfFile, Probe::Numbered(index.function_ids().end + id)));
+        probes.push((ProbePlace::StartOfFile, Probed::File(id).probe(index)));
         match language.ecosystem().with_probes(&file.path, &text, &probes) {
             Some(copy) => work.swap(&file.path, &copy),
             None => Ok(()),
@@ -90,16 +112,24 @@ impl Trace {
                 let functions = &index.file(file).facts.functions;
                 let next = functions.partition_point(|function| function.line < line);
                 let is_listed = functions.get(next).is_some_and(|function| function.name() == name);
-                let function = is_listed.then(|| index.functions_of(file).start + next as FunctionId);
+                let function = is_listed.then(|| index.functions_of(file).start().plus(next));
                 self.add_call(index.find(&test), function, shared);
             }
             Some(Event::Probe { probe, test, shared }) => {
-                let file = probe.checked_sub(index.function_ids().end);
-                self.loaded.extend(file.filter(|&file| (file as usize) < index.files.len()));
-                self.add_call(index.find(&test), file.is_none().then_some(probe), shared);
+                let mut function = None;
+                match Probed::by_number(index, probe) {
+                    Some(Probed::Function(id)) => function = Some(id),
+                    Some(Probed::File(id)) => {
+                        self.loaded.insert(id);
+                    }
+                    None => {}
+                }
+                self.add_call(index.find(&test), function, shared);
             }
             Some(Event::Escaped { probe }) => {
-                self.escaped.insert(probe);
+                if let Some(Probed::Function(id)) = Probed::by_number(index, probe) {
+                    self.escaped.insert(id);
+                }
             }
             Some(Event::Read { file, test }) if index.others.contains(&file) => {
                 self.read.entry(index.find(&test)).or_default().insert(file);
@@ -183,7 +213,7 @@ impl Trace {
         let watched: FxHashSet<_> = self.loaded.iter().map(|&file| part(index.file(file))).collect();
         let sources = index.sources().filter(|(_, file)| watched.contains(&part(file)) && file.facts.problem.is_none());
         for function in sources.flat_map(|(id, _)| index.functions_of(id)) {
-            let coverage = measured.functions.entry(model.keys()[function as usize]).or_default();
+            let coverage = measured.functions.entry(model.keys()[function.index()]).or_default();
             // With the same state, an earlier job of this run has already started it afresh.
             if replaces_all && coverage.state != state {
                 (coverage.ran_untraced, coverage.shared, coverage.may_have_run) = (false, false, false);
@@ -211,7 +241,7 @@ impl Trace {
             };
         }
         let ran = self.ran.get(&Some(test)).into_iter().flatten();
-        traced.functions.extend(ran.map(|&function| model.keys()[function as usize]));
+        traced.functions.extend(ran.map(|&function| model.keys()[function.index()]));
         traced.functions.sort_unstable();
         traced.functions.dedup();
         traced.reads.extend(self.read.get(&Some(test)).into_iter().flatten().cloned());

@@ -100,7 +100,7 @@ impl Plan {
             if around.is_some_and(|function| function.excluded.is_some()) {
                 continue;
             }
-            let owner = function.map_or(file.facts.digest, |id| model.keys()[id as usize]);
+            let owner = function.map_or(file.facts.digest, |id| model.keys()[id.index()]);
             let is_in_signature = around.is_some_and(|function| mutant.range.start < function.body_start);
             *counts.entry(owner).or_default() += 1;
             let number = numbers.entry((owner, is_in_signature)).or_default();

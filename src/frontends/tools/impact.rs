@@ -201,7 +201,7 @@ fn sources(model: &Model) -> Vec<Source<'_>> {
         .index
         .sources()
         .filter(is_code)
-        .map(|(id, file)| Source { id, path: &file.path, is_covered: imported.has(id) })
+        .map(|(id, file)| Source { id, path: &file.path, is_covered: imported.has(id.into()) })
         .collect()
 }
 
@@ -246,7 +246,8 @@ fn test_summary(arguments: Root, toolbox: &Toolbox) -> Result<Value> {
         let rows = counted.into_iter().filter(|(count, _)| count.0 > 0).take(TOP);
         rows.map(|(count, file)| json!({keys[0]: index.file(file).path, keys[1]: count.0})).collect()
     };
-    let importers = sources.iter().map(|source| (Reverse(graph.importers(source.id).len()), source.id)).collect();
+    let importers =
+        sources.iter().map(|source| (Reverse(graph.importers(source.id.into()).len()), source.id)).collect();
     let tests: Vec<_> = index.test_files().map(|(id, _)| id).collect();
     let depths = tests.par_chunks(u128::BITS as usize).map_init(Vec::new, |seen, tests| {
         tests.iter().zip(graph.depths(tests, seen)).map(|(&test, depth)| (Reverse(depth), test)).collect::<Vec<_>>()

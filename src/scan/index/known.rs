@@ -98,19 +98,19 @@ fn recall_chunk(chunk: Chunk, files: &mut [File]) {
 
 /// Brings recalled links from the `old` names to the `new`. Returns the names that `old` lacked.
 pub fn renumber(files: &mut [File], old: &Names, new: &Names) -> Vec<NameId> {
-    let renumbered: Vec<_> = (0..old.len() as NameId).into_par_iter().map(|id| new.find(old.text(id))).collect();
-    if renumbered.iter().zip(0..).any(|(&now, before)| now != Some(before)) {
+    let renumbered: Vec<_> = (0..old.len()).into_par_iter().map(NameId::new).map(|id| new.find(old.text(id))).collect();
+    if NameId::enumerate(&renumbered).any(|(before, &now)| now != Some(before)) {
         files.par_iter_mut().filter(|file| !file.links.is_empty()).for_each(|file| {
             let links = std::mem::take(&mut file.links).into_iter();
-            file.links = links.filter_map(|link| *renumbered.get(link as usize)?).collect();
+            file.links = links.filter_map(|link| *renumbered.get(link.index())?).collect();
             file.links.sort_unstable();
         });
     }
     let mut is_new = vec![true; new.len()];
     for &id in renumbered.iter().flatten() {
-        is_new[id as usize] = false;
+        is_new[id.index()] = false;
     }
-    (0..).zip(is_new).filter_map(|(id, is_new)| is_new.then_some(id)).collect()
+    NameId::enumerate(is_new).filter_map(|(id, is_new)| is_new.then_some(id)).collect()
 }
 
 /// Says of a recalled test file whether it must be searched for the new names.

@@ -6,7 +6,6 @@ mod file;
 pub mod known;
 mod reader;
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -22,6 +21,7 @@ use super::syntax::Role;
 use crate::ecosystems::Runner;
 use crate::workspace::config::Config;
 use crate::workspace::error::Diagnostic;
+use crate::workspace::ids::{Ids, id_type};
 use crate::workspace::layout::Layout;
 use crate::workspace::layout::collected::Collected;
 use crate::workspace::layout::suites::Suite;
@@ -35,10 +35,15 @@ use file::Stage;
 use known::Known;
 use reader::Readers;
 
-/// An index into [`Index::files`].
-pub type FileId = u32;
-/// Counts the functions of all files, by file and then line.
-pub type FunctionId = u32;
+id_type! {
+    /// An index into [`Index::files`].
+    pub struct FileId;
+}
+
+id_type! {
+    /// Counts the functions of all files, by file and then line.
+    pub struct FunctionId;
+}
 
 pub struct Index {
     pub root: PathBuf,
@@ -166,13 +171,13 @@ impl Index {
         let count = self.files.iter().map(|file| file.facts.functions.len()).sum();
         self.names = Names::with_capacity(count / 2);
         self.functions = Vec::with_capacity(count);
-        for (id, file) in (0..).zip(&self.files) {
-            self.first_function.push(self.functions.len() as FunctionId);
+        for (id, file) in FileId::enumerate(&self.files) {
+            self.first_function.push(FunctionId::new(self.functions.len()));
             for function in &file.facts.functions {
                 self.functions.push(NumberedFunction { file: id, name: self.names.intern(function.name()) });
             }
         }
-        self.first_function.push(self.functions.len() as FunctionId);
+        self.first_function.push(FunctionId::new(self.functions.len()));
     }
 
     /// Takes files for tests in which a runner was seen to find some, whatever the scan made of them.
@@ -181,16 +186,24 @@ impl Index {
             let Some(id) = self.find(path).filter(|&id| !self.file(id).is_runnable()) else { continue };
             let suites = self.layout.suites_above(paths::parent(path), self.file(id).language);
             let nearest = suites.filter(|(_, suite)| !suite.runner.starts_browser()).map(|(suite, _)| suite).next();
-            self.files[id as usize].collected = nearest.map_or(Collected::ByName, Collected::By);
+            self.files[id.index()].collected = nearest.map_or(Collected::ByName, Collected::By);
         }
     }
 
     pub fn file(&self, id: FileId) -> &File {
-        &self.files[id as usize]
+        &self.files[id.index()]
+    }
+
+    pub fn file_ids(&self) -> Ids<FileId> {
+        FileId::all(self.files.len())
+    }
+
+    pub fn files_with_ids(&self) -> impl Iterator<Item = (FileId, &File)> {
+        FileId::enumerate(&self.files)
     }
 
     pub fn files_where(&self, wanted: impl Fn(Role) -> bool) -> impl Iterator<Item = (FileId, &File)> {
-        (0..).zip(&self.files).filter(move |(_, file)| wanted(file.role))
+        self.files_with_ids().filter(move |(_, file)| wanted(file.role))
     }
 
     pub fn sources(&self) -> impl Iterator<Item = (FileId, &File)> {
@@ -203,16 +216,16 @@ impl Index {
 
     /// The files that a runner collects.
     pub fn runnable(&self) -> impl Iterator<Item = (FileId, &File)> {
-        (0..).zip(&self.files).filter(|(_, file)| file.is_runnable())
+        self.files_with_ids().filter(|(_, file)| file.is_runnable())
     }
 
     pub fn find(&self, path: &str) -> Option<FileId> {
-        self.files.binary_search_by(|file| (*file.path).cmp(path)).ok().map(|id| id as FileId)
+        self.files.binary_search_by(|file| (*file.path).cmp(path)).ok().map(FileId::new)
     }
 
     pub fn suite_of(&self, test: &File) -> Option<&Suite> {
         match test.collected {
-            Collected::By(suite) => Some(&self.layout.suites[suite as usize]),
+            Collected::By(suite) => Some(&self.layout.suites[suite.index()]),
             _ => None,
         }
     }
@@ -227,38 +240,38 @@ impl Index {
         file.links.iter().map(|&name| self.names.text(name))
     }
 
-    pub fn function_ids(&self) -> Range<FunctionId> {
-        0..self.functions.len() as FunctionId
+    pub fn function_ids(&self) -> Ids<FunctionId> {
+        FunctionId::all(self.functions.len())
     }
 
-    pub fn functions_of(&self, file: FileId) -> Range<FunctionId> {
-        self.first_function[file as usize]..self.first_function[file as usize + 1]
+    pub fn functions_of(&self, file: FileId) -> Ids<FunctionId> {
+        Ids::new(self.first_function[file.index()]..self.first_function[file.index() + 1])
     }
 
     pub fn file_of(&self, function: FunctionId) -> FileId {
-        self.functions[function as usize].file
+        self.functions[function.index()].file
     }
 
     pub fn name_of(&self, function: FunctionId) -> NameId {
-        self.functions[function as usize].name
+        self.functions[function.index()].name
     }
 
     /// The innermost function that has this line.
     pub fn function_at(&self, file: FileId, line: u32) -> Option<FunctionId> {
         let has_line = |function: &Function| (function.line..=function.end_line).contains(&line);
         let at = self.file(file).facts.functions.iter().rposition(has_line)?;
-        Some(self.functions_of(file).start + at as FunctionId)
+        Some(self.functions_of(file).start().plus(at))
     }
 
     pub fn function_defined_by(&self, file: FileId, def: DefId) -> Option<FunctionId> {
         // Functions are in the order of their definitions, but for rare ones in decorators and default values.
-        let (first, functions) = (self.functions_of(file).start, &self.file(file).facts.functions);
+        let (first, functions) = (self.functions_of(file).start(), &self.file(file).facts.functions);
         let at = functions.binary_search_by_key(&def, |function| function.def).ok();
-        Some(first + at.or_else(|| functions.iter().position(|function| function.def == def))? as FunctionId)
+        Some(first.plus(at.or_else(|| functions.iter().position(|function| function.def == def))?))
     }
 
     pub fn function(&self, id: FunctionId) -> (&File, &Function) {
         let file = self.file_of(id);
-        (self.file(file), &self.file(file).facts.functions[(id - self.first_function[file as usize]) as usize])
+        (self.file(file), &self.file(file).facts.functions[id.index() - self.first_function[file.index()].index()])
     }
 }

@@ -40,7 +40,7 @@ pub struct Linker {
 }
 
 const MEMO_SLOTS: usize = 1 << 15;
-const NO_NAME: NameId = NameId::MAX;
+const NO_NAME: NameId = NameId::new(u32::MAX as usize);
 
 /// What one thread remembers of the words that it has met. It belongs to one [`Linker`].
 pub struct Memo {
@@ -230,11 +230,11 @@ mod tests {
     use super::*;
 
     fn linked<'n>(names: &[&'n str], text: &str, rule: WordRule) -> Vec<&'n str> {
-        let linker = Linker::new((0..).zip(names.iter().copied())).unwrap();
+        let linker = Linker::new(NameId::enumerate(names.iter().copied())).unwrap();
         let mut memo = Memo::default();
         let first = linker.link(text, rule, &mut memo);
         assert_eq!(first, linker.link(text, rule, &mut memo), "the memo changes no answer");
-        first.iter().map(|&id| names[id as usize]).collect()
+        first.iter().map(|&id| names[id.index()]).collect()
     }
 
     #[test]

@@ -2,10 +2,17 @@
 
 use compact_str::CompactString;
 use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
 
 use super::word_hash;
+use crate::workspace::ids::id_type;
 
-pub type NameId = u32;
+id_type! {
+    /// An index into [`Names`].
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
+    pub struct NameId;
+}
 
 #[derive(Clone, Default)]
 pub struct Names {
@@ -23,11 +30,11 @@ impl Names {
     }
 
     pub fn text(&self, id: NameId) -> &str {
-        &self.names[id as usize]
+        &self.names[id.index()]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (NameId, &str)> {
-        (0..).zip(self.names.iter().map(CompactString::as_str))
+        NameId::enumerate(self.names.iter().map(CompactString::as_str))
     }
 
     pub fn find(&self, name: &str) -> Option<NameId> {
@@ -36,10 +43,10 @@ impl Names {
 
     pub fn intern(&mut self, name: &str) -> NameId {
         let Self { names, ids } = self;
-        let rehash = |&id: &NameId| word_hash(names[id as usize].as_bytes());
-        let entry = ids.entry(word_hash(name.as_bytes()), |&id| names[id as usize] == name, rehash);
-        let id = *entry.or_insert(names.len() as NameId).get();
-        if id as usize == names.len() {
+        let rehash = |&id: &NameId| word_hash(names[id.index()].as_bytes());
+        let entry = ids.entry(word_hash(name.as_bytes()), |&id| names[id.index()] == name, rehash);
+        let id = *entry.or_insert(NameId::new(names.len())).get();
+        if id.index() == names.len() {
             names.push(name.into());
         }
         id

@@ -267,7 +267,7 @@ impl<'s> Builder<'s> {
         let exported = exported_definitions(&outline, &published, &self.public);
         let mut facts = self.facts;
         for function in &mut facts.functions {
-            function.exported = exported[function.def as usize];
+            function.exported = exported[function.def.index()];
         }
         facts.functions.sort_by_key(|function| function.line);
         if self.role == Role::Source {
@@ -286,11 +286,11 @@ impl<'s> Builder<'s> {
 fn exported_definitions(outline: &Outline, published: &[DefId], public: &[bool]) -> Vec<bool> {
     let mut exported = vec![false; outline.defs.len()];
     for &def in published {
-        exported[def as usize] = true;
+        exported[def.index()] = true;
     }
-    exported[MODULE as usize] = public[MODULE as usize];
+    exported[MODULE.index()] = public[MODULE.index()];
     for (id, def) in outline.defs.iter().enumerate().skip(1) {
-        let parent = def.parent as usize;
+        let parent = def.parent.index();
         exported[id] |= public[id] && exported[parent] && outline.defs[parent].kind != DefKind::Function;
     }
     exported

@@ -72,7 +72,7 @@ impl Scopes {
 
     pub fn define(&mut self, name: Sym, parent: DefId, kind: DefKind, trigger: Trigger) -> DefId {
         self.outline.defs.push(Def { name, parent, kind, trigger, uses_end: 0 });
-        self.outline.defs.len() as DefId - 1
+        DefId::new(self.outline.defs.len() - 1)
     }
 
     pub fn declare(&mut self, name: &str, meaning: Option<Ref>) {
@@ -242,11 +242,11 @@ impl Scopes {
         }
         let Self { mut outline, mut uses, published, .. } = self;
         uses.sort_unstable_by_key(|OwnedUse { owner, used }| {
-            u64::from(*owner) << 36 | (used.kind as u64) << 32 | u64::from(used.id)
+            (owner.index() as u64) << 36 | (used.kind as u64) << 32 | u64::from(used.id)
         });
         uses.dedup();
         let mut end = 0;
-        for (id, def) in (0..).zip(&mut outline.defs) {
+        for (id, def) in DefId::enumerate(&mut outline.defs) {
             end += uses[end..].iter().take_while(|entry| entry.owner == id).count();
             def.uses_end = end as u32;
         }

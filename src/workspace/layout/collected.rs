@@ -45,7 +45,7 @@ impl Layout {
             let may_be_run = by_name != Collected::No && !conventions.skips_dot_folders(conventions.default_runner());
             return if may_be_run { Collected::IfItHasCases } else { Collected::No };
         };
-        let suite = &self.suites[id as usize];
+        let suite = &self.suites[id.index()];
         let own = paths::within(&suite.dir, path).unwrap_or(path);
         if !conventions.skips_dot_folders(suite.runner) || !paths::in_dot_folder(own) {
             return by_name;

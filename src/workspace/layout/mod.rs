@@ -54,7 +54,7 @@ impl Layout {
     fn new(packages: Packages, mut suites: Vec<Suite>) -> Self {
         drop_implied_below_configs(&mut suites);
         let mut suites_by_folder = FxHashMap::<_, Vec<_>>::default();
-        for (id, suite) in (0..).zip(&mut suites) {
+        for (id, suite) in SuiteId::enumerate(&mut suites) {
             suite.runner.language().ecosystem().complete_suite(suite, &packages);
             suite.log();
             let others = suite.roots.iter().chain(&suite.outer_folders);
@@ -72,7 +72,7 @@ impl Layout {
         language: Language,
     ) -> impl Iterator<Item = (SuiteId, &'l Suite)> {
         let ids = paths::ancestors(folder).filter_map(|folder| self.suites_by_folder.get(folder)).flatten();
-        ids.map(|&id| (id, &self.suites[id as usize])).filter(move |(_, suite)| suite.runner.language() == language)
+        ids.map(|&id| (id, &self.suites[id.index()])).filter(move |(_, suite)| suite.runner.language() == language)
     }
 }
 

@@ -8,12 +8,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::details::Details;
 use super::globs::Pattern;
 use crate::ecosystems::Language;
+use crate::workspace::ids::{Ids, id_type};
 use crate::workspace::{paths, test_names};
 
-pub type PackageId = u32;
+id_type! {
+    pub struct PackageId;
+}
 
 /// Holds whatever no manifest claims.
-pub const ROOT: PackageId = 0;
+pub const ROOT: PackageId = PackageId::new(0);
 
 #[derive(Default)]
 pub struct Package {
@@ -80,8 +83,8 @@ impl Packages {
                 None => root.join(&package.dir).file_name().unwrap_or_default().to_string_lossy().into_owned(),
             };
         }
-        let by_folder = (0..).zip(&all).map(|(id, package)| (package.dir.clone(), id)).collect();
-        let broken = (0..).zip(&all).filter(|(_, package)| package.is_broken).map(|(id, _)| id).collect();
+        let by_folder = PackageId::enumerate(&all).map(|(id, package)| (package.dir.clone(), id)).collect();
+        let broken = PackageId::enumerate(&all).filter(|(_, package)| package.is_broken).map(|(id, _)| id).collect();
         let mut packages = Self { all, by_folder, by_name: FxHashMap::default(), broken };
         packages.find_members();
         packages.index_names();
@@ -99,7 +102,8 @@ impl Packages {
 
     /// A workspace's member wins over a namesake, and then the shorter path. A test's fixture is nobody's dependency.
     fn index_names(&mut self) {
-        let mut named: Vec<_> = (0..).zip(&self.all).filter(|(_, it)| it.is_member || !it.is_fixture()).collect();
+        let mut named: Vec<_> =
+            PackageId::enumerate(&self.all).filter(|(_, it)| it.is_member || !it.is_fixture()).collect();
         named.sort_by_key(|(_, package)| (package.is_member, Reverse(package.dir.len())));
         for (id, package) in named {
             for manifest in &package.manifests {
@@ -109,15 +113,15 @@ impl Packages {
     }
 
     fn find_needs(&mut self) {
-        for id in 0..self.all.len() as PackageId {
+        for id in self.ids() {
             let mut needs = Vec::new();
             for manifest in &self.get(id).manifests {
                 needs.extend(manifest.language.ecosystem().needs(self, id));
             }
             needs.sort_unstable();
-            self.all[id as usize].needs.extend(needs);
+            self.all[id.index()].needs.extend(needs);
             if let Some(owner) = self.owner_of(id) {
-                self.all[owner as usize].needs.push(id);
+                self.all[owner.index()].needs.push(id);
             }
         }
     }
@@ -132,8 +136,16 @@ impl Packages {
         (package.is_fixture() || self.get(outer).is_declared()).then_some(outer)
     }
 
+    pub fn ids(&self) -> Ids<PackageId> {
+        PackageId::all(self.all.len())
+    }
+
+    pub fn with_ids(&self) -> impl Iterator<Item = (PackageId, &Package)> {
+        PackageId::enumerate(&self.all)
+    }
+
     pub fn get(&self, id: PackageId) -> &Package {
-        &self.all[id as usize]
+        &self.all[id.index()]
     }
 
     /// The packages at or above a folder, nearest first.

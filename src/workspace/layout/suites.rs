@@ -3,9 +3,12 @@
 use super::details::Details;
 use super::globs::Pattern;
 use crate::ecosystems::Runner;
+use crate::workspace::ids::id_type;
 use crate::workspace::paths;
 
-pub type SuiteId = u32;
+id_type! {
+    pub struct SuiteId;
+}
 
 /// A runner with one set of settings.
 pub struct Suite {

@@ -9,7 +9,7 @@ use crate::analysis::calls::members::Members;
 use crate::analysis::calls::node::{CallNode, Edge};
 use crate::analysis::imports::ImportGraph;
 use crate::analysis::resolve::Target;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::scan::facts::Sym;
 use crate::scan::index::{FileId, Index};
 use crate::scan::outline::{DefId, DefKind};
@@ -51,9 +51,9 @@ impl Builder<'_> {
     }
 
     /// `from` loads a file, or all the files of a hub. A file that is not code sets nothing going.
-    pub fn add_load(&mut self, from: CallNode, node: Node) {
-        if self.imports.tree.is_code(node) {
-            self.add(from, self.module(node).in_use());
+    pub fn add_load(&mut self, from: CallNode, node: ImportNode) {
+        if let Some(file) = node.as_code(self.index) {
+            self.add(from, self.module(file).in_use());
         } else if !self.imports.is_file(node) {
             self.add(from, self.events.hub_loaded(node));
         }

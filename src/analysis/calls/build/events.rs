@@ -5,9 +5,8 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::calls::classes::{ClassId, Classes};
 use crate::analysis::calls::node::{CallNode, NodeCounter};
-use crate::analysis::edges::Numbered;
 use crate::analysis::imports::ImportGraph;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, Index};
 use crate::workspace::layout::packages::PackageId;
@@ -23,7 +22,7 @@ pub enum ClassEvent {
     ComputedOwnMember,
 }
 
-const EVENTS_PER_CLASS: u32 = 3;
+const EVENTS_PER_CLASS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub enum PackageEvent {
@@ -37,8 +36,8 @@ pub enum PackageEvent {
     PluginsLoaded,
 }
 
-const LANGUAGES: u32 = Language::ALL.len() as u32;
-const EVENTS_PER_PACKAGE: u32 = LANGUAGES + 3;
+const LANGUAGES: usize = Language::ALL.len();
+const EVENTS_PER_PACKAGE: usize = LANGUAGES + 3;
 
 pub struct Events<'g> {
     first_of_classes: CallNode,
@@ -51,8 +50,8 @@ pub struct Events<'g> {
 
 impl<'g> Events<'g> {
     pub fn new(index: &'g Index, imports: &ImportGraph, classes: &Classes, counter: &mut NodeCounter) -> Self {
-        let first_of_classes = counter.take_block(EVENTS_PER_CLASS as usize * classes.count());
-        let first_of_packages = counter.take_block(EVENTS_PER_PACKAGE as usize * index.layout.packages.all.len());
+        let first_of_classes = counter.take_block(EVENTS_PER_CLASS * classes.count());
+        let first_of_packages = counter.take_block(EVENTS_PER_PACKAGE * index.layout.packages.all.len());
         let first_of_files_and_hubs = counter.take_block(imports.nodes());
         let mut test_folders = FxHashMap::default();
         for (_, test) in index.runnable() {
@@ -64,27 +63,27 @@ impl<'g> Events<'g> {
     }
 
     pub fn in_class(&self, class: ClassId, event: ClassEvent) -> CallNode {
-        self.first_of_classes.plus(EVENTS_PER_CLASS * class.number() as u32 + event as u32)
+        self.first_of_classes.plus(EVENTS_PER_CLASS * class.index() + event as usize)
     }
 
     pub fn in_package(&self, package: PackageId, event: PackageEvent) -> CallNode {
         let offset = match event {
-            PackageEvent::ComputedImport(language) => language as u32,
+            PackageEvent::ComputedImport(language) => language as usize,
             PackageEvent::ProcessStarted => LANGUAGES,
             PackageEvent::PluginsOffered => LANGUAGES + 1,
             PackageEvent::PluginsLoaded => LANGUAGES + 2,
         };
-        self.first_of_packages.plus(EVENTS_PER_PACKAGE * package + offset)
+        self.first_of_packages.plus(EVENTS_PER_PACKAGE * package.index() + offset)
     }
 
     /// Code in this file takes a computed name from some object. Any method in the file may then be meant.
     pub fn computed_member_in(&self, file: FileId) -> CallNode {
-        self.first_of_files_and_hubs.plus(file)
+        self.first_of_files_and_hubs.plus(file.index())
     }
 
     /// The files that a hub of the import graph stands for are loaded, and anything in them may run.
-    pub fn hub_loaded(&self, hub: Node) -> CallNode {
-        self.first_of_files_and_hubs.plus(hub)
+    pub fn hub_loaded(&self, hub: ImportNode) -> CallNode {
+        self.first_of_files_and_hubs.plus(hub.index())
     }
 
     /// "A test in or below this folder runs", for each folder around a file that has any, nearest first.

@@ -13,14 +13,14 @@ impl Builder<'_> {
         let file = self.index.file(id);
         let outline = &file.facts.outline;
         // Most test files of a huge repository are scripts without a fact, which lead nowhere.
-        if outline.defs.is_empty() && file.role == Role::Helper && self.imports.needs(id).is_empty() {
+        if outline.defs.is_empty() && file.role == Role::Helper && self.imports.needs(id.into()).is_empty() {
             return;
         }
         let module = self.module(id);
         self.add(module.any_member(), module.in_use());
         self.imports.links(file.language).add_file_calls(self, id);
         self.add_implicit_dependencies(id, file);
-        if !self.is_imported[id as usize] && file.role != Role::Runnable {
+        if !self.is_imported[id.index()] && file.role != Role::Runnable {
             self.add_load_by_computed_name(id, file);
         }
         if file.is_runnable() {
@@ -35,7 +35,7 @@ impl Builder<'_> {
         self.add_exports(id, file);
         self.add_star_exports(id, file);
         let takes_computed_members = self.add_computed_member_uses(id, file);
-        for (def, content) in (0..).zip(&outline.defs) {
+        for (def, content) in outline.defs_with_ids() {
             if def != MODULE {
                 self.add_triggers(id, def, content, takes_computed_members);
             }
@@ -48,7 +48,7 @@ impl Builder<'_> {
     /// The edges of the import graph that no import in the file's text stands for.
     fn add_implicit_dependencies(&mut self, id: FileId, file: &File) {
         let loaded = self.module(id).in_use();
-        for edge in self.imports.needs(id) {
+        for edge in self.imports.needs(id.into()) {
             match edge.why {
                 Why::ParentPackage | Why::Setup => self.add_load(loaded, edge.node),
                 Why::Spawns => self.add(loaded, self.in_package(file.package, PackageEvent::ProcessStarted)),
@@ -108,7 +108,7 @@ impl Builder<'_> {
         if file.role.is_test() {
             return self.is_class(home, def);
         }
-        !self.is_imported[id as usize] || file.language.ecosystem().is_facade(&file.path)
+        !self.is_imported[id.index()] || file.language.ecosystem().is_facade(&file.path)
     }
 
     fn add_star_exports(&mut self, id: FileId, file: &File) {
@@ -127,7 +127,7 @@ impl Builder<'_> {
             |used: &Use| used.kind == UseKind::AnyMember || (used.kind == UseKind::Affix && file.role.is_test());
         let outline = &file.facts.outline;
         let mut has_any = false;
-        for def in 0..outline.defs.len() as DefId {
+        for def in DefId::all(outline.defs.len()) {
             if outline.uses_of(def).iter().any(may_be_any) {
                 self.add(self.definition(id, def).in_use(), self.events.computed_member_in(id));
                 has_any = true;

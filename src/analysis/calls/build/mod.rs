@@ -49,16 +49,17 @@ use super::lookup::Lookup;
 use super::members::Members;
 use super::node::Edge;
 use super::{CallGraph, CallNode};
-use crate::analysis::edges::{Edges, Numbered};
+use crate::analysis::edges::Edges;
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::scan::index::{FileId, Index};
 use crate::scan::syntax::Role;
+use crate::workspace::ids::Ids;
 pub use builder::Builder;
 use events::Events;
 pub use events::PackageEvent;
 
 /// A thread takes this many files at a time.
-const FILES_PER_BATCH: FileId = 64;
+const FILES_PER_BATCH: usize = 64;
 
 /// Edges, each with the node that it leaves.
 type EdgeList = Vec<(CallNode, Edge)>;
@@ -84,14 +85,14 @@ pub(super) fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
         edges: EdgeList::new(),
     };
 
-    let batch_starts = (0..index.files.len() as FileId).into_par_iter().step_by(FILES_PER_BATCH as usize);
+    let batch_starts = (0..index.files.len()).into_par_iter().step_by(FILES_PER_BATCH).map(FileId::new);
     let mut lists: Vec<EdgeList> = batch_starts.map_init(new_builder, edges_of_batch).collect();
     let mut of_project = new_builder();
     of_project.add_project(&language_nodes_in_use(&lists));
     lists.push(of_project.edges);
 
     CallGraph {
-        edges: Edges::new(counter.next.number(), &lists),
+        edges: Edges::new(counter.next.index(), &lists),
         causes: OnceLock::new(),
         member_names: members.names_and_slots.clone(),
         unimported_helpers: unimported_helpers(index, &lookup, &is_imported),
@@ -101,7 +102,7 @@ pub(super) fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
 
 fn edges_of_batch(builder: &mut Builder, first: FileId) -> EdgeList {
     builder.edges.clear();
-    for file in first..(first + FILES_PER_BATCH).min(builder.index.files.len() as FileId) {
+    for file in Ids::new(first..first.plus(FILES_PER_BATCH).min(builder.index.file_ids().end())) {
         let start = builder.edges.len();
         builder.add_file(file);
         remove_repeats(&mut builder.edges, start);
@@ -112,7 +113,7 @@ fn edges_of_batch(builder: &mut Builder, first: FileId) -> EdgeList {
 
 /// Removes the repeated edges from `start` on, so that two calls in one function make one caller.
 fn remove_repeats(edges: &mut EdgeList, start: usize) {
-    edges[start..].sort_unstable_by_key(|(from, edge)| u64::from(from.0) << 32 | u64::from(edge.to.0));
+    edges[start..].sort_unstable_by_key(|(from, edge)| (from.index() as u64) << 32 | edge.to.index() as u64);
     let mut kept = start;
     for at in start..edges.len() {
         if kept == start || edges[kept - 1] != edges[at] {
@@ -128,7 +129,7 @@ fn find_imported(imports: &ImportGraph) -> Vec<bool> {
     let mut is_imported = vec![false; imports.nodes()];
     for edge in imports.all_edges() {
         if edge.why.is_certain() && edge.why != Why::Type {
-            is_imported[edge.node as usize] = true;
+            is_imported[edge.node.index()] = true;
         }
     }
     is_imported
@@ -150,7 +151,7 @@ fn language_nodes_in_use(lists: &[EdgeList]) -> Vec<CallNode> {
 fn unimported_helpers(index: &Index, lookup: &Lookup, is_imported: &[bool]) -> Vec<FileId> {
     let mut helpers = Vec::new();
     for (id, file) in index.files_where(|role| role == Role::Helper) {
-        if !file.facts.imports.is_empty() && !is_imported[id as usize] && lookup.rules(id).runners_load_helpers {
+        if !file.facts.imports.is_empty() && !is_imported[id.index()] && lookup.rules(id).runners_load_helpers {
             helpers.push(id);
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Builder, PackageEvent};
 use crate::analysis::calls::CallNode;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::Language;
 use crate::workspace::layout::packages::PackageId;
 
@@ -12,10 +12,10 @@ impl Builder<'_> {
         for &(from, to) in &self.members.edges {
             self.add(from, to);
         }
-        for hub in self.imports.tree.nodes().end..self.imports.nodes() as Node {
+        for hub in self.imports.hubs() {
             self.add_hub(hub);
         }
-        for package in 0..self.index.layout.packages.all.len() as PackageId {
+        for package in self.index.layout.packages.ids() {
             self.add_programs(package);
         }
         for language in Language::ALL {
@@ -24,10 +24,12 @@ impl Builder<'_> {
     }
 
     /// Whoever loads the files of a pattern or of a suite's set-up may call anything in them.
-    fn add_hub(&mut self, hub: Node) {
+    fn add_hub(&mut self, hub: ImportNode) {
         for edge in self.imports.needs(hub) {
-            if edge.why.is_certain() && self.imports.tree.is_code(edge.node) {
-                self.add(self.events.hub_loaded(hub), self.module(edge.node).any_member());
+            if edge.why.is_certain()
+                && let Some(file) = edge.node.as_code(self.index)
+            {
+                self.add(self.events.hub_loaded(hub), self.module(file).any_member());
             }
         }
     }

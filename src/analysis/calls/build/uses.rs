@@ -84,11 +84,11 @@ impl Builder<'_> {
     /// The family of the innermost class that a definition is or lies in.
     fn family_around(&self, file: FileId, mut def: DefId) -> Option<ClassId> {
         let defs = &self.index.file(file).facts.outline.defs;
-        while defs[def as usize].kind != DefKind::Class {
+        while defs[def.index()].kind != DefKind::Class {
             if def == MODULE {
                 return None;
             }
-            def = defs[def as usize].parent;
+            def = defs[def.index()].parent;
         }
         Some(self.classes.get(self.classes.id(self.definition(file, def))?).family)
     }

@@ -33,7 +33,7 @@ impl Lookup<'_> {
     pub fn starred(&self, file: FileId) -> impl Iterator<Item = FileId> {
         let resolved = self.imports.resolved(file);
         let files = self.outline(file).stars.iter().flat_map(|&import| resolved[import as usize].target.files());
-        files.copied().filter(|&node| self.is_code(node))
+        files.filter_map(|node| node.as_code(self.index))
     }
 
     pub(super) fn add_module_attribute(&self, file: FileId, name: Sym, search: &mut Search, found: &mut Meanings) {
@@ -82,7 +82,7 @@ impl Lookup<'_> {
 
     pub(super) fn add_submodule(&self, namespace: Namespace, name: Sym, search: &mut Search, found: &mut Meanings) {
         let Some(target) = self.imports.links(namespace.language).submodule(namespace, name) else { return };
-        found.extend(target.files().iter().copied().filter(|&node| self.is_code(node)).map(Meaning::Loads));
+        found.extend(target.files().iter().filter_map(|node| node.as_code(self.index)).map(Meaning::Loads));
         self.add_target(&target, search, found);
     }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::imports::ImportGraph;
 use crate::analysis::linking::{ByLanguage, ModuleRules};
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::resolve::{Namespace, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
@@ -33,7 +33,7 @@ pub enum Meaning {
     AnyOf(FileId),
     Namespace(Namespace),
     /// Any of the files of a hub of the import graph.
-    Hub(Node),
+    Hub(ImportNode),
     /// A module outside the project.
     Library,
     /// A name taken from an object of which we know nothing more.
@@ -64,7 +64,7 @@ struct Search {
 impl<'g> Lookup<'g> {
     pub fn new(index: &'g Index, imports: &'g ImportGraph) -> Self {
         let rules = Language::ALL.into_iter().map(|language| language.ecosystem().module_rules()).collect();
-        let with_many_stars = (0..).zip(&index.files).filter(|(_, file)| file.facts.outline.stars.len() > FEW_STARS);
+        let with_many_stars = index.files_with_ids().filter(|(_, file)| file.facts.outline.stars.len() > FEW_STARS);
         let starred_names = with_many_stars.map(|(id, _)| (id, OnceLock::new())).collect();
         Self { index, imports, rules, starred_names }
     }
@@ -76,10 +76,6 @@ impl<'g> Lookup<'g> {
 
     fn outline(&self, file: FileId) -> &'g Outline {
         &self.index.file(file).facts.outline
-    }
-
-    fn is_code(&self, node: Node) -> bool {
-        (node as usize) < self.index.files.len()
     }
 
     /// All that a reference in a file may mean.
@@ -155,8 +151,8 @@ impl<'g> Lookup<'g> {
     }
 
     /// A file that is not read as code is as opaque as a library.
-    fn module(&self, node: Node) -> Meaning {
-        if self.is_code(node) { Meaning::Module(node) } else { Meaning::Library }
+    fn module(&self, node: ImportNode) -> Meaning {
+        node.as_code(self.index).map_or(Meaning::Library, Meaning::Module)
     }
 
     /// Adds what `owner.name` may mean.

@@ -3,7 +3,7 @@
 use super::aliases::Aliased;
 use super::file_names::FindModule;
 use super::{Resolver, distinct, standard};
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::resolve::{Nodes, Target};
 use crate::ecosystems::Language;
 use crate::ecosystems::javascript::layout::aliases::Resolution;
@@ -75,7 +75,7 @@ impl Resolver<'_> {
     }
 
     /// An alias that a config computes for a package mostly leads to its sources.
-    fn source_behind_hidden_alias(&self, folder: &str, package: PackageId, inner: &str) -> Option<Node> {
+    fn source_behind_hidden_alias(&self, folder: &str, package: PackageId, inner: &str) -> Option<ImportNode> {
         if !self.hides_aliases(folder) {
             return None;
         }
@@ -98,7 +98,7 @@ impl Resolver<'_> {
     }
 
     /// The file in one of the folders from which a suite, or custom, lets imports start.
-    fn in_import_roots(&self, folder: &str, importer: PackageId, specifier: &str) -> Option<Node> {
+    fn in_import_roots(&self, folder: &str, importer: PackageId, specifier: &str) -> Option<ImportNode> {
         let suites = self.index.layout.suites_above(folder, Language::JavaScript);
         let configured = suites.flat_map(|(_, suite)| &suite.import_roots).map(|root| paths::join(root, specifier));
         configured.chain(self.by_convention(importer, specifier)).find_map(|path| self.at(&path))

@@ -1,6 +1,6 @@
 //! What an import may leave out of a file's name: the extension, or a folder's `index`.
 
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 use crate::workspace::paths;
 
@@ -10,11 +10,11 @@ const IMPLIED_EXTENSIONS: &[&str] =
 
 pub trait FindModule {
     /// The file that an import means by a path: with an extension added or swapped, or a folder's index.
-    fn module(&self, path: &str) -> Option<Node>;
+    fn module(&self, path: &str) -> Option<ImportNode>;
 }
 
 impl FindModule for Tree {
-    fn module(&self, path: &str) -> Option<Node> {
+    fn module(&self, path: &str) -> Option<ImportNode> {
         let (stem, extension) = paths::split_extension(path);
         let file = self
             .find(path)
@@ -38,7 +38,7 @@ fn sources_of(extension: &str) -> &'static [&'static str] {
     }
 }
 
-fn find_with_extension(tree: &Tree, stem: &str, extensions: &[&str]) -> Option<Node> {
+fn find_with_extension(tree: &Tree, stem: &str, extensions: &[&str]) -> Option<ImportNode> {
     let mut candidate = String::with_capacity(stem.len() + 8);
     for extension in extensions {
         candidate.clear();

@@ -19,7 +19,7 @@ use super::layout::dependencies::npm_named;
 use super::layout::npm::split_package;
 use super::layout::runner_config::runner_of;
 use super::syntax::styles::LOADER;
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Nodes, Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::{Import, ImportKind};
@@ -137,7 +137,7 @@ impl<'i> Resolver<'i> {
     }
 
     /// A file's manual mock; and for `a.js` beside `a.ts` or `a.d.ts` that one too, as tools differ on which they take.
-    fn counterparts(&self, file: Node, is_mocked: bool) -> impl Iterator<Item = Node> {
+    fn counterparts(&self, file: ImportNode, is_mocked: bool) -> impl Iterator<Item = ImportNode> {
         let tree = &self.workspace.tree;
         let (stem, extension) = paths::split_extension(tree.path(file));
         let mock = || paths::join(paths::parent(stem), &format!("__mocks__/{}", paths::file_name(stem)));
@@ -169,7 +169,7 @@ impl<'i> Resolver<'i> {
     }
 
     /// The `rootDirs` of the tsconfig above `folder` are merged into one, so a path in one may mean a file in another.
-    fn in_other_root(&self, folder: &str, path: &str) -> Option<Node> {
+    fn in_other_root(&self, folder: &str, path: &str) -> Option<ImportNode> {
         let mut configs = self.tsconfigs_above(folder).flat_map(|configs| &configs.loaded);
         let roots = configs.find_map(|config| config.compiler_options.root_dirs.as_ref())?;
         let roots: Vec<_> = roots.iter().filter_map(|root| self.workspace.unmounted(root)).collect();
@@ -178,7 +178,7 @@ impl<'i> Resolver<'i> {
     }
 
     /// The module at a path, which may be a package's folder.
-    fn at(&self, path: &str) -> Option<Node> {
+    fn at(&self, path: &str) -> Option<ImportNode> {
         let package =
             self.workspace.package_folders.contains(path).then(|| self.index.layout.packages.above(path).next());
         package
@@ -242,7 +242,7 @@ fn without_loaders(import: &Import) -> &str {
     if import.kind == ImportKind::Glob { specifier } else { specifier.split('?').next().unwrap_or(specifier) }
 }
 
-fn distinct(files: impl Iterator<Item = Node>) -> Nodes {
+fn distinct(files: impl Iterator<Item = ImportNode>) -> Nodes {
     let mut all = Nodes::new();
     for file in files {
         if !all.contains(&file) {

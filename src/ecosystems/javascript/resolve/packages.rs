@@ -2,7 +2,7 @@
 
 use super::{Resolver, distinct};
 use crate::analysis::resolve::Nodes;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::javascript::layout::dependencies::npm_named;
 use crate::ecosystems::javascript::layout::npm::split_package;
 use crate::ecosystems::javascript::layout::npm_of;
@@ -86,7 +86,7 @@ impl Resolver<'_> {
         distinct(files.into_iter())
     }
 
-    fn is_declaration(&self, file: Node) -> bool {
+    fn is_declaration(&self, file: ImportNode) -> bool {
         is_declaration(self.workspace.tree.path(file))
     }
 }

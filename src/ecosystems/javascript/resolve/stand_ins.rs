@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file_names::FindModule;
 use crate::analysis::resolve::Nodes;
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::javascript::layout::aliases::Resolution;
 use crate::ecosystems::javascript::layout::files::json_with_comments;
 use crate::ecosystems::javascript::layout::plugins::REACT_NATIVE_PLATFORMS;
@@ -50,11 +50,11 @@ impl StandIns {
     }
 
     /// For a module that exists only in variants.
-    pub fn any_variant(&self, path: &str) -> Option<Node> {
+    pub fn any_variant(&self, path: &str) -> Option<ImportNode> {
         self.variants.get(path).or_else(|| self.variants.get(&paths::join(path, "index"))).map(|files| files[0])
     }
 
-    pub fn variants(&self, tree: &Tree, files: &[Node]) -> Nodes {
+    pub fn variants(&self, tree: &Tree, files: &[ImportNode]) -> Nodes {
         let mut found = Nodes::new();
         for &file in files.iter().filter(|_| !self.variants.is_empty()) {
             let stem = paths::split_extension(tree.path(file)).0;
@@ -68,7 +68,7 @@ impl StandIns {
     /// Jest mocks a package by a file of its name in any `__mocks__` that it sees, without being asked to.
     pub fn module_mocks(&self, layout: &Layout, tree: &Tree, folder: &str, specifier: &str) -> Nodes {
         let Some(mocks) = self.mocks.get(specifier.trim_start_matches("node:")) else { return Nodes::new() };
-        let is_seen = |mock: &Node| {
+        let is_seen = |mock: &ImportNode| {
             let mut suites = layout.suites_above(folder, Language::JavaScript);
             suites.any(|(_, suite)| suite.runner == Runner::Jest && suite.looks_at(tree.path(*mock)))
         };

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Resolver;
 use crate::analysis::resolve::Nodes;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::javascript::layout::dependencies::npm_named;
 use crate::ecosystems::javascript::layout::npm::split_package;
 use crate::ecosystems::javascript::layout::npm_of;
@@ -17,7 +17,7 @@ use crate::workspace::{paths, read};
 #[derive(Default)]
 pub struct Stylesheets {
     /// What each stylesheet that was read imports.
-    imports: Mutex<FxHashMap<Node, Nodes>>,
+    imports: Mutex<FxHashMap<ImportNode, Nodes>>,
     /// All stylesheets, by the last part of the name under which they are imported.
     by_name: OnceLock<FxHashMap<String, Nodes>>,
 }
@@ -34,11 +34,11 @@ fn import_name(path: &str) -> String {
 impl Resolver<'_> {
     /// The files, and all that the stylesheets among them use.
     pub(super) fn with_used_stylesheets(&self, mut files: Nodes) -> Nodes {
-        let is_sheet = |file: Node| is_stylesheet(self.workspace.tree.path(file));
+        let is_sheet = |file: ImportNode| is_stylesheet(self.workspace.tree.path(file));
         if !files.iter().any(|&file| is_sheet(file)) {
             return files;
         }
-        let mut seen: FxHashSet<Node> = files.iter().copied().collect();
+        let mut seen: FxHashSet<ImportNode> = files.iter().copied().collect();
         let mut next = 0;
         while let Some(&file) = files.get(next) {
             next += 1;
@@ -54,7 +54,7 @@ impl Resolver<'_> {
         files
     }
 
-    fn imports_of_sheet(&self, sheet: Node) -> Nodes {
+    fn imports_of_sheet(&self, sheet: ImportNode) -> Nodes {
         let known = || self.stylesheets.imports.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(imports) = known().get(&sheet) {
             return imports.clone();
@@ -114,7 +114,7 @@ impl Resolver<'_> {
             by_name
         });
         let name = import_name(name.trim_start_matches(['.', '/', '@', '~']));
-        let fits = |sheet: &Node| import_name(tree.path(*sheet)).ends_with(&name);
+        let fits = |sheet: &ImportNode| import_name(tree.path(*sheet)).ends_with(&name);
         by_name.get(paths::file_name(&name)).into_iter().flatten().copied().filter(fits).collect()
     }
 }

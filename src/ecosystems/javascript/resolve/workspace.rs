@@ -8,7 +8,7 @@ use oxc_resolver::{FileMetadata, FileSystem, ResolveError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file_names::FindModule;
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::javascript::layout::npm::split_package;
 use crate::workspace::{paths, read};
 
@@ -45,11 +45,11 @@ impl Workspace {
     }
 
     /// The file at `path`, or the source from which a build would make it.
-    pub fn module(&self, path: &str) -> Option<Node> {
+    pub fn module(&self, path: &str) -> Option<ImportNode> {
         self.tree.module(path).or_else(|| self.source_of(path))
     }
 
-    pub fn source_of(&self, built: &str) -> Option<Node> {
+    pub fn source_of(&self, built: &str) -> Option<ImportNode> {
         let output = paths::ancestors(built).find_map(|folder| self.outputs.get()?.get_key_value(folder));
         let package = paths::ancestors(built).find(|folder| self.package_folders.contains(*folder)).unwrap_or_default();
         let (home, output) = output.map_or((package, package), |(output, home)| (home, output));

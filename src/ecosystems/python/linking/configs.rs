@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::linking::Mention;
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::Index;
@@ -14,7 +14,7 @@ use crate::workspace::{paths, read};
 const EXTENSIONS: &[&str] = &[".ini", ".cfg", ".conf", ".yaml", ".yml", ".toml", ".json"];
 
 /// The config files that name one of the changed modules, among those that Python code itself names.
-pub fn naming(index: &Index, tree: &Tree, changed: &[Node]) -> Vec<Mention> {
+pub fn naming(index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention> {
     let mut modules = FxHashMap::default();
     for &node in changed.iter().filter(|&&node| Language::of(tree.path(node)) == Some(Language::Python)) {
         modules.insert(module_name(tree, tree.path(node)), node);
@@ -46,7 +46,7 @@ fn module_name(tree: &Tree, path: &str) -> String {
 }
 
 /// Looks for `module`, `module.Class` and `module:function`, perhaps within a namespace package.
-fn first_named(text: &str, modules: &FxHashMap<String, Node>) -> Option<Node> {
+fn first_named(text: &str, modules: &FxHashMap<String, ImportNode>) -> Option<ImportNode> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"_.:".contains(c));
     for word in words.map(|word| word.trim_matches(['.', ':'])).filter(|word| word.len() < 200) {
         if !word.contains(['.', ':']) {

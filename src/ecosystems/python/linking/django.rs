@@ -58,9 +58,9 @@ pub struct Settings {
 impl Settings {
     pub fn find(index: &Index) -> Self {
         let mut by_package = vec![Vec::new(); index.layout.packages.all.len()];
-        for (id, file) in (0..).zip(&index.files) {
+        for (id, file) in index.files_with_ids() {
             if file.language == Language::Python && is_settings(file) {
-                by_package[file.package as usize].push(id);
+                by_package[file.package.index()].push(id);
             }
         }
         Self { by_package }
@@ -73,12 +73,12 @@ impl Settings {
         }
         let package = index.layout.packages.holding_code(&suite.dir, Some(Language::Python));
         let is_inside = |&file: &FileId| paths::within(&suite.dir, &index.file(file).path).is_some();
-        self.by_package[package as usize].iter().copied().filter(is_inside).collect()
+        self.by_package[package.index()].iter().copied().filter(is_inside).collect()
     }
 
     /// A test file whose suite names no settings may get any of its package, if it uses Django at all.
     pub fn of_test(&self, index: &Index, test: &File, imports: &[Resolved]) -> &[FileId] {
-        let settings = &self.by_package[test.package as usize];
+        let settings = &self.by_package[test.package.index()];
         if settings.is_empty() || !imports_django(test, imports) {
             return &[];
         }
@@ -132,13 +132,14 @@ pub fn add_settings_calls(graph: &mut Builder, settings: FileId) {
 
 /// Django makes objects of an app's models, configs and migrations, though no code names them.
 pub fn add_app_calls(graph: &mut Builder, installer: CallNode, app: &Resolved) {
-    for &id in &app.also {
-        let file = graph.index.file(id);
+    let index = graph.index;
+    for id in app.also.iter().filter_map(|node| node.as_code(index)) {
+        let file = index.file(id);
         let is_admin = file.path.ends_with("/admin.py") || paths::parent(&file.path).ends_with("/admin");
         if is_admin {
             continue;
         }
-        for (def, content) in (0..).zip(&file.facts.outline.defs) {
+        for (def, content) in file.facts.outline.defs_with_ids() {
             let class = graph.definition(id, def);
             if content.parent == MODULE && graph.has_unknown_base(class) {
                 graph.add(installer, class.in_use());

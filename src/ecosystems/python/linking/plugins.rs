@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::resolve::Target;
-use crate::analysis::resolve::tree::Node;
+use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::Language;
 use crate::ecosystems::python::resolve::{EntryPoint, Modules};
 use crate::ecosystems::python::syntax::Indirect;
@@ -27,16 +27,16 @@ impl Plugins {
         let asked_for = groups_asked_for(index);
         for entry in declared {
             if entry.is_pytest_plugin() || !asked_for.iter().any(|group| entry.is_in(group)) {
-                by_package[entry.package as usize].push(entry.target(index, modules));
+                by_package[entry.package.index()].push(entry.target(index, modules));
             }
         }
         Self { by_package }
     }
 
     /// The plugins of a test's package, and of the packages that it needs.
-    pub fn of_test<'s>(&'s self, index: &'s Index, test: &File) -> impl Iterator<Item = Node> {
+    pub fn of_test<'s>(&'s self, index: &'s Index, test: &File) -> impl Iterator<Item = ImportNode> {
         let packages = index.layout.packages.get(test.package).needs.iter().copied().chain([test.package]);
-        packages.flat_map(|package| &self.by_package[package as usize]).flat_map(Target::files).copied()
+        packages.flat_map(|package| &self.by_package[package.index()]).flat_map(Target::files).copied()
     }
 
     /// Adds the calls of a package's entry points.
@@ -52,7 +52,7 @@ impl Plugins {
         // Whether a library really loads the plugins is not known.
         let loaded = graph.in_package(package, PackageEvent::PluginsLoaded);
         graph.add_if(graph.in_package(package, PackageEvent::PluginsOffered), CallNode::CAUTIOUS, loaded);
-        for plugin in &self.by_package[package as usize] {
+        for plugin in &self.by_package[package.index()] {
             load_and_call(graph, loaded, plugin);
         }
     }

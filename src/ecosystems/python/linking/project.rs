@@ -9,7 +9,7 @@ use super::{configs, django, templates};
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::linking::{Mention, ProjectLinks};
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Resolved, Target};
 use crate::ecosystems::python::resolve::{EntryPoint, Modules, Resolver};
 use crate::ecosystems::python::syntax::{Indirect, is_django_settings};
@@ -36,7 +36,7 @@ impl PythonProject {
     }
 
     /// The modules that a suite's config names, the settings that it may be given, and the config itself.
-    pub fn suite_setup(&self, index: &Index, suite: &Suite) -> Vec<Node> {
+    pub fn suite_setup(&self, index: &Index, suite: &Suite) -> Vec<ImportNode> {
         if suite.runner.language() != Language::Python {
             return Vec::new();
         }
@@ -47,8 +47,8 @@ impl PythonProject {
         for module in &suite.setup {
             files.extend(resolver.resolve(&Import::plain(module, 0)).target.files());
         }
-        files.extend(self.settings.of_suite(index, suite));
-        files.extend(index.find(config));
+        files.extend(self.settings.of_suite(index, suite).into_iter().map(ImportNode::from));
+        files.extend(index.find(config).map(ImportNode::from));
         files
     }
 
@@ -63,14 +63,14 @@ impl PythonProject {
 
 impl ProjectLinks for PythonProject {
     /// Only the nearest `__init__.py` and `conftest.py` are added. Each of those depends on the next in turn.
-    fn loaded_before(&self, index: &Index, id: FileId, imports: &[Resolved], add: &mut dyn FnMut(Node, Why)) {
+    fn loaded_before(&self, index: &Index, id: FileId, imports: &[Resolved], add: &mut dyn FnMut(ImportNode, Why)) {
         let file = index.file(id);
         let project_folder = &index.layout.packages.get(file.package).dir;
-        if let Some(init) = self.modules.parent_package(&file.path, id, project_folder) {
+        if let Some(init) = self.modules.parent_package(&file.path, id.into(), project_folder) {
             add(init, Why::ParentPackage);
         }
         if (file.is_runnable() || paths::file_name(&file.path) == "conftest.py")
-            && let Some(conftest) = self.modules.conftest(&file.path, id)
+            && let Some(conftest) = self.modules.conftest(&file.path, id.into())
         {
             add(conftest, Why::Setup);
         }
@@ -81,13 +81,13 @@ impl ProjectLinks for PythonProject {
         }
         if file.is_runnable() || file.role.is_test() {
             for &settings in self.settings.of_test(index, file, imports) {
-                add(settings, Why::Setup);
+                add(settings.into(), Why::Setup);
             }
         }
     }
 
     fn namespace_of(&self, file: FileId) -> Option<Namespace> {
-        self.modules.package_of_init(file).map(Namespace::from)
+        self.modules.package_of_init(file.into()).map(Namespace::from)
     }
 
     fn submodule(&self, namespace: Namespace, name: Sym) -> Option<Target> {
@@ -127,13 +127,13 @@ impl ProjectLinks for PythonProject {
     }
 
     fn add_project_calls(&self, graph: &mut Builder, used: &[CallNode]) {
-        for package in 0..graph.index.layout.packages.all.len() as PackageId {
+        for package in graph.index.layout.packages.ids() {
             self.plugins.add_calls(graph, &self.modules, package);
         }
         django::add_member_uses(graph, used);
     }
 
-    fn configs_naming(&self, index: &Index, tree: &Tree, changed: &[Node]) -> Vec<Mention> {
+    fn configs_naming(&self, index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention> {
         configs::naming(index, tree, changed)
     }
 

@@ -18,7 +18,7 @@ pub const ENGINES: &[&str] = &["flask", "jinja2", "quart", "starlette.templating
 /// The packages whose Python code may render templates.
 pub fn rendering_packages(index: &Index, graph: &ImportGraph) -> FxHashSet<PackageId> {
     let mut packages = FxHashSet::default();
-    for (id, file) in (0..).zip(&index.files).filter(|(_, file)| file.language == Language::Python) {
+    for (id, file) in index.files_with_ids().filter(|(_, file)| file.language == Language::Python) {
         let has_engine = file.facts.imports.iter().any(|import| ENGINES.contains(&import.specifier.as_str()));
         if has_engine || is_django_settings(&file.facts) || imports_django(file, graph.resolved(id)) {
             packages.insert(file.package);

@@ -16,7 +16,7 @@ pub struct EntryPoint<'i> {
 
 impl<'i> EntryPoint<'i> {
     pub fn all(index: &'i Index) -> impl Iterator<Item = Self> {
-        (0..index.layout.packages.all.len() as PackageId).flat_map(|package| Self::of(index, package))
+        index.layout.packages.ids().flat_map(|package| Self::of(index, package))
     }
 
     pub fn of(index: &'i Index, package: PackageId) -> impl Iterator<Item = Self> {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::modules::{Match, Module};
 use super::search::Query;
 use super::{EntryPoint, Resolver};
+use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::resolve::{Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::ecosystems::python::syntax::Indirect;
@@ -33,7 +34,8 @@ impl Resolver<'_> {
             Indirect::Anywhere(glob) => below("", glob).into(),
             Indirect::App(name) => {
                 let folders = if name == "*" { self.likely_apps() } else { self.app_folders(name) };
-                let also = folders.into_iter().flat_map(|folder| self.app_modules(folder)).collect();
+                let also =
+                    folders.into_iter().flat_map(|folder| self.app_modules(folder)).map(ImportNode::from).collect();
                 Resolved { target: Target::External, also }
             }
         }
@@ -69,7 +71,7 @@ impl Resolver<'_> {
         let found = self.search(Query { text: name, names: &names, imported: &[], is_string: false });
         let folder_of = |found: Match| match found.module {
             Module::Folder(folder) => Some(&*self.modules.folder(folder).path),
-            Module::File(file) => self.index.files.get(file as usize).map(|file| paths::parent(&file.path)),
+            Module::File(node) => node.as_code(self.index).map(|file| paths::parent(&self.index.file(file).path)),
         };
         found.matches.into_iter().filter_map(folder_of).collect()
     }
@@ -94,7 +96,9 @@ impl Resolver<'_> {
             modules.extend(self.index.find(&paths::join(app, &format!("{name}.py"))));
             let folder = paths::join(app, &format!("{name}/"));
             let first = files.partition_point(|file| *file.path < *folder);
-            for (id, file) in (first as FileId..).zip(&files[first..]).take_while(|it| it.1.path.starts_with(&folder)) {
+            for (id, file) in
+                (first..).map(FileId::new).zip(&files[first..]).take_while(|it| it.1.path.starts_with(&folder))
+            {
                 if file.language == Language::Python && !file.is_runnable() {
                     modules.push(id);
                 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::resolve::tree::{Node, Tree};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
@@ -28,15 +28,15 @@ impl From<Namespace> for FolderId {
 /// A folder is a regular package if it has an `__init__.py`, and else a namespace package.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Module {
-    File(Node),
+    File(ImportNode),
     Folder(FolderId),
 }
 
 /// A folder with Python files in or below it.
 pub struct Folder {
     pub path: Box<str>,
-    pub init: Option<Node>,
-    conftest: Option<Node>,
+    pub init: Option<ImportNode>,
+    conftest: Option<ImportNode>,
     name: Sym,
     parent: Option<FolderId>,
 }
@@ -79,7 +79,7 @@ pub struct Match<'n> {
 pub struct Modules {
     folders: Vec<Folder>,
     by_path: FxHashMap<Box<str>, FolderId>,
-    by_init: FxHashMap<Node, FolderId>,
+    by_init: FxHashMap<ImportNode, FolderId>,
     children: FxHashMap<(FolderId, Sym), Module>,
     top_levels: FxHashMap<DottedName, Vec<TopLevel>>,
     holds_django: bool,
@@ -241,18 +241,18 @@ impl Modules {
         self.child(folder, name).map(|module| self.target(module))
     }
 
-    pub fn package_of_init(&self, init: Node) -> Option<FolderId> {
+    pub fn package_of_init(&self, init: ImportNode) -> Option<FolderId> {
         self.by_init.get(&init).copied()
     }
 
     /// The nearest `__init__.py` that runs before the file at `path`, within the folder of its project.
-    pub fn parent_package(&self, path: &str, file: Node, project: &str) -> Option<Node> {
+    pub fn parent_package(&self, path: &str, file: ImportNode, project: &str) -> Option<ImportNode> {
         let within = self.upward(paths::parent(path)).take_while(|(_, folder)| folder.path.len() >= project.len());
         within.filter_map(|(_, folder)| folder.init).find(|&init| init != file)
     }
 
     /// The nearest `conftest.py` that pytest loads before the file at `path`.
-    pub fn conftest(&self, path: &str, file: Node) -> Option<Node> {
+    pub fn conftest(&self, path: &str, file: ImportNode) -> Option<ImportNode> {
         self.upward(paths::parent(path)).filter_map(|(_, folder)| folder.conftest).find(|&conftest| conftest != file)
     }
 }

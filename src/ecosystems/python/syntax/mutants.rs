@@ -65,7 +65,9 @@ impl Finder<'_> {
     }
 
     fn function(&mut self, function: &ast::StmtFunctionDef) {
-        function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
+        for decorator in &function.decorator_list {
+            self.visit_decorator(decorator);
+        }
         self.visit_parameters(&function.parameters);
         let (around, skipped) = (std::mem::replace(&mut self.in_function, true), self.out.skipped);
         self.visit_body(&function.body);
@@ -112,7 +114,10 @@ impl<'a> Visitor<'a> for Finder<'_> {
                 return;
             }
             Stmt::If(branch) if last_name(&branch.test) == "TYPE_CHECKING" => {
-                return branch.elif_else_clauses.iter().for_each(|clause| self.visit_elif_else_clause(clause));
+                for clause in &branch.elif_else_clauses {
+                    self.visit_elif_else_clause(clause);
+                }
+                return;
             }
             Stmt::If(branch) if branch.test.as_compare_expr().is_some_and(|it| last_name(&it.left) == "__name__") => {
                 return self.visit_body(&branch.body);
@@ -150,7 +155,9 @@ impl<'a> Visitor<'a> for Finder<'_> {
 
     fn visit_match_case(&mut self, case: &'a ast::MatchCase) {
         self.watch(&(span(case).start..case.guard.as_deref().map_or(span(&case.pattern), span).end));
-        case.guard.iter().for_each(|guard| self.visit_expr(guard));
+        if let Some(guard) = &case.guard {
+            self.visit_expr(guard);
+        }
         self.visit_body(&case.body);
     }
 
