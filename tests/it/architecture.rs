@@ -134,13 +134,12 @@ fn starts_with_colons(tokens: &[TokenTree]) -> bool {
 
 fn find_paths(tokens: &[TokenTree], found: &mut Vec<Vec<String>>) {
     for (at, token) in tokens.iter().enumerate() {
-        let is_start = at < 2 || !starts_with_colons(&tokens[at - 2..]);
+        let is_continuation = at >= 2 && starts_with_colons(&tokens[at - 2..]);
+        let is_start = !is_continuation && starts_with_colons(&tokens[at + 1..]);
         match token {
             TokenTree::Group(group) => find_paths(&without_docs_and_tests(group.stream()), found),
             TokenTree::Ident(name) if (name == "crate" || name == "super") && is_start => {
-                if starts_with_colons(&tokens[at + 1..]) {
-                    expand(&tokens[at..], Vec::new(), found);
-                }
+                expand(&tokens[at..], Vec::new(), found);
             }
             _ => {}
         }
