@@ -49,4 +49,4 @@ def follow() -> None:
             pass  # Popen itself says what is wrong with the command.
         original(self, args, *more, **named)
 
-    subprocess.Popen.__init__ = start  # type: ignore[method-assign,assignment]
+    subprocess.Popen.__init__ = start  # type: ignore[method-assign]

@@ -106,7 +106,7 @@ def run(self: TestCase, result: TestResult | None = None) -> TestResult | None:
 
 def report_errors_outside_cases(result: TestResult, planned: set[tuple[str, str]]) -> set[str]:
     """Returns the files that had one. A fixture's error is described as `setUpClass (module.Class)`."""
-    files = set()
+    files: set[str] = set()
     for case, _ in result.errors:
         if isinstance(case, TestCase):
             if not is_stand_in(case) and (file_of(case), case.id()) in planned:
