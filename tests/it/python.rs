@@ -256,3 +256,35 @@ fn an_import_through_a_symbolic_link_leads_to_its_target() {
     assert_eq!(project.affected(&["common/money.py"]), ["app/test_money.py"]);
     assert_eq!(project.affected(&["common/units/__init__.py"]), ["app/test_units.py"]);
 }
+
+#[test]
+fn calls_are_followed_into_every_portion_of_a_namespace() {
+    let pkgutil = "__path__ = __import__('pkgutil').extend_path(__path__, __name__)";
+    for declaration in [None, Some(pkgutil), Some("import pkg_resources\npkg_resources.declare_namespace(__name__)")] {
+        let project = Project::new(&[
+            ("api/pyproject.toml", "[project]\nname = 'api'"),
+            (
+                "api/src/acme/trace/__init__.py",
+                "def start(): work()\ndef stop(): work()\ndef flush(): work()\ndef idle(): work()",
+            ),
+            ("api/src/acme/send/http.py", "def post(): work()"),
+            ("sdk/pyproject.toml", "[project]\nname = 'sdk'"),
+            ("sdk/src/acme/sdk.py", "def build(): work()"),
+            ("sdk/tests/test_both.py", "from acme import sdk, trace\ndef test_it(): sdk.build(); trace.start()"),
+            ("sdk/tests/test_dotted.py", "import acme.trace\ndef test_it(): acme.trace.stop()"),
+            (
+                "sdk/tests/test_inner.py",
+                "import acme.send.http\nfrom acme import send\ndef test_it(): send.http.post()",
+            ),
+            ("checks/pyproject.toml", "[project]\nname = 'checks'"),
+            ("checks/test_outside.py", "import acme.trace\ndef test_it(): acme.trace.flush()"),
+        ]);
+        if let Some(text) = declaration {
+            project.write("api/src/acme/__init__.py", text);
+            project.write("sdk/src/acme/__init__.py", text);
+        }
+        assert_eq!(project.functions(|it| it["gap"] == true), ["idle"], "{declaration:?}");
+        assert_eq!(project.affected(&["api/src/acme/send/http.py"]), ["sdk/tests/test_inner.py"], "{declaration:?}");
+        assert!(project.affected(&["api/src/acme/trace/__init__.py"]).contains(&"sdk/tests/test_both.py".to_owned()));
+    }
+}

@@ -162,7 +162,14 @@ impl<'g> Lookup<'g> {
                 found.extend([Meaning::Within(file, def), Meaning::Member(name)]);
             }
             Meaning::Module(file) => self.add_module_attribute(file, name, search, found),
-            Meaning::Namespace(namespace) => self.add_submodule(namespace, name, search, found),
+            Meaning::Namespace(namespace) => {
+                let before = found.len();
+                self.add_submodule(namespace, name, search, found);
+                // A library may install modules in the same namespace.
+                if found.len() == before {
+                    found.push(Meaning::Unknown);
+                }
+            }
             Meaning::Library => found.push(Meaning::Unknown),
             Meaning::AnyOf(_) | Meaning::Hub(_) | Meaning::Loads(_) => found.extend([owner, Meaning::Member(name)]),
             Meaning::Member(_) | Meaning::Unknown => found.push(Meaning::Member(name)),

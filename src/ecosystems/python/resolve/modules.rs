@@ -3,12 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::resolve::tree::{ImportNode, Tree};
-use crate::analysis::resolve::{Namespace, Target};
+use crate::analysis::resolve::{Namespace, Nodes, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::Index;
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::paths;
+
+/// With more namesakes than this, none is a likely guess, and the import is left unresolved.
+pub const MAX_NAMESAKES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FolderId(u32);
@@ -39,6 +42,8 @@ pub struct Folder {
     conftest: Option<ImportNode>,
     name: Sym,
     parent: Option<FolderId>,
+    /// The namespace that it is a portion of. Other distributions may install more modules under that name.
+    portion_of: Option<DottedName>,
 }
 
 /// A module under its name in a folder.
@@ -51,6 +56,8 @@ struct Child {
 /// A file or a regular package that lies in no other regular package.
 pub struct TopLevel {
     pub module: Module,
+    /// The folder that it lies in.
+    pub folder: FolderId,
     pub package: PackageId,
     /// It has this name once its project is installed. If not, only a script that adds its folder to the path can
     /// import it by that name.
@@ -82,6 +89,8 @@ pub struct Modules {
     by_init: FxHashMap<ImportNode, FolderId>,
     children: FxHashMap<(FolderId, Sym), Module>,
     top_levels: FxHashMap<DottedName, Vec<TopLevel>>,
+    /// One portion of each namespace, which stands for all of them.
+    namespaces: FxHashMap<DottedName, FolderId>,
     holds_django: bool,
 }
 
@@ -149,7 +158,7 @@ impl Modules {
         let parent = (!path.is_empty()).then(|| self.add_folder(paths::parent(path)));
         let id = FolderId(self.folders.len() as u32);
         let name = Sym::of(paths::file_name(path));
-        self.folders.push(Folder { path: path.into(), name, parent, init: None, conftest: None });
+        self.folders.push(Folder { path: path.into(), name, parent, init: None, conftest: None, portion_of: None });
         self.by_path.insert(path.into(), id);
         id
     }
@@ -160,19 +169,38 @@ impl Modules {
         let package = index.layout.packages.holding_code(&folder.path, Some(Language::Python));
         let in_project = paths::within(&index.layout.packages.get(package).dir, &folder.path).unwrap_or_default();
         // An `__init__.py` in the project's own folder or in `src` is a stray one.
-        if folder.init.is_some() && !matches!(in_project, "" | "src") {
+        if folder.init.is_some_and(|init| !declares_namespace(index, init)) && !matches!(in_project, "" | "src") {
             return;
         }
         let code_folders = ["src", "lib", "python"];
         let namespaces = code_folders.iter().find_map(|root| paths::within(root, in_project)).unwrap_or(in_project);
         let outer = namespaces.split_terminator('/').map(Sym::of).fold(DottedName::default(), DottedName::join);
+        let depth = namespaces.split_terminator('/').count();
         let mut add = |name, is_installed| {
-            self.top_levels.entry(name).or_default().push(TopLevel { module: child.module, package, is_installed });
+            let top = TopLevel { module: child.module, folder: child.folder, package, is_installed };
+            self.top_levels.entry(name).or_default().push(top);
         };
         add(outer.join(child.name), true);
-        if !namespaces.is_empty() {
+        if depth > 0 {
             add(DottedName::default().join(child.name), false);
+            self.add_portion(child.folder, depth);
         }
+    }
+
+    /// Notes a folder as a portion of the namespace that the last `depth` parts of its path name, and returns that name.
+    fn add_portion(&mut self, id: FolderId, depth: usize) -> DottedName {
+        let &Folder { name, parent, portion_of, .. } = self.folder(id);
+        if let Some(known) = portion_of {
+            return known;
+        }
+        let outer = match parent {
+            Some(parent) if depth > 1 => self.add_portion(parent, depth - 1),
+            _ => DottedName::default(),
+        };
+        let namespace = outer.join(name);
+        self.folders[id.0 as usize].portion_of = Some(namespace);
+        self.namespaces.entry(namespace).or_insert(id);
+        namespace
     }
 
     fn finds_django(&self) -> bool {
@@ -237,8 +265,27 @@ impl Modules {
         }
     }
 
+    pub(super) fn namespace(&self, name: DottedName) -> Option<FolderId> {
+        self.namespaces.get(&name).copied()
+    }
+
+    /// The module called `name` in a folder, or else in another portion of the same namespace.
     pub fn submodule(&self, folder: FolderId, name: Sym) -> Option<Target> {
-        self.child(folder, name).map(|module| self.target(module))
+        let own = self.child(folder, name);
+        if let Some(namespace) = self.folder(folder).portion_of
+            && !own.is_some_and(|module| self.is_regular(module))
+        {
+            let mut files = Nodes::new();
+            for top in self.top_levels(namespace.join(name)).iter().take(MAX_NAMESAKES) {
+                files.extend(self.target(top.module).files().iter().copied());
+            }
+            if !files.is_empty() {
+                return Some(Target::Files(files));
+            }
+            let inner = own.or(self.namespace(namespace.join(name)).map(Module::Folder));
+            return inner.map(|module| self.target(module));
+        }
+        own.map(|module| self.target(module))
     }
 
     pub fn package_of_init(&self, init: ImportNode) -> Option<FolderId> {
@@ -255,4 +302,11 @@ impl Modules {
     pub fn conftest(&self, path: &str, file: ImportNode) -> Option<ImportNode> {
         self.upward(paths::parent(path)).filter_map(|(_, folder)| folder.conftest).find(|&conftest| conftest != file)
     }
+}
+
+/// Before PEP 420, each portion of a namespace had an `__init__.py` that did nothing but call one of these libraries.
+fn declares_namespace(index: &Index, init: ImportNode) -> bool {
+    let Some(init) = init.as_code(index) else { return false };
+    let imports = &index.file(init).facts.imports;
+    !imports.is_empty() && imports.iter().all(|import| matches!(&*import.specifier, "pkgutil" | "pkg_resources"))
 }

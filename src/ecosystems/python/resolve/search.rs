@@ -11,13 +11,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::modules::{DottedName, FolderId, Match, Module, TopLevel};
+use super::modules::{DottedName, FolderId, MAX_NAMESAKES, Match, Module, TopLevel};
 use super::{Resolver, standard};
 use crate::scan::facts::Sym;
 use crate::workspace::paths;
-
-/// With more namesakes than this, none is a likely guess, and the import is left unresolved.
-const MAX_NAMESAKES: usize = 16;
 
 /// An absolute import.
 #[derive(Clone, Copy)]
@@ -162,29 +159,39 @@ impl Resolver<'_> {
         let mut start = DottedName::default();
         for (position, &name) in query.names.iter().enumerate() {
             start = start.join(name);
-            self.guess_among_namesakes(query, start, &query.names[position + 1..], &mut guesses);
+            for top in self.namesakes(start, &mut guesses) {
+                let guess = self.modules.descend(top.module, &query.names[position + 1..]);
+                guesses.consider(guess, self.rank(top, self.is_complete(query, guess)));
+            }
         }
         // So may all of it, as in `from namespace import package`.
         for &name in query.imported {
-            self.guess_among_namesakes(query, start.join(name), &[], &mut guesses);
+            for top in self.namesakes(start.join(name), &mut guesses) {
+                guesses.consider(Match { module: Module::Folder(top.folder), rest: &[] }, self.rank(top, true));
+            }
+        }
+        // A namespace that is imported by itself leads on to the modules of all its portions.
+        if let Some(portion) = self.modules.namespace(start)
+            && !query.is_string
+            && query.imported.iter().all(|&name| self.modules.submodule(portion, name).is_some())
+        {
+            let rank = Rank { is_installed: true, ..Rank::default() };
+            guesses.consider(Match { module: Module::Folder(portion), rest: &[] }, rank);
         }
         guesses
     }
 
-    /// Considers each top-level module called `name`, and follows `rest` within it.
-    fn guess_among_namesakes<'q>(&self, query: Query, name: DottedName, rest: &'q [Sym], guesses: &mut Guesses<'q>) {
+    /// The top-level modules called `name`. It is noted in `guesses` if there are too many.
+    fn namesakes(&self, name: DottedName, guesses: &mut Guesses) -> &[TopLevel] {
         let namesakes = self.modules.top_levels(name);
         guesses.found.has_too_many_namesakes |= namesakes.len() > MAX_NAMESAKES;
-        for top in namesakes.iter().take(MAX_NAMESAKES) {
-            let guess = self.modules.descend(top.module, rest);
-            guesses.consider(guess, self.rank(query, top, guess));
-        }
+        &namesakes[..namesakes.len().min(MAX_NAMESAKES)]
     }
 
-    fn rank(&self, query: Query, top: &TopLevel, guess: Match) -> Rank {
+    fn rank(&self, top: &TopLevel, is_complete: bool) -> Rank {
         let needs = &self.index.layout.packages.get(self.package).needs;
         Rank {
-            is_complete: self.is_complete(query, guess),
+            is_complete,
             is_dependency: top.is_installed && (top.package == self.package || needs.contains(&top.package)),
             is_installed: top.is_installed,
         }
