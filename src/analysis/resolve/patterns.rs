@@ -37,11 +37,21 @@ impl Pattern {
 
     pub fn files<'t>(&'t self, tree: &'t Tree) -> impl Iterator<Item = ImportNode> {
         let matcher = self.matcher();
+        let literal_end = self.literal_end();
         tree.starting_with(&self.start).filter(move |&node| match &self.rest {
             // A glob that is not understood may mean any file with its start.
-            Rest::Glob(_) => matcher.as_ref().is_none_or(|matcher| matcher.is_match(tree.path(node))),
+            Rest::Glob(_) => matcher.as_ref().is_none_or(|matcher| {
+                let path = tree.path(node);
+                path.ends_with(literal_end) && matcher.is_match(path)
+            }),
             Rest::Computed { end, language } => language.ecosystem().fits_computed_name(tree.path(node), end),
         })
+    }
+
+    /// What every path that fits a glob ends with. It rules out most files of a tree far faster than the matcher.
+    fn literal_end(&self) -> &str {
+        let Rest::Glob(rest) = &self.rest else { return "" };
+        rest.rsplit(['*', '?', '}', ']', '\\', '/']).next().unwrap_or_default()
     }
 
     /// `None` unless it is a valid glob without groups such as `@(a|b)`.

@@ -132,7 +132,7 @@ impl Tree {
         self.parts.iter().flat_map(move |Part { first, paths }| {
             paths
                 .from(prefix)
-                .take_while(move |&at| paths.get(at).starts_with(prefix))
+                .take_while(move |&at| prefix.is_empty() || paths.get(at).starts_with(prefix))
                 .map(move |at| first.plus(at as usize))
         })
     }

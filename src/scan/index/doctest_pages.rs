@@ -1,12 +1,13 @@
 //! Pages of prose whose examples a runner runs. Each is read as a test file in that runner's language.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use rayon::prelude::*;
 
 use crate::workspace::layout::Layout;
 use crate::workspace::read::read_text;
-use crate::workspace::walk::{Entry, Listing, PathList};
+use crate::workspace::walk::{Entry, Listing, PathList, Stamp};
 
 /// Moves the pages that have examples from the listing's other files to its code.
 pub fn add_to_code(root: &Path, layout: &Layout, listing: &mut Listing) {
@@ -31,9 +32,12 @@ fn as_code(root: &Path, layout: &Layout, path: &str) -> Option<Entry> {
         return None;
     }
     let language = layout.language_of_examples(path)?;
-    let text = read_text(&root.join(path)).ok()?;
+    let location = root.join(path);
+    let now = SystemTime::now();
+    let stamp = Stamp::of(&location.metadata().ok()?, now);
+    let text = read_text(&location).ok()?;
     let has_examples = language.ecosystem().examples_in(&text).is_some();
-    has_examples.then(|| Entry { path: path.into(), language, stamp: None })
+    has_examples.then(|| Entry { path: path.into(), language, stamp })
 }
 
 /// Whether a file holds prose, going by its name.

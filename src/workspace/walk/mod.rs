@@ -1,6 +1,7 @@
 //! Lists a project's files, in parallel and in a fixed order.
 //!
-//! The benchmarks `walk` and `walk_ignore` set this walk beside the `ignore` crate's.
+//! It is written by hand because the `ignore` crate's parallel walk is slower. The benchmarks `walk` and `walk_ignore`
+//! compare the two, and `docs/performance.md` has the figures.
 
 mod folder;
 mod ignores;
