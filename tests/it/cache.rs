@@ -119,3 +119,14 @@ async fn the_server_follows_every_edit() {
         assert_eq!(served, project.json(&["gaps", "--limit", "5", "--no-cache"]));
     }
 }
+
+#[test]
+fn an_unchanged_page_of_examples_is_not_read_again() {
+    let project =
+        Project::new(&[("pytest.ini", "[pytest]\naddopts = --doctest-glob=*.md"), ("guide.md", ">>> 1 + 1\n2\n")]);
+    let_files_age();
+    for expected in ["reading 1 of 1 files", "reading 0 of 1 files"] {
+        let log = project.run(&["scan", "--verbose"]).stderr;
+        assert!(log.contains(expected), "{log}");
+    }
+}
