@@ -14,7 +14,7 @@ use super::judge::{CoveredMutant, Judge, Verdict};
 use super::plan::{Plan, Planned};
 use super::probes::Probes;
 use super::worker::{OutOfTime, Worker};
-use super::{Options, Verdicts};
+use super::{Request, Verdicts};
 use crate::analysis::select::{Changed, Extent};
 use crate::evidence::measured::{Judged, Status};
 use crate::evidence::model::Model;
@@ -33,7 +33,7 @@ const MAX_TESTS_KEPT: usize = 10;
 pub struct Campaign<'c> {
     model: &'c Model,
     plan: &'c Plan,
-    options: &'c Options,
+    request: &'c Request,
     progress: &'c Progress,
     basis: u64,
     pub verdicts: Verdicts,
@@ -41,9 +41,9 @@ pub struct Campaign<'c> {
 }
 
 impl<'c> Campaign<'c> {
-    pub fn new(model: &'c Model, plan: &'c Plan, options: &'c Options, progress: &'c Progress) -> Self {
-        let basis = basis(&model.index, options);
-        Self { model, plan, options, progress, basis, verdicts: Verdicts::new(), diagnostics: Vec::new() }
+    pub fn new(model: &'c Model, plan: &'c Plan, request: &'c Request, progress: &'c Progress) -> Self {
+        let basis = basis(&model.index, request);
+        Self { model, plan, request, progress, basis, verdicts: Verdicts::new(), diagnostics: Vec::new() }
     }
 
     pub fn run(&mut self) -> Result<()> {
@@ -57,13 +57,13 @@ impl<'c> Campaign<'c> {
         let baselines = self.run_baselines(&probes, &work)?;
         self.name_unloaded_files(&baselines);
 
-        let fastest = if self.options.plain { StartMode::NewProcess } else { StartMode::SharedImports };
+        let fastest = if self.request.plain { StartMode::NewProcess } else { StartMode::SharedImports };
         let judge = Judge { plan: self.plan, baselines: &baselines, fastest, experience: Mutex::default() };
         let (uncovered, covered): (Vec<_>, Vec<_>) =
             self.open_mutants(&baselines, &probes).into_iter().partition(|mutant| mutant.covers.is_empty());
         self.keep(&judge, all_with_status(&uncovered, Status::Uncovered))?;
 
-        let mut waiting = spread(covered, self.options.max_mutants);
+        let mut waiting = spread(covered, self.request.max_mutants);
         while !waiting.is_empty() {
             let killers = self.judge_all(&judge, &waiting, &work)?;
             // A test may have killed some mutants before it was found to be flaky. Those are tried again.
@@ -81,7 +81,7 @@ impl<'c> Campaign<'c> {
             Ok(measured.mutants.clone())
         })?;
         // A new test may catch a mutant in ways that no imports and calls show.
-        stored.retain(|_, judged| !self.options.plain && (judged.basis == self.basis || judged.has_killer()));
+        stored.retain(|_, judged| !self.request.plain && (judged.basis == self.basis || judged.has_killer()));
         self.verdicts = self.plan.mutants.iter().filter_map(|planned| stored.remove_entry(&planned.key)).collect();
         Ok(())
     }
@@ -99,13 +99,13 @@ impl<'c> Campaign<'c> {
     }
 
     fn run_baselines(&mut self, probes: &Probes, work: &Work) -> Result<Vec<Baseline<'c>>> {
-        let (index, command) = (&*self.model.index, self.options.command.clone().map(Launcher::Line));
+        let (index, command) = (&*self.model.index, self.request.command.clone().map(Launcher::Line));
         self.progress.begin("running the tests without mutants", 0);
         let mut jobs = VecDeque::from(Job::plan_as_last_run(index, &self.tests(), command, self.model.measured()));
         let mut baselines = Vec::new();
         while let Some(job) = jobs.pop_front() {
             let id = BaselineId(baselines.len());
-            let baseline = Baseline::run(id, job, probes, work, self.options.deadline, self.progress)?;
+            let baseline = Baseline::run(id, job, probes, work, self.request.deadline, self.progress)?;
             if baseline.job.remembered_command().is_some() {
                 jobs.extend(Job::detect(index, &baseline.silent));
             }
@@ -166,7 +166,7 @@ impl<'c> Campaign<'c> {
             for sender in std::iter::repeat_n(sender, rayon::current_num_threads().min(mutants.len())) {
                 let own_work = work.sibling()?;
                 own_work.list("targets", mutated_paths(&self.model.index, self.plan))?;
-                let (deadline, progress) = (self.options.deadline, self.progress);
+                let (deadline, progress) = (self.request.deadline, self.progress);
                 threads.push(scope.spawn(move || {
                     let worker = Worker::new(judge.baselines, own_work, deadline, progress);
                     queue.work_through(judge, worker, sender, progress).inspect_err(|_| queue.close())
@@ -263,9 +263,9 @@ fn all_with_status<'p>(mutants: &[CoveredMutant<'p>], status: Status) -> Vec<(&'
 }
 
 /// A hash of all that could turn a survivor into a kill, apart from the sources.
-fn basis(index: &Index, options: &Options) -> u64 {
+fn basis(index: &Index, request: &Request) -> u64 {
     let mut hash = Xxh3::new();
-    hash.update(options.command.as_deref().or(index.config.test_command.as_deref()).unwrap_or_default().as_bytes());
+    hash.update(request.command.as_deref().or(index.config.test_command.as_deref()).unwrap_or_default().as_bytes());
     for (_, test) in index.test_files() {
         hash.update(&test.facts.digest.to_le_bytes());
     }

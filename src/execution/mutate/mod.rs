@@ -16,6 +16,7 @@ mod worker;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -32,29 +33,33 @@ use outcome::Mutated;
 use plan::Plan;
 
 #[derive(Default)]
-pub struct Options {
-    /// Files and folders.
-    pub within: Vec<String>,
+pub struct Request {
+    /// Mutate all of these files and folders. With none, only changed lines are mutated.
+    pub files: Vec<PathBuf>,
     pub since: Option<String>,
+    /// The user's own test command, for the shell.
     pub command: Option<String>,
+    /// List the mutants, and run no test.
     pub list: bool,
     pub max_mutants: Option<usize>,
     pub shard: Option<Shard>,
-    /// Give every mutant a new process, and reuse no verdict.
+    /// Give every mutant a new process, and reuse no stored verdict.
     pub plain: bool,
+    /// Stop by then, and leave the rest to the next request.
     pub deadline: Option<Instant>,
 }
 
 /// By each mutant's key.
 type Verdicts = BTreeMap<u64, Judged>;
 
-pub fn mutate(model: &Model, options: &Options, progress: &Progress) -> Result<Mutated> {
-    let mut plan = Plan::new(model, &options.within, options.since.as_deref())?;
-    plan.mutants.retain(|planned| options.shard.is_none_or(|shard| shard.holds(&planned.key.to_string())));
-    if options.list || plan.mutants.is_empty() {
+/// `within` holds the request's files and folders, as paths from the root.
+pub fn mutate(model: &Model, within: &[String], request: &Request, progress: &Progress) -> Result<Mutated> {
+    let mut plan = Plan::new(model, within, request.since.as_deref())?;
+    plan.mutants.retain(|planned| request.shard.is_none_or(|shard| shard.holds(&planned.key.to_string())));
+    if request.list || plan.mutants.is_empty() {
         return Ok(Mutated::new(&model.index, plan, &Verdicts::new()));
     }
-    let mut campaign = Campaign::new(model, &plan, options, progress);
+    let mut campaign = Campaign::new(model, &plan, request, progress);
     campaign.run()?;
     let Campaign { verdicts, mut diagnostics, .. } = campaign;
     plan.diagnostics.append(&mut diagnostics);
