@@ -7,6 +7,7 @@ mod nesting;
 pub mod patterns;
 pub mod requirements;
 pub mod scopes;
+pub mod statements;
 mod strings;
 
 use serde::{Deserialize, Serialize};
@@ -98,6 +99,11 @@ pub trait Syntax {
     /// A file's facts, mostly by walking its syntax tree with a [`builder::Builder`]. They must depend on nothing but
     /// the arguments, since they are cached. The caller guards against deep nesting and panics.
     fn parse(&self, path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure>;
+
+    /// A source's statements, in any order. The caller guards against deep nesting and panics.
+    fn statements(&self, _path: &str, _text: &str) -> Result<Vec<statements::Statement>, ParseFailure> {
+        Ok(Vec::new())
+    }
 
     /// A source's functions or a test's cases, by line patterns. It serves any file that does not parse.
     fn rough_facts(&self, text: &str, role: Role) -> Facts;
