@@ -26,6 +26,11 @@ pub trait Driver: Sync {
         file
     }
 
+    /// What the runner must be given in order to run one case of the file at this path, if it has such ids.
+    fn case_id(&self, _index: &Index, _file: &str, _name: &str) -> Option<String> {
+        None
+    }
+
     /// Called after a run in which no test ran. Fails with the way to install the runner, if it is missing.
     fn check_installed(&self, _job: &Job) -> Result<()> {
         Ok(())

@@ -16,6 +16,11 @@ use crate::workspace::paths;
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
+    Ran(Ran),
+    /// The text of these functions was taken, and may be run where nothing watches it.
+    TextTaken {
+        calls: Vec<Mark>,
+    },
     /// A tracer saw a function or module start to run. Its line is that of its first decorator.
     Call {
         file: String,
@@ -87,6 +92,38 @@ pub enum Event {
     },
 }
 
+/// What ran while measuring. A shim may report the same again, and in as many pieces as it likes.
+#[derive(Deserialize)]
+pub struct Ran {
+    pub test: String,
+    /// The name that the case's own event has. It is empty for what all cases of the file may rely on, as its imports
+    /// and its hooks, and where the case cannot be told.
+    pub case: String,
+    pub shared: bool,
+    /// The functions that started. [`Instrumentation::function_at`] tells them by their positions.
+    ///
+    /// [`Instrumentation::function_at`]: super::instrumentation::Instrumentation::function_at
+    pub calls: Vec<Mark>,
+    /// The lines on which a statement started. Line 0 says that the file was loaded.
+    pub lines: Vec<Mark>,
+}
+
+/// A place in a source as one number: the file's place in the list `sources`, times 2^24, plus a position in the file.
+#[derive(Clone, Copy, Deserialize)]
+pub struct Mark(u64);
+
+impl Mark {
+    const POSITION_BITS: u32 = 24;
+
+    pub fn file_number(self) -> usize {
+        (self.0 >> Self::POSITION_BITS) as usize
+    }
+
+    pub fn position(self) -> u32 {
+        (self.0 % (1 << Self::POSITION_BITS)) as u32
+    }
+}
+
 #[derive(Deserialize)]
 pub struct Case {
     pub file: String,
@@ -112,6 +149,7 @@ impl Event {
                 make_relative(test);
             }
             Self::Probe { test: path, .. }
+            | Self::Ran(Ran { test: path, .. })
             | Self::Case(Case { file: path, .. })
             | Self::Queued { file: path }
             | Self::Planned { file: path, .. }

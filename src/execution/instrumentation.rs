@@ -19,6 +19,17 @@ pub trait Instrumentation {
     /// All the mutants of a source, in any order.
     fn mutants(&self, path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure>;
 
+    /// A copy of a source, with the same line numbers, that reports which of its functions and statements run.
+    /// `file_number` is its place in the list `sources`. `None` if the language's shims watch the code as it is.
+    fn watched_copy(&self, _path: &str, _text: &str, _file_number: usize, _functions: &[Function]) -> Option<String> {
+        None
+    }
+
+    /// The place among `functions` of the one that the shims report by this position.
+    fn function_at(&self, functions: &[Function], position: u32) -> Option<usize> {
+        Some(position as usize).filter(|&place| place < functions.len())
+    }
+
     /// A copy of a source that reports when it gets to each of `probes`, with the same line numbers.
     /// `None` if the language's shims watch the code as it is.
     fn with_probes(&self, _path: &str, _text: &str, _probes: &[(ProbePlace, Probe)]) -> Option<String> {

@@ -63,12 +63,14 @@ impl Probed {
 /// Gives each source of a language a copy with probes.
 pub fn add_probes(index: &Index, language: Language, work: &Work) -> Result<()> {
     let is_wanted = |file: &File| file.language == language && file.facts.problem.is_none();
-    let sources: Vec<_> =
-        index.sources().filter(|(_, file)| is_wanted(file) && !file.facts.functions.is_empty()).collect();
+    let sources: Vec<_> = index.sources().filter(|(_, file)| is_wanted(file)).collect();
     sources.par_iter().try_for_each(|&(id, file)| {
         let Ok(text) = read::read_text(&index.root.join(&*file.path)) else { return Ok(()) };
         if lines::digest(&text) != file.facts.digest {
             bail!("{} changed while gapscan was reading it; try again", file.path);
+        }
+        if let Some(copy) = language.ecosystem().watched_copy(&file.path, &text, id.index(), &file.facts.functions) {
+            return work.swap(&file.path, &copy);
         }
         let mut probes = Vec::new();
         for function in index.functions_of(id) {
@@ -82,9 +84,16 @@ pub fn add_probes(index: &Index, language: Language, work: &Work) -> Result<()> 
     })
 }
 
+fn function_at(index: &Index, mark: events::Mark) -> Option<FunctionId> {
+    let file = index.files.get(mark.file_number())?;
+    let place = file.language.ecosystem().function_at(&file.facts.functions, mark.position())?;
+    Some(index.functions_of(FileId::new(mark.file_number())).start().plus(place))
+}
+
 impl Trace {
     pub fn of(job: &Job, work: &Work, options: &Options, progress: &Progress) -> Result<Self> {
         let (index, mut trace) = (job.index, Self::default());
+        work.list("sources", index.files.iter().map(|it| if it.role == syntax::Role::Source { &*it.path } else { "" }))?;
         for mut command in job.commands(job.named_tests(), Purpose::Measure, work)? {
             let limit = options.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             if limit == Some(Duration::ZERO) {
@@ -125,6 +134,17 @@ impl Trace {
                     None => {}
                 }
                 self.add_call(index.find(&test), function, shared);
+            }
+            Some(Event::Ran(ran)) => {
+                let files = ran.lines.iter().map(|mark| mark.file_number()).filter(|&it| it < index.files.len());
+                self.loaded.extend(files.map(FileId::new));
+                self.add_call(index.find(&ran.test), None, false);
+                for mark in ran.calls {
+                    self.add_call(index.find(&ran.test), function_at(index, mark), ran.shared);
+                }
+            }
+            Some(Event::TextTaken { calls }) => {
+                self.escaped.extend(calls.into_iter().filter_map(|mark| function_at(index, mark)));
             }
             Some(Event::Escaped { probe }) => {
                 if let Some(Probed::Function(id)) = Probed::by_number(index, probe) {
