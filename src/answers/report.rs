@@ -29,7 +29,7 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Report<'m>
     Ok(Report {
         summary: summary(&view),
         gaps: gaps::ranked(&view, view.functions(), &churn, None).gaps,
-        requirements: requirements::matrix(&view),
+        requirements: requirements::of(&view).requirements,
         view,
     })
 }

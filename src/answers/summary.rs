@@ -54,6 +54,7 @@ pub struct Summary {
     /// The functions that `tested` is a share of: all but the excluded.
     #[serde(skip)]
     pub counted: usize,
+    /// Of the counted functions.
     pub evidence: BTreeMap<Evidence, usize>,
     pub excluded: BTreeMap<Excluded, usize>,
     /// When the latest evidence was measured; `None` if all of it is inferred.
@@ -70,13 +71,14 @@ pub fn summary(view: &View) -> Summary {
     let (mut evidence, mut excluded) = ([0; Evidence::ALL.len()], BTreeMap::new());
     let (mut gaps, mut counted) = (0, 0);
     for id in view.functions() {
+        if let Some(why) = index.function(id).1.excluded {
+            *excluded.entry(why).or_default() += 1;
+            continue;
+        }
         let verdict = verdicts.get(id);
+        counted += 1;
         gaps += usize::from(verdict.gap);
         evidence[verdict.evidence as usize] += 1;
-        match index.function(id).1.excluded {
-            Some(why) => *excluded.entry(why).or_default() += 1,
-            None => counted += 1,
-        }
     }
     Summary {
         root: index.root.display().to_string(),
@@ -104,6 +106,18 @@ fn warning(model: &Model) -> Option<String> {
 }
 
 impl Summary {
+    /// Stands for `tested` where that would be a share of nothing.
+    pub fn nothing_to_count(&self) -> Option<String> {
+        if self.counted > 0 {
+            return None;
+        }
+        if self.excluded.is_empty() {
+            return Some("No functions found. `gapscan doctor` shows what was looked at.".into());
+        }
+        let excluded: Vec<_> = self.excluded.iter().map(|(why, number)| format!("{number} {}", why.name())).collect();
+        Some(format!("No functions to count: all are excluded ({}).", excluded.join(", ")))
+    }
+
     /// Whether `tested` is inferred or measured, and when.
     pub fn basis(&self) -> String {
         let Some(at) = &self.measured_at else {
@@ -112,7 +126,7 @@ impl Summary {
         let when = format!("Measured at {} UTC", at.get(..16).unwrap_or(at).replace('T', " "));
         match self.evidence.iter().filter(|(evidence, _)| !evidence.is_measured()).map(|(_, number)| number).sum() {
             0usize => format!("{when}."),
-            inferred => format!("{when}; still inferred for {inferred} of {} functions.", self.links.functions),
+            inferred => format!("{when}; still inferred for {inferred} of {} functions.", self.counted),
         }
     }
 }

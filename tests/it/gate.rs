@@ -86,7 +86,7 @@ fn names_stay_text_in_every_format() {
 
 #[test]
 fn the_matrix_and_the_pack_have_plain_commands() {
-    let project = Project::new(&[("a.py", "# REQ-1\ndef f(): return 1"), ("test_a.py", "f")]);
+    let project = Project::new(&[("a.py", "# REQ-1\ndef f(): return 1"), ("test_a.py", "from a import f\nf()")]);
     assert!(project.text(&["requirements"]).starts_with("covered    REQ-1  f\n"));
     assert_eq!(project.json(&["evidence-pack"])["stats"]["linked"], 1);
 }

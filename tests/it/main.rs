@@ -17,6 +17,7 @@ mod mutate;
 mod project;
 mod python;
 mod reach;
+mod report;
 mod run;
 mod runners;
 mod scan;

@@ -186,7 +186,10 @@ fn gaps_condition(wanted: &Conditions, gaps: usize) -> Option<Condition> {
 
 fn tested_condition(summary: &Summary, least: f64) -> Condition {
     let (tested, all) = (summary.counted - summary.gaps, summary.counted);
-    let message = format!("Tested: {}% (at least {least}%), {tested} of {all} functions", summary.tested);
+    let message = match all {
+        0 => format!("Tested: no functions to count (at least {least}%)"),
+        _ => format!("Tested: {}% (at least {least}%), {tested} of {all} functions", summary.tested),
+    };
     Condition { name: "min_tested", passed: is_at_least(100 * tested, all, least), message }
 }
 

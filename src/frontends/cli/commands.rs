@@ -213,8 +213,7 @@ impl Shell {
 
     fn requirements(&self, request: &requirements::Request) -> Result<()> {
         let matrix = requirements::answer(&self.project_around(request.path.as_deref())?, request)?;
-        let rows = &matrix.requirements;
-        self.console.answer(&matrix, &matrix.diagnostics, |page| text::requirements::requirements(page, rows))
+        self.console.answer(&matrix, &matrix.diagnostics, |page| text::requirements::requirements(page, &matrix))
     }
 
     fn doctor(&self, request: &doctor::Request) -> Result<()> {

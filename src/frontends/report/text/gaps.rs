@@ -13,6 +13,10 @@ pub fn scan(page: &mut Page, Scan { summary, riskiest }: &Scan) {
         page.line(PLAIN, format!("No functions found in {}. `gapscan doctor` shows what was looked at.", summary.root));
         return;
     }
+    if let Some(sentence) = summary.nothing_to_count() {
+        page.line(PLAIN, sentence);
+        return;
+    }
     page.add(BOLD, format!("{:.1}% tested", summary.tested));
     page.line(PLAIN, format!(": {} among {}", count(summary.gaps, "gap"), count(summary.counted, "function")));
     page.line(PLAIN, summary.basis());

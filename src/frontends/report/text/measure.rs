@@ -55,6 +55,11 @@ pub fn ran(page: &mut Page, ran: &Ran) {
         list(page, &ran.run.left_out);
     }
     flaky(page, &ran.flaky);
+    // No function is tested and none is a gap only if there is none.
+    if ran.tested == 0.0 && ran.gaps == 0 {
+        page.line(PLAIN, "No functions to count. `gapscan doctor` shows what was looked at.");
+        return;
+    }
     page.add(BOLD, format!("{:.1}% tested", ran.tested))
         .line(PLAIN, format!(", {}. Next: `gapscan gaps`.", count(ran.gaps, "gap")));
 }

@@ -126,7 +126,7 @@ fn stats(project: Root, toolbox: &Toolbox) -> Result<Value> {
 }
 
 fn rtm(Listing { project, .. }: Listing, toolbox: &Toolbox) -> Result<Value> {
-    Ok(json!(answers::requirements::matrix(&View::whole(&project.model(toolbox)?))))
+    Ok(json!(answers::requirements::by_names(&View::whole(&project.model(toolbox)?))))
 }
 
 fn unlinked(model: &Model, limit: Option<usize>) -> Value {
