@@ -1,20 +1,25 @@
-//! Python is watched by a tracer, which every interpreter of a run loads as its `sitecustomize`.
+//! Python is watched by shims, which every interpreter of a run loads through its `sitecustomize`.
 
 use std::process::Command;
 
 use super::runners::interpreter::{self, PATH_SEPARATOR};
-use super::{Python, syntax};
+use super::{Python, positions, syntax};
 use crate::ecosystems::Runner;
 use crate::execution::instrumentation::{Instrumentation, Shim};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::process::prepend;
 use crate::execution::work::Work;
+use crate::scan::facts::Function;
 use crate::scan::syntax::ParseFailure;
 use crate::scan::syntax::mutants::Mutant;
 
 const SHIMS: &[Shim] = &[
     Shim { path: "python/gapscan_children.py", text: include_str!("shims/gapscan_children.py") },
+    Shim { path: "python/gapscan_load.py", text: include_str!("shims/gapscan_load.py") },
+    Shim { path: "python/gapscan_monitor.py", text: include_str!("shims/gapscan_monitor.py") },
+    Shim { path: "python/gapscan_probes.py", text: include_str!("shims/gapscan_probes.py") },
     Shim { path: "python/gapscan_pytest.py", text: include_str!("shims/gapscan_pytest.py") },
+    Shim { path: "python/gapscan_record.py", text: include_str!("shims/gapscan_record.py") },
     Shim { path: "python/gapscan_serve.py", text: include_str!("shims/gapscan_serve.py") },
     Shim { path: "python/gapscan_trace.py", text: include_str!("shims/gapscan_trace.py") },
     Shim { path: "python/gapscan_unittest.py", text: include_str!("shims/gapscan_unittest.py") },
@@ -55,6 +60,10 @@ impl Instrumentation for Python {
 
     fn mutants(&self, _path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure> {
         syntax::mutants::find(text)
+    }
+
+    fn function_at(&self, functions: &[Function], position: u32) -> Option<usize> {
+        positions::function_at(functions, position)
     }
 
     fn tests_share_modules(&self) -> bool {

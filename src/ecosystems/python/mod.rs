@@ -4,7 +4,8 @@ mod conventions;
 mod instrumentation;
 pub mod layout;
 mod linking;
-pub mod resolve;
+pub mod positions;
+mod resolve;
 pub mod runners;
 pub mod syntax;
 

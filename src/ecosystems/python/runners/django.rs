@@ -4,10 +4,11 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::interpreter;
+use super::{interpreter, unittest};
 use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::work::Work;
+use crate::scan::index::Index;
 use crate::workspace::paths;
 
 pub struct Django;
@@ -31,6 +32,11 @@ impl Driver for Django {
         labels.dedup();
         command.args(labels);
         Ok(command)
+    }
+
+    /// A case's name is its label, as both follow the project's import path.
+    fn case_id(&self, _index: &Index, file: &str, name: &str) -> Option<String> {
+        unittest::class_and_method(file, name).map(|_| name.to_owned())
     }
 }
 

@@ -42,6 +42,13 @@ impl Driver for Pytest {
         paths::ancestors(file).find(|path| !path.contains('[') && !path.contains("::")).unwrap_or(file)
     }
 
+    fn case_id(&self, _index: &Index, file: &str, name: &str) -> Option<String> {
+        // pytest takes a word that starts so for an option, or for a file of arguments.
+        let start = if file.starts_with(['-', '@']) { "./" } else { "" };
+        let is_nameable = !name.is_empty() && !name.contains(char::is_control) && self.argument_for(file) == file;
+        is_nameable.then(|| format!("{start}{file}::{name}"))
+    }
+
     fn check_installed(&self, job: &Job) -> Result<()> {
         let python = interpreter::find(job)?;
         let name = python.display();

@@ -10,6 +10,7 @@ use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::process::prepend;
 use crate::execution::work::Work;
+use crate::scan::index::Index;
 use crate::workspace::paths;
 
 pub struct Unittest;
@@ -32,4 +33,21 @@ impl Driver for Unittest {
         }
         Ok(command)
     }
+
+    /// A case's name starts with its module as it was imported, which depends on the folder where the search began.
+    fn case_id(&self, _index: &Index, file: &str, name: &str) -> Option<String> {
+        let class_and_method = class_and_method(file, name)?;
+        let has_dotted_name = !paths::split_extension(file).0.contains('.') && !file.starts_with('-');
+        has_dotted_name.then(|| format!("{}.{class_and_method}", interpreter::module_name(file)))
+    }
+}
+
+/// The `Class.method` of a case named `module.Class.method`, if the module is the one in `file`. No label leads to any
+/// other case, such as a doctest, or one whose class was made in a function.
+pub fn class_and_method<'n>(file: &str, name: &'n str) -> Option<&'n str> {
+    let (last_but_one_dot, _) = name.rmatch_indices('.').nth(1)?;
+    let (module, class_and_method) = (&name[..last_but_one_dot], &name[last_but_one_dot + 1..]);
+    let own_module = interpreter::module_name(file);
+    let is_own = format!(".{}", own_module.trim_end_matches(".__init__")).ends_with(&format!(".{module}"));
+    (is_own && !name.contains(char::is_control)).then_some(class_and_method)
 }

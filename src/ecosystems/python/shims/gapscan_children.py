@@ -10,6 +10,8 @@ import subprocess
 from collections.abc import Mapping
 from typing import Any
 
+import gapscan_trace as trace
+
 SHIMS = os.path.dirname(__file__)
 INTERPRETER = re.compile(r"(python|pypy|(ba|da|z)?sh$|uv$|make$)")
 # Tests may clear the environment itself.
@@ -27,7 +29,7 @@ def may_run_python(command: Any, has_shell: bool) -> bool:
 
 
 def with_tracing(environment: Mapping[str, str]) -> dict[str, str]:
-    ours = {**AT_START, "GAPSCAN_TEST": os.environ.get("GAPSCAN_TEST", ""), "PYTHONDONTWRITEBYTECODE": "1"}
+    ours = {**AT_START, **trace.owner_variables(), "PYTHONDONTWRITEBYTECODE": "1"}
     folders = [it for it in environment.get("PYTHONPATH", "").split(os.pathsep) if it and it != SHIMS]
     return {**environment, **ours, "PYTHONPATH": os.pathsep.join([SHIMS, *folders])}
 

@@ -22,7 +22,10 @@ def file_of(node: Any) -> str:
 
 
 def name_of(item: pytest.Item) -> str:
-    return item.nodeid.partition("::")[2]
+    name = item.nodeid.partition("::")[2]
+    # xdist adds `@group` to an id, which pytest would not take back.
+    start, own_name, _ = name.rpartition(item.name + "@")
+    return start + item.name if own_name and not name.endswith(item.name) else name
 
 
 def id_of(item: pytest.Item) -> str:
@@ -40,6 +43,28 @@ def chooser(items: list[pytest.Item]) -> Callable[[], None]:
             items[:] = [by_id[case] for case in wanted]
 
     return choose
+
+
+def leave_cases_out(items: list[pytest.Item]) -> None:
+    kept = [item for item in items if not trace.is_left_out(file_of(item), name_of(item))]
+    for file in set(map(file_of, items)) - set(map(file_of, kept)):
+        trace.emit("left_alone", file=file)
+    items[:] = kept
+
+
+class FixtureOwner:
+    """Whose doing a fixture is that outlives its case: that of the file, or if it is shared, of all tests."""
+
+    def __init__(self, is_shared: bool) -> None:
+        self.test, self.is_shared = trace.test, trace.shared or is_shared
+        self.around = trace.test, trace.shared, trace.case
+
+    def enter(self) -> None:
+        self.around = trace.test, trace.shared, trace.case
+        trace.enter(self.test, self.is_shared)
+
+    def leave(self) -> None:
+        trace.enter(*self.around)
 
 
 def is_ignored(session: pytest.Session, file: str) -> bool:
@@ -63,12 +88,23 @@ class Plugin:
         trace.emit("finished")
 
     @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, Any, None]:
+        yield
+        # xdist's first process runs no test, and the workers that it starts are no test's children.
+        if trace.IS_MEASURING and trace.test:
+            trace.enter("", True)
+
+    @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
         if isinstance(collector, pytest.File):
             self.collected_files.add(file_of(collector))
+        if any(isinstance(it, pytest.File) for it in collector.listchain()):
             # A mutant that is put in after collection would come too late for this.
             trace.enter(file_of(collector), IS_MUTATING)
         report = (yield).get_result()
+        if trace.IS_MEASURING:
+            # The hooks that sort and choose the cases work for all files.
+            trace.enter("", True)
         if not report.passed:
             trace.emit("case", file=file_of(collector), name="", outcome=report.outcome, seconds=0)
 
@@ -95,6 +131,8 @@ class Plugin:
             trace.emit("partial")
         unwanted = set(trace.listed("unwanted"))
         items[:] = [item for item in items if file_of(item) not in unwanted] if unwanted else items
+        if trace.CASES_LEFT_OUT:
+            leave_cases_out(items)
         if trace.MODE == "mutant":
             chooser(items)()
             for item in items:
@@ -114,18 +152,25 @@ class Plugin:
         # A pytest that this test starts need not find the plugin.
         os.environ["PYTEST_PLUGINS"] = os.environ.get("PYTEST_PLUGINS", "").replace(__name__, "").strip(",")
         self.outcome, self.seconds = "passed", 0.0
-        trace.enter(id_of(item) if IS_MUTATING else file_of(item), False)
+        trace.enter(id_of(item) if IS_MUTATING else file_of(item), False, name_of(item))
         # `pytest.exit` and Ctrl-C leave a case without an outcome.
         if not (yield).excinfo and not getattr(item.config.option, "setuponly", False):
             trace.emit("case", file=file_of(item), name=name_of(item), outcome=self.outcome, seconds=self.seconds)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
-        around = trace.test, trace.shared
-        outlives_test = fixturedef.scope != "function" if IS_MUTATING else fixturedef.scope in ("session", "package")
-        trace.enter(trace.test, trace.shared or outlives_test)
+        if fixturedef.scope == "function":
+            yield
+            return
+        owner = FixtureOwner(is_shared=IS_MUTATING or fixturedef.scope in ("session", "package"))
+        # Finalizers run last to first, so these two enclose the fixture's teardown.
+        if trace.IS_MEASURING:
+            fixturedef.addfinalizer(owner.leave)
+        owner.enter()
         yield
-        trace.enter(*around)
+        owner.leave()
+        if trace.IS_MEASURING:
+            fixturedef.addfinalizer(owner.enter)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.seconds += report.duration
@@ -138,7 +183,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
     known = early_config.known_args_namespace
     # Rewriting asserts can make most of a run's calls, and none of them is the project's.
     rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
-    if hasattr(rewrite, "_rewrite_test") and trace.MODE != "mutant":
+    if hasattr(rewrite, "_rewrite_test") and trace.MODE == "lines":
         rewrite._rewrite_test = trace.untraced(rewrite._rewrite_test)
     # pytest-cov would take the tracer's place, and write its data into the project.
     if hasattr(known, "no_cov") and trace.MODE != "calls-beside":
@@ -153,3 +198,17 @@ def pytest_configure(config: pytest.Config) -> None:
     if not trace.IS_CHILD:
         config.pluginmanager.register(Plugin())
         gapscan_children.follow()
+
+
+def watch_rewritten_modules() -> None:
+    """pytest imports tests, conftest.py files and plugins with a loader of its own. A plugin may be a source."""
+    rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
+    if hasattr(rewrite, "AssertionRewritingHook"):
+        trace.recorder.share_imports(rewrite.AssertionRewritingHook)
+    if rewrite and "gapscan_load" in sys.modules:
+        sys.modules["gapscan_load"].skip_bytecode_of_sources(rewrite)
+
+
+if trace.recorder:
+    trace.recorder.set_eager(False)
+    watch_rewritten_modules()

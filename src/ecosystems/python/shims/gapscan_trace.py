@@ -1,5 +1,6 @@
-"""Notes which functions or lines each test runs, and loads mutants in place of their files. See src/execution/events.rs.
+"""Knows which test is running, notes the lines that it runs of mutated files, and loads mutants in their place.
 
+What the shims report is described in src/execution/events.rs. Measuring is left to gapscan_record.
 It is loaded into the user's interpreter, so it needs nothing but the standard library of Python 3.8.
 """
 
@@ -9,7 +10,7 @@ import builtins
 import io
 import os
 import sys
-from _json import encode_basestring as quoted  # json itself would be in the way of a project's own module
+from _json import encode_basestring_ascii  # json itself would be in the way of a project's own module
 from _thread import _local
 from importlib.machinery import SourceFileLoader
 from os import O_APPEND, O_CREAT, O_WRONLY, close, getcwd, write
@@ -29,9 +30,14 @@ MODE = os.environ["GAPSCAN_MODE"]
 IS_CHILD = "GAPSCAN_TEST" in os.environ
 EVENTS = os.path.join(WORK, "events")
 IS_FUNCTION = 1
-MONITOR = 3
+IS_MEASURING = MODE.startswith("calls")
+# Systems limit the length of a variable, and a case's name may hold all of its parameters.
+MAX_CASE_IN_ENVIRONMENT = 10_000
 
 test = os.environ.get("GAPSCAN_TEST", "")
+# The name of the case within the test. A child knows it only in the form in which it is reported.
+case = ""
+case_as_json = os.environ.get("GAPSCAN_CASE", '""') if test else '""'
 shared = not test
 # The code objects are kept so that their ids stay theirs.
 seen: dict[object, CodeType] = {}
@@ -39,14 +45,31 @@ opened: set[str] = set()
 paths: dict[str, str] = {}
 last_compiled: dict[str, tuple[bytes, CodeType]] = {}
 busy = _local()
-monitoring: Any = getattr(sys, "monitoring", None) if MODE.startswith("calls") else None
+# The module gapscan_record, while measuring.
+recorder: Any = None
+
+
+def encodable(text: str) -> str:
+    """A name as gapscan gets to know it: without the lone surrogates that UTF-8 cannot hold."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def quoted(text: str) -> str:
+    return encode_basestring_ascii(encodable(text))
+
+
+def append(line: str) -> None:
+    events = open_file(EVENTS, O_WRONLY | O_APPEND | O_CREAT)
+    write(events, line.encode())
+    close(events)
 
 
 def emit(kind: str, **fields: str | float) -> None:
+    if recorder and kind in ("case", "finished"):
+        # A run may be ended at any time, and what has an outcome must have its evidence.
+        recorder.flush()
     text = ",".join(f'"{key}":{quoted(it) if isinstance(it, str) else str(it).lower()}' for key, it in fields.items())
-    events = open_file(EVENTS, O_WRONLY | O_APPEND | O_CREAT)
-    write(events, f'{{"{kind}":{{{text}}}}}\n'.encode("utf-8", "replace"))
-    close(events)
+    append(f'{{"{kind}":{{{text}}}}}\n')
 
 
 def project_path(filename: str) -> str:
@@ -79,23 +102,6 @@ def is_shared() -> bool:
 def forget() -> None:
     seen.clear()
     opened.clear()
-    if monitoring:
-        monitoring.restart_events()
-
-
-def note_call(code: CodeType, _offset: int = 0) -> object:
-    seen[id(code)] = code
-    path = project_path(code.co_filename)
-    if path:
-        if code.co_name == "<module>":
-            forget()
-        emit("call", file=path, line=code.co_firstlineno, name=code.co_name, test=test, shared=is_shared())
-    return monitoring and monitoring.DISABLE
-
-
-def on_call(frame: FrameType, _event: str, _argument: object) -> None:
-    if id(frame.f_code) not in seen:
-        note_call(frame.f_code)
 
 
 def on_call_for_lines(frame: FrameType, _event: str, _argument: object) -> Any:
@@ -144,31 +150,37 @@ def note_read(name: str) -> None:
         emit("read", file=path, test="" if shared else test)
 
 
-def enter(new_test: str, will_share: bool) -> None:
-    """What runs from now on is `new_test`'s doing. If it is shared, other tests may rely on its result."""
-    global test, shared
+def enter(new_test: str, will_share: bool, new_case: str = "") -> None:
+    """What runs from now on is the doing of `new_case`, or with none, of all cases of `new_test`.
+
+    If it is shared, other tests may rely on its result.
+    """
+    global test, shared, case, case_as_json
     if IS_CHILD:
         return
-    if (new_test, will_share) != (test, shared):
-        test, shared = new_test, will_share
-        os.environ["GAPSCAN_TEST"] = "" if shared else test
-        forget()
+    if (new_test, will_share, new_case) != (test, shared, case):
+        if recorder:
+            recorder.leave(new_test)
+        if (new_test, will_share) != (test, shared):
+            forget()
+        test, shared, case, case_as_json = new_test, will_share, new_case, quoted(new_case)
+        os.environ.update(owner_variables())
     arm()
+
+
+def owner_variables() -> dict[str, str]:
+    """They tell a child whose doing it is."""
+    fits = len(case_as_json) < MAX_CASE_IN_ENVIRONMENT
+    return {"GAPSCAN_TEST": "" if shared else test, "GAPSCAN_CASE": case_as_json if fits else '""'}
 
 
 def arm() -> None:
     """Debuggers and doctests take the tracer away, so it is set again for each test."""
-    if monitoring or MODE in ("mutant", "list"):
-        return
-    import threading
+    if MODE == "lines":
+        import threading
 
-    if MODE == "calls-beside":
-        threading.setprofile(on_call)
-        sys.setprofile(on_call)
-    else:
-        tracer = on_call_for_lines if MODE == "lines" else on_call
-        threading.settrace(tracer)
-        sys.settrace(tracer)
+        threading.settrace(on_call_for_lines)
+        sys.settrace(on_call_for_lines)
 
 
 def untraced(function: Callable[..., object]) -> Callable[..., object]:
@@ -176,7 +188,7 @@ def untraced(function: Callable[..., object]) -> Callable[..., object]:
 
     def call(*arguments: object, **named: object) -> object:
         tracer = sys.gettrace()
-        if tracer is not on_call and tracer is not on_call_for_lines:
+        if tracer is not on_call_for_lines:
             return function(*arguments, **named)
         sys.settrace(None)
         try:
@@ -254,19 +266,27 @@ def listed(name: str) -> list[str]:
 
 
 TARGETS = frozenset(listed("targets"))
+# Only a runner needs these, and there may be many.
+CASES_LEFT_OUT = frozenset(() if IS_CHILD else listed("cases_left_out"))
+
+
+def is_left_out(file: str, name: str) -> bool:
+    return bool(name) and encodable(f"{file}::{name}") in CASES_LEFT_OUT
 
 
 def start() -> None:
+    global recorder
     if MODE in ("lines", "mutant"):
         reuse_installed_bytecode()
     if MODE == "mutant":
         swap_on_load()
     else:
         builtins.open = io.open = Opener(io.open)  # type: ignore[assignment]
-    if monitoring:
-        monitoring.use_tool_id(MONITOR, "gapscan")
-        monitoring.register_callback(MONITOR, monitoring.events.PY_START, note_call)
-        monitoring.set_events(MONITOR, monitoring.events.PY_START)
+    if IS_MEASURING:
+        import gapscan_record
+
+        recorder = gapscan_record
+        recorder.start()
     if "GAPSCAN_UNITTEST" in os.environ and not IS_CHILD:
         import gapscan_unittest
 

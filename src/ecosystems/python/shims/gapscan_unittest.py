@@ -17,9 +17,14 @@ run_case = TestCase.run
 run_suite = TextTestRunner.run
 load_module = TestLoader.loadTestsFromModule
 set_up_module = TestSuite._handleModuleFixture  # type: ignore[attr-defined]
+tear_down_module = TestSuite._handleModuleTearDown  # type: ignore[attr-defined]
+set_up_class = TestSuite._handleClassSetUp  # type: ignore[attr-defined]
+tear_down_class = TestSuite._tearDownPreviousClass  # type: ignore[attr-defined]
 
 is_in_case = False
 is_in_suite = False
+# The file of the case before this one, whose class and module may still have to be torn down.
+previous_file = ""
 # Each case that a whole module gave, as its file and its id.
 loaded: set[tuple[str, str]] = set()
 
@@ -53,6 +58,26 @@ def file_of(case: Any) -> str:
     return getattr(case, "_gapscan_file", None) or file_of_module(sys.modules.get(type(case).__module__))
 
 
+def name_of(case: Any) -> str:
+    return case.id() if isinstance(case, TestCase) and not is_stand_in(case) else ""
+
+
+def leave_cases_out(suite: Any) -> None:
+    if not trace.CASES_LEFT_OUT:
+        return
+    files = {file_of(case) for case in cases_of(suite)}
+    drop_cases(suite)
+    for file in files - {file_of(case) for case in cases_of(suite)}:
+        trace.emit("left_alone", file=file)
+
+
+def drop_cases(suite: Any) -> None:
+    if isinstance(suite, TestSuite):
+        suite._tests[:] = [it for it in suite._tests if not trace.is_left_out(file_of(it), name_of(it))]
+        for inner in suite:
+            drop_cases(inner)
+
+
 def load(self: TestLoader, module: ModuleType, *arguments: Any, **named: Any) -> TestSuite:
     if is_nested():
         return load_module(self, module, *arguments, **named)
@@ -62,11 +87,12 @@ def load(self: TestLoader, module: ModuleType, *arguments: Any, **named: Any) ->
     if self.testNamePatterns:
         trace.emit("partial")
     suite = load_module(self, module, *arguments, **named)
-    cases = list(cases_of(suite))
-    for case in cases:
+    for case in cases_of(suite):
         # A case belongs to the file that collects it, wherever its class is defined.
         vars(case).setdefault("_gapscan_file", file)
-        loaded.add((file_of(case), case.id()))
+    leave_cases_out(suite)
+    cases = list(cases_of(suite))
+    loaded.update((file_of(case), case.id()) for case in cases)
     if not hasattr(module, "__path__") and (not cases or trace.MODE == "list"):
         trace.emit("planned", file=file, cases=len(cases))
     if trace.MODE == "list":
@@ -74,14 +100,50 @@ def load(self: TestLoader, module: ModuleType, *arguments: Any, **named: Any) ->
     return suite
 
 
-def set_up(self: TestSuite, case: Any, result: TestResult) -> None:
-    """What sets up a module or a class is the doing of the file that needs it."""
+def enter_file(file: str) -> None:
+    """What sets a module or a class up, or tears it down, is the doing of the whole file that needs it."""
     if not is_nested():
-        trace.enter(file_of(case), False)
+        trace.enter(file, not file)
+
+
+def end_class(self: TestSuite, next_case: Any, result: TestResult) -> None:
+    if type(next_case) is not getattr(result, "_previousTestClass", None):
+        enter_file(previous_file)
+    tear_down_class(self, next_case, result)
+
+
+def end_module(self: TestSuite, result: TestResult) -> None:
+    next_file = trace.test
+    enter_file(previous_file)
+    tear_down_module(self, result)
+    enter_file(next_file)
+    if trace.recorder and not is_nested():
+        # This may be the last that a worker of Django's runner does.
+        trace.recorder.flush()
+
+
+def begin_module(self: TestSuite, case: Any, result: TestResult) -> None:
+    if type(case) is not getattr(result, "_previousTestClass", None):
+        enter_file(file_of(case))
     set_up_module(self, case, result)
 
 
-def counts(result: TestResult | None) -> tuple[int, int]:
+def begin_class(self: TestSuite, case: Any, result: TestResult) -> None:
+    """The case starts right after this. Django does some of its work for a case before `run`, and some after it."""
+    global previous_file
+    set_up_class(self, case, result)
+    if not is_nested():
+        previous_file = file_of(case)
+        trace.enter(previous_file, False, name_of(case))
+
+
+def counts(result: Any) -> tuple[int, int]:
+    """How many failures and skips a result has seen."""
+    if not hasattr(getattr(result, "failures", ()), "__len__"):
+        # A worker of Django's runner keeps only a list of the calls to make in the first process.
+        calls = Counter(event[0] for event in result.events)
+        failed = sum(calls[it] for it in ("addFailure", "addError", "addSubTest", "addUnexpectedSuccess"))
+        return failed, calls["addSkip"]
     failed = sum(len(getattr(result, kind, ())) for kind in ("failures", "errors", "unexpectedSuccesses"))
     return failed, len(getattr(result, "skipped", ()))
 
@@ -90,8 +152,8 @@ def run(self: TestCase, result: TestResult | None = None) -> TestResult | None:
     global is_in_case
     if is_nested():
         return run_case(self, result)
-    file, before, started = file_of(self), counts(result), perf_counter()
-    trace.enter(file, False)
+    file, name, before, started = file_of(self), name_of(self), counts(result), perf_counter()
+    trace.enter(file, False, name)
     is_in_case = True
     try:
         returned = run_case(self, result)
@@ -99,7 +161,6 @@ def run(self: TestCase, result: TestResult | None = None) -> TestResult | None:
         is_in_case = False
     failed, skipped = (now > then for now, then in zip(counts(result), before))
     outcome = "failed" if failed else "skipped" if skipped else "passed"
-    name = "" if is_stand_in(self) else self.id()
     trace.emit("case", file=file, name=name, outcome=outcome, seconds=perf_counter() - started)
     return returned
 
@@ -126,6 +187,7 @@ def run_all(self: TextTestRunner, suite: Any) -> Any:
     import gapscan_children
 
     gapscan_children.follow()
+    leave_cases_out(suite)
     cases = list(cases_of(suite))
     planned = {(file_of(case), case.id()) for case in cases}
     is_narrowed = loaded - planned or any(not hasattr(it, "_gapscan_file") and not is_stand_in(it) for it in cases)
@@ -157,5 +219,8 @@ UNWANTED = frozenset(trace.listed("unwanted"))
 def watch() -> None:
     TestCase.run = run  # type: ignore[method-assign]
     TestLoader.loadTestsFromModule = load  # type: ignore[method-assign]
-    TestSuite._handleModuleFixture = set_up  # type: ignore[attr-defined]
+    TestSuite._handleModuleFixture = begin_module  # type: ignore[attr-defined]
+    TestSuite._handleModuleTearDown = end_module  # type: ignore[attr-defined]
+    TestSuite._handleClassSetUp = begin_class  # type: ignore[attr-defined]
+    TestSuite._tearDownPreviousClass = end_class  # type: ignore[attr-defined]
     TextTestRunner.run = run_all  # type: ignore[method-assign,assignment]

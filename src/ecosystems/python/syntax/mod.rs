@@ -9,6 +9,7 @@ mod functions;
 mod imports;
 mod indirect;
 pub mod mutants;
+mod statements;
 
 use std::ops::Range;
 
@@ -25,6 +26,7 @@ use crate::ecosystems::{Language, Runner};
 use crate::scan::facts::{Facts, Import};
 use crate::scan::outline::{DefId, MODULE};
 use crate::scan::syntax::builder::{Builder, Dialect};
+use crate::scan::syntax::statements::Statement;
 use crate::scan::syntax::{ParseFailure, Role, Syntax};
 use crate::workspace::layout::packages::Package;
 pub use indirect::Indirect;
@@ -40,6 +42,10 @@ const DIALECT: Dialect =
 impl Syntax for Python {
     fn parse(&self, _path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
         extract(text, role)
+    }
+
+    fn statements(&self, _path: &str, text: &str) -> Result<Vec<Statement>, ParseFailure> {
+        statements::find(text)
     }
 
     fn rough_facts(&self, text: &str, role: Role) -> Facts {
