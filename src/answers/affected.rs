@@ -7,12 +7,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Project;
-use super::changed::{ChangeSet, Changes};
+use super::changed::{By, ChangeSet, Changes};
 use super::filter::{Filter, Sharding, read_runner};
-use crate::analysis::select::Selection;
+use crate::analysis::select::{Changed, Extent, Selection, changed_bodies};
 use crate::ecosystems::Runner;
+use crate::evidence::cases::{self, CaseChoice};
 use crate::evidence::model::Model;
-use crate::scan::index::{FileId, Index};
+use crate::scan::index::{FileId, FunctionId, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::paths;
 
@@ -32,6 +33,11 @@ pub struct Request {
 pub struct Affected<'m> {
     pub changed: Vec<String>,
     pub tests: Vec<&'m str>,
+    /// The cases to run of those `tests` that need not run whole.
+    pub cases: Vec<TestCase<'m>>,
+    /// By case, the other `tests`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub whole_files: Option<Vec<&'m str>>,
     pub packages: Vec<PackageTests<'m>>,
     pub total_tests: usize,
     pub run_all: bool,
@@ -39,9 +45,20 @@ pub struct Affected<'m> {
     pub diagnostics: Vec<Diagnostic>,
     #[serde(skip)]
     pub ids: Vec<FileId>,
+    #[serde(skip)]
+    pub case_choice: CaseChoice,
     /// Says that git found no difference. It is also the first of the reasons.
     #[serde(skip)]
     pub notice: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct TestCase<'m> {
+    pub file: &'m str,
+    /// What its runner takes in order to run it, or its name if the runner has no such ids.
+    pub id: String,
+    #[serde(skip)]
+    pub is_runners_id: bool,
 }
 
 #[derive(Serialize)]
@@ -54,24 +71,87 @@ pub struct PackageTests<'m> {
 
 pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Affected<'m>> {
     let filter = Filter::new(project, request.runner, &request.sharding)?;
-    Ok(select(project.model, request.changes.read(project)?, &filter))
+    Ok(select(project.model, request.changes.read(project)?, request.changes.by, &filter))
 }
 
-pub fn select<'m>(model: &'m Model, changes: ChangeSet, filter: &Filter) -> Affected<'m> {
+pub fn select<'m>(model: &'m Model, changes: ChangeSet, by: By, filter: &Filter) -> Affected<'m> {
     let index = &model.index;
-    let Selection { tests: mut ids, reasons, .. } = model.select(&changes.changed);
+    let selection = model.select(&changes.changed);
+    let mut case_choice = CaseChoice::default();
+    if by == By::Case {
+        case_choice = cases::choose(model, &changes.changed, &selection);
+    }
+    let Selection { tests: mut ids, mut reasons, .. } = selection;
     filter.apply(index, &mut ids);
+    case_choice.wanted.retain(|test, _| ids.binary_search(test).is_ok());
+    let names = case_choice.wanted_names(model);
+    case_choice.wanted.retain(|test, _| names.contains_key(test));
+    let whole: Vec<_> = ids.iter().copied().filter(|test| !names.contains_key(test)).collect();
+    if by == By::Case {
+        reasons.extend(why_whole(model, &changes.changed, &whole));
+    }
     let total_tests = index.runnable().count();
     Affected {
         changed: changes.changed.into_keys().collect(),
         tests: ids.iter().map(|&test| &*index.file(test).path).collect(),
+        cases: test_cases(index, names),
+        whole_files: (by == By::Case).then(|| whole.iter().map(|&test| &*index.file(test).path).collect()),
         packages: by_package(index, &ids),
         total_tests,
-        run_all: total_tests > 0 && ids.len() == total_tests,
+        run_all: total_tests > 0 && whole.len() == total_tests,
         reasons: changes.notice.iter().cloned().chain(reasons).collect(),
         diagnostics: model.diagnostics(),
         ids,
+        case_choice,
         notice: changes.notice,
+    }
+}
+
+fn test_cases(index: &Index, names: BTreeMap<FileId, Vec<String>>) -> Vec<TestCase<'_>> {
+    let mut cases = Vec::new();
+    for (test, names) in names {
+        let file = index.file(test);
+        for name in names {
+            let id = index.runner_of(file).driver().case_id(index, &file.path, &name);
+            cases.push(TestCase { file: &file.path, is_runners_id: id.is_some(), id: id.unwrap_or(name) });
+        }
+    }
+    cases
+}
+
+/// Says why some test files are selected with all their cases, where a user could not guess.
+fn why_whole(model: &Model, changed: &Changed, whole: &[FileId]) -> Option<String> {
+    let index = &model.index;
+    let first = &index.file(*whole.first()?).path;
+    if model.measured().tests.values().all(|traced| traced.cases.is_empty()) {
+        return Some("No cases are known yet, so whole files are selected; `gapscan run` records them.".into());
+    }
+    let is_shared = |&function: &FunctionId| !model.reliability().is_traced(model, function);
+    let files =
+        if whole.len() == 1 { format!("{first} is") } else { format!("{first} and {} more are", whole.len() - 1) };
+    let cause = if let Some((path, _)) = changed.iter().find(|(_, extent)| matches!(extent, Extent::Whole)) {
+        format!("{path} changed outside the bodies of functions")
+    } else if let Some(function) = changed_bodies(changed).into_iter().find(is_shared) {
+        let name = &index.function(function).1.qualified_name;
+        format!("`{name}` is unmeasured, or may run once for many tests, as on import or behind a cache")
+    } else {
+        "the record of their cases has lapsed, or the change may run outside any case".into()
+    };
+    Some(format!("{files} selected whole: {cause}."))
+}
+
+impl Affected<'_> {
+    /// One for each case whose runner has ids, and for each other file its path.
+    pub fn runner_arguments(&self) -> Vec<&str> {
+        let by_file: BTreeMap<_, _> = self.cases.chunk_by(|a, b| a.file == b.file).map(|it| (it[0].file, it)).collect();
+        let mut arguments = Vec::new();
+        for &test in &self.tests {
+            match by_file.get(test).filter(|cases| cases.iter().all(|case| case.is_runners_id)) {
+                Some(cases) => arguments.extend(cases.iter().map(|case| case.id.as_str())),
+                None => arguments.push(test),
+            }
+        }
+        arguments
     }
 }
 

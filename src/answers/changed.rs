@@ -20,7 +20,7 @@ pub struct Changes {
     pub files: Vec<String>,
     /// A git ref: take all that differs from its merge base with HEAD, committed or not
     pub since: Option<String>,
-    /// `function` is narrower, and a little less safe
+    /// `function` is narrower, and a little less safe; `case` also names the test cases, after run_tests
     #[serde(default)]
     pub by: By,
 }
@@ -33,6 +33,8 @@ pub enum By {
     File,
     /// Only the tests that may run a changed function; docs/accuracy.md has the measured safety
     Function,
+    /// As function, and of those only the cases that were measured to run it
+    Case,
 }
 
 /// A path within the project, and perhaps a line of it.
@@ -98,7 +100,7 @@ impl ChangeSet {
     fn from_git(index: &Index, since: Option<&str>, by: By) -> Result<Self> {
         let change = Change::read(index, since)?;
         let mut changed: Changed = change.paths.iter().map(|path| (path.clone(), Extent::Whole)).collect();
-        if by == By::Function {
+        if by != By::File {
             for edit in change.edits(index)? {
                 if let Some(functions) = edit.only_in {
                     changed.insert(index.file(edit.file).path.to_string(), Extent::Bodies(functions));

@@ -20,12 +20,15 @@ use crate::evidence::measured::Traced;
 use crate::evidence::model::Model;
 use crate::evidence::verdicts::{Evidence, is_opaque};
 use crate::scan::index::{FileId, FunctionId, Index};
+use crate::scan::lines::Lines;
 use crate::workspace::error::Diagnostic;
-use crate::workspace::paths;
+use crate::workspace::{paths, read};
 
 /// A name may be that of thousands of functions.
 const MAX_FUNCTIONS: usize = 20;
 const MAX_LISTED: usize = 5;
+const MAX_CODE_LINES: usize = 20;
+const MAX_CODE_BYTES: usize = 160;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Request {
@@ -76,8 +79,16 @@ pub struct OfFunction<'m> {
     pub named_by: Vec<&'m str>,
     /// Some of the test files under which it was measured to run.
     pub run_by: Vec<&'m str>,
+    /// Some of the lines that never ran, if others did.
+    pub missed_code: Vec<CodeLine>,
     pub survivors: Vec<Survivor<'m>>,
     pub suggested_test_file: String,
+}
+
+#[derive(Serialize)]
+pub struct CodeLine {
+    pub line: u32,
+    pub text: String,
 }
 
 /// A function, or without a name the rest of a file.
@@ -203,10 +214,24 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option
         callers: callers.into_iter().take(MAX_LISTED).map(|unit| link(index, unit)).collect(),
         named_by: opaque.iter().chain(&plain).take(MAX_LISTED).map(|&test| &*index.file(test).path).collect(),
         run_by: measured_tests(model, id).take(MAX_LISTED).collect(),
+        missed_code: code_lines(index, function.file, function.missed_in_part()),
         survivors: survivors(model, id),
         suggested_test_file: fitting_test(model, index.file_of(id), &importing),
         function,
     }
+}
+
+fn code_lines(index: &Index, path: &str, lines: &[u32]) -> Vec<CodeLine> {
+    if lines.is_empty() {
+        return Vec::new();
+    }
+    let text = read::read_text(&index.root.join(path)).unwrap_or_default();
+    let starts = Lines::new(&text);
+    let code_line = |&line: &u32| {
+        let code = text[starts.start_of(line)? as usize..].split(['\n', '\r']).next()?.trim();
+        Some(CodeLine { line, text: code[..code.floor_char_boundary(MAX_CODE_BYTES)].into() })
+    };
+    lines.iter().take(MAX_CODE_LINES).filter_map(code_line).collect()
 }
 
 /// The tests that import a source, however indirectly. The nearest come first.
@@ -217,9 +242,9 @@ fn importing_tests(model: &Model, source: FileId) -> Vec<FileId> {
 
 /// The test files that were measured to run a function, and have not changed since.
 fn measured_tests(model: &Model, id: FunctionId) -> impl Iterator<Item = &str> {
+    let stored_id = model.measured().id_of(model.keys()[id.index()]);
     let has_run_it = move |(path, test): &(&String, &Traced)| {
-        test.functions.binary_search(&model.keys()[id.index()]).is_ok()
-            && is_current(&model.index, path, test.digest).is_some()
+        stored_id.is_some_and(|id| test.functions.contains(id)) && is_current(&model.index, path, test.digest).is_some()
     };
     model.measured().tests.iter().filter(has_run_it).map(|(path, _)| path.as_str())
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Project;
 use crate::evidence::model::Model;
-use crate::evidence::verdicts::Verdict;
+use crate::evidence::verdicts::{Evidence, Verdict};
 use crate::scan::facts::Excluded;
 use crate::scan::index::FunctionId;
 use crate::workspace::error::Diagnostic;
@@ -29,6 +29,8 @@ pub struct FunctionRow<'m> {
     #[serde(flatten)]
     pub verdict: Verdict,
     pub excluded: Option<Excluded>,
+    /// `None` where its lines were not measured.
+    pub missed_lines: Option<Vec<u32>>,
 }
 
 impl<'m> FunctionRow<'m> {
@@ -44,7 +46,13 @@ impl<'m> FunctionRow<'m> {
             exported: function.exported,
             verdict: model.verdicts().get(id),
             excluded: function.excluded,
+            missed_lines: model.lines().missed(model, id),
         }
+    }
+
+    /// The missed lines of a function that ran, but not all of it.
+    pub fn missed_in_part(&self) -> &[u32] {
+        self.missed_lines.as_deref().filter(|_| self.verdict.evidence > Evidence::NeverRan).unwrap_or_default()
     }
 }
 

@@ -47,6 +47,9 @@ pub struct Gap<'m> {
 pub struct Gaps<'m> {
     pub total: usize,
     pub gaps: Vec<Gap<'m>>,
+    /// The functions that are no gaps, but have lines that never ran. Those with the most come first.
+    pub ran_in_part: Vec<FunctionRow<'m>>,
+    pub total_ran_in_part: usize,
     pub diagnostics: Vec<Diagnostic>,
     /// Says that nothing differs from `since`.
     #[serde(skip)]
@@ -99,14 +102,28 @@ impl Factors {
 pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Gaps<'m>> {
     let view = project.view(request.path.as_deref())?;
     let index = &view.model.index;
-    let churn = Git::churn(&index.root);
-    let Some(since) = &request.since else {
-        return Ok(ranked(&view, view.functions(), &churn, request.limit));
+    let (mut functions, mut notice): (Vec<_>, _) = (view.functions().collect(), None);
+    if let Some(since) = &request.since {
+        let change = Change::read(index, Some(since))?;
+        let edits = change.edits(index)?.into_iter().filter(|edit| view.shows(&index.file(edit.file).path));
+        (functions, notice) = (edits.flat_map(|edit| edit.touched).collect(), change.notice());
+    }
+    let gaps = ranked(&view, functions.iter().copied(), &Git::churn(&index.root), request.limit);
+    let mut ran_in_part = ran_in_part(view.model, &functions);
+    let total_ran_in_part = ran_in_part.len();
+    ran_in_part.truncate(request.limit.unwrap_or(usize::MAX));
+    Ok(Gaps { ran_in_part, total_ran_in_part, notice, ..gaps })
+}
+
+fn ran_in_part<'m>(model: &'m Model, functions: &[FunctionId]) -> Vec<FunctionRow<'m>> {
+    let is_no_gap_and_ran = |&&id: &&FunctionId| {
+        let verdict = model.verdicts().get(id);
+        !verdict.gap && verdict.evidence.is_measured()
     };
-    let change = Change::read(index, Some(since))?;
-    let edits = change.edits(index)?.into_iter().filter(|edit| view.shows(&index.file(edit.file).path));
-    let gaps = ranked(&view, edits.flat_map(|edit| edit.touched), &churn, request.limit);
-    Ok(Gaps { notice: change.notice(), ..gaps })
+    let mut rows: Vec<_> = functions.iter().filter(is_no_gap_and_ran).map(|&id| FunctionRow::of(model, id)).collect();
+    rows.retain(|row| !row.missed_in_part().is_empty());
+    rows.sort_by_key(|row| Reverse(row.missed_in_part().len()));
+    rows
 }
 
 /// The gaps among `functions`, riskiest first.
@@ -122,9 +139,15 @@ pub fn ranked<'m>(
     let mut by_risk: Vec<_> = ids.par_iter().map(|&id| (Reverse(Factors::of(model, id, churn).risk()), id)).collect();
     by_risk.par_sort_unstable();
     by_risk.truncate(limit.unwrap_or(usize::MAX));
+    // The threads below would each wait for this.
+    if !by_risk.is_empty() {
+        model.lines();
+    }
     Gaps {
         total: ids.len(),
         gaps: by_risk.into_par_iter().map(|(_, id)| Gap::of(model, id, churn)).collect(),
+        ran_in_part: Vec::new(),
+        total_ran_in_part: 0,
         diagnostics: view.diagnostics(),
         notice: None,
     }

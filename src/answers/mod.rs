@@ -6,6 +6,7 @@
 //! | [`scan`] | How well is this tested? |
 //! | [`gaps`] | What should get a test first? |
 //! | [`functions`] | What is known of each function? |
+//! | [`coverage`] | Which lines did no test run? |
 //! | [`affected`] | Which tests must a change run? |
 //! | [`explain`] | Why does a test reach this, or why does none? |
 //! | [`graph`] | What imports what? |
@@ -24,6 +25,7 @@ pub mod affected;
 pub mod changed;
 pub mod check;
 mod collection;
+pub mod coverage;
 pub mod doctor;
 pub mod explain;
 pub mod filter;

@@ -75,6 +75,7 @@ pub fn answer(project: &Project, request: &Request, announce: impl FnOnce(&Chose
     let options = Options {
         choice: chosen.choice,
         command: request.command.clone().map(Launcher::Words),
+        cases_left_out: chosen.affected.map(|it| it.case_choice.names_left_out(model)).unwrap_or_default(),
         shows_output: request.shows_output,
         deadline: request.deadline,
     };
@@ -89,7 +90,7 @@ fn choose<'m>(project: &Project<'m>, request: &Request) -> Result<Chosen<'m>> {
     let filter = Filter::new(project, request.runner, &request.sharding)?;
     // Naming a change asks for its tests, unless the request says otherwise.
     if request.affected.unwrap_or(!request.changes.is_empty()) {
-        let affected = affected::select(project.model, request.changes.read(project)?, &filter);
+        let affected = affected::select(project.model, request.changes.read(project)?, request.changes.by, &filter);
         let choice = Choice::Affected { is_runner_named: request.runner.is_some() };
         return Ok(Chosen { tests: affected.ids.clone(), affected: Some(affected), choice });
     }

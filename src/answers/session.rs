@@ -44,7 +44,7 @@ impl Session {
             .map(|cache| || self.take_resident(root).map(Known::from).or_else(|| cache.load(root)).unwrap_or_default());
         let mut index = Index::build(root, rules, recall, &self.progress)?;
         let stored = Stored::read(root, rules);
-        index.adopt_tests(stored.measured.files_with_cases());
+        index.adopt_tests(stored.files_with_cases());
         let index = Arc::new(index);
         if let Some(cache) = cache {
             if index.files_read * REWRITE_RATIO > index.files.len()

@@ -6,6 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::folders;
 use super::measured::{self, Key, Measured, Version};
 use super::model::Model;
 use crate::ecosystems::Language;
@@ -13,7 +14,7 @@ use crate::scan::index::{FileId, FunctionId};
 use crate::scan::lines;
 use crate::scan::syntax::Role;
 use crate::workspace::layout::kinds;
-use crate::workspace::read;
+use crate::workspace::{paths, read};
 
 /// The entry which says that settings and snapshots were noted, so that one without an entry is new.
 const HAS_SETTINGS: &str = ".";
@@ -35,7 +36,13 @@ impl Changes {
         if measured.files.is_empty() {
             return changes;
         }
+        let unchanged_folders = folders::unchanged(measured, index);
+        // Of any other folder that is noted as one, it is not known whether it has lost a file.
+        changes.has_deleted_files = unchanged_folders.len() < measured.folders.len();
         for (id, file) in index.files_with_ids() {
+            if unchanged_folders.contains(paths::parent(&file.path)) {
+                continue;
+            }
             let known = measured.files.get(&*file.path);
             if known.is_some_and(|known| known.digest == file.facts.digest) {
                 continue;
@@ -69,7 +76,7 @@ impl Changes {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.whole_files.is_empty() && self.functions.is_empty()
+        self.whole_files.is_empty() && self.functions.is_empty() && !self.has_deleted_files
     }
 }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lapse::{Owner, Owners, is_current};
-use super::measured::{self, Judged, Key, Outcome, Status};
+use super::measured::{self, Judged, Key, Status};
 use super::model::Model;
 use super::verdicts::Evidence;
 use crate::scan::index::{FileId, FunctionId, Index};
@@ -21,6 +21,9 @@ pub struct Fresh {
     pub survivors: FxHashMap<FunctionId, Vec<u64>>,
     /// The keys of the surviving mutants that lie outside functions.
     pub survivors_outside: FxHashMap<FileId, Vec<u64>>,
+    /// Likewise, the mutants that no test ran.
+    pub uncovered: FxHashMap<FunctionId, Vec<u64>>,
+    pub uncovered_outside: FxHashMap<FileId, Vec<u64>>,
     /// How many mutants survived that must be tried again, as their tests have changed.
     pub lapsed_survivors: usize,
     /// The test files in which a case passed.
@@ -44,7 +47,7 @@ impl Fresh {
         for (function, key) in model.index.function_ids().zip(model.keys()) {
             let coverage = measured.functions.get(key);
             let mutants = mutants.get(&function).map_or(&[][..], Vec::as_slice);
-            let has_run = still_run.contains(key)
+            let has_run = coverage.is_some_and(|it| still_run.contains(it.id))
                 || mutants.iter().any(|mutant| mutant.shows_that_body_runs())
                 || coverage.is_some_and(|it| it.ran_untraced && lapse.untraced_run_holds(model, function, it));
             let evidence = match has_run {
@@ -55,20 +58,21 @@ impl Fresh {
                 false => None,
             };
             if evidence.is_some() {
-                let times = coverage.map(|it| &it.at).into_iter().chain(mutants.iter().map(|it| &it.at));
+                let times = coverage.map(|it| &*it.at).into_iter().chain(mutants.iter().map(|it| &*it.at));
                 latest = latest.max(times.max());
             }
             fresh.evidence.push(evidence);
         }
-        Self { at: latest.cloned(), ..fresh }
+        Self { at: latest.map(String::from), ..fresh }
     }
 
     fn add_results(&mut self, model: &Model) {
-        for (path, results) in &model.measured().results {
+        for (path, results) in model.results() {
             let file = is_current(&model.index, path, results.digest);
-            self.passed.extend(file.filter(|_| results.cases.values().any(|case| case.outcome == Outcome::Passed)));
-            let flaky = results.cases.iter().filter(|(_, case)| case.is_flaky && (file.is_some() || path.is_empty()));
-            self.flaky.extend(flaky.map(|(name, _)| format!("{path}::{name}")));
+            self.passed.extend(file.filter(|_| results.tally.passed > 0));
+            if file.is_some() || path.is_empty() {
+                self.flaky.extend(results.flaky.iter().map(|name| format!("{path}::{name}")));
+            }
         }
     }
 
@@ -86,15 +90,17 @@ impl Fresh {
                 self.lapsed_survivors += usize::from(has_survived);
                 continue;
             }
-            match owner {
+            let (survivors, uncovered) = match owner {
                 Owner::Function(function) => {
                     by_function.entry(function).or_default().push(judged);
-                    self.survivors.entry(function).or_default().extend(has_survived.then_some(key));
+                    (self.survivors.entry(function).or_default(), self.uncovered.entry(function).or_default())
                 }
                 Owner::File(file) => {
-                    self.survivors_outside.entry(file).or_default().extend(has_survived.then_some(key))
+                    (self.survivors_outside.entry(file).or_default(), self.uncovered_outside.entry(file).or_default())
                 }
-            }
+            };
+            survivors.extend(has_survived.then_some(key));
+            uncovered.extend((judged.status == Status::Uncovered).then_some(key));
         }
         by_function
     }

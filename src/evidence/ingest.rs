@@ -4,15 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use roaring::RoaringBitmap;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::measured::{self, CaseResult, Coverage, Measured, Version};
+use super::cases::CaseResult;
+use super::lines::{CountedLine, Lines, SourceLines};
+use super::measured::{self, Contents, Coverage, Key, Measured, Version};
+use super::merge::merge;
 use super::model::Model;
 use super::reports::paths::Matcher;
 use super::reports::{Case, Covered, Report, reruns};
 use super::tally::Tally;
-use super::{changes, record, store};
+use super::{changes, record};
 use crate::evidence;
 use crate::scan::facts::Facts;
 use crate::scan::index::{FileId, Index};
@@ -62,12 +66,13 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
         stores.extend(report.store);
     }
     let earlier = options.commit.as_deref().map(|commit| earlier(index, commit)).transpose()?.unwrap_or_default();
-    let mut incoming = Measured { files: changes::code_versions(model), ..Measured::default() };
+    let mut incoming = Contents::default();
+    incoming.measured.files = changes::code_versions(model);
     for (&file, then) in &earlier {
         let path = &*index.file(file).path;
         match then {
-            Some((_, facts)) => incoming.files.insert(path.into(), Version::of(path, facts)),
-            None => incoming.files.remove(path),
+            Some((_, facts)) => incoming.measured.files.insert(path.into(), Version::of(path, facts)),
+            None => incoming.measured.files.remove(path),
         };
     }
     let state = earlier.values().flatten().fold(measured::state(index), |state, (_, facts)| state ^ facts.digest);
@@ -88,15 +93,14 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
     }
     add_cases(&mut incoming, index, cases, state);
     ingested.stores_merged = stores.len();
-    store::update(&index.root, |measured| {
-        record::catch_up(measured, model);
+    record::write(model, &[], |contents| {
         for other in stores {
-            record::merge(measured, other, model);
+            merge(contents, other, model);
         }
         record::catch_up(&mut incoming, model);
-        overlay(measured, std::mem::take(&mut incoming.functions), options.partial);
-        record::merge(measured, incoming, model);
-        Ok(())
+        overlay(&mut contents.measured, std::mem::take(&mut incoming.measured.functions), options.partial);
+        contents.lines.overlay(std::mem::take(&mut incoming.lines), options.partial);
+        merge(contents, incoming, model);
     })?;
     ingested.diagnostics.extend(model.diagnostics());
     Ok(Ingested { files_unmatched: unmatched.into_iter().collect(), ..ingested })
@@ -121,7 +125,7 @@ fn earlier(index: &Index, commit: &str) -> Result<Earlier> {
 
 /// Says why, if the report does not fit the file.
 fn add_coverage(
-    incoming: &mut Measured,
+    incoming: &mut Contents,
     index: &Index,
     id: FileId,
     covered: &Covered,
@@ -141,17 +145,29 @@ fn add_coverage(
     let keyed = facts.functions.iter().zip(measured::keys(&file.path, &facts.functions));
     for ((function, key), ran) in keyed.zip(covered.ran(&text, &facts.functions)) {
         if let Some(ran) = ran {
-            let place = measured::place(&file.path, function);
-            incoming.functions.insert(
-                key,
-                Coverage { place, ran_untraced: ran, never_ran: !ran, at: at.clone(), ..Coverage::default() },
-            );
+            let coverage = incoming.measured.coverage_mut(key).describe(&file.path, function);
+            (coverage.ran_untraced, coverage.never_ran, coverage.at) = (ran, !ran, at.as_str().into());
         }
+    }
+    if let Some(source) = SourceLines::of(&file.path, &text, file.language, facts).filter(|_| covered.has_lines()) {
+        add_lines(&mut incoming.lines, &file.path, &source, covered);
     }
     Ok(())
 }
 
-fn add_cases(incoming: &mut Measured, index: &Index, cases: Vec<(Option<FileId>, Case)>, state: u64) {
+/// A statement that the report does not list is taken to be excluded there, and does not count.
+fn add_lines(lines: &mut Lines, path: &str, source: &SourceLines, covered: &Covered) {
+    let has_run = |line: &CountedLine| covered.statement_ran(line.line, &line.more_lines);
+    let mut ran = source.units(|line| has_run(line) == Some(true));
+    for (key, positions) in source.units(|line| has_run(line).is_some()) {
+        let unit = lines.define(key, path, positions);
+        unit.ran_untraced = ran.remove(&key).into_iter().flatten().collect();
+        unit.file_digest = if key == source.top_level_key { source.digest } else { 0 };
+        unit.is_settled = true;
+    }
+}
+
+fn add_cases(incoming: &mut Contents, index: &Index, cases: Vec<(Option<FileId>, Case)>, state: u64) {
     // Where a report names no file, a title that only one file has tells it.
     let mut by_title = FxHashMap::default();
     for (id, test) in index.test_files() {
@@ -175,22 +191,23 @@ fn add_cases(incoming: &mut Measured, index: &Index, cases: Vec<(Option<FileId>,
     }
     for (file, cases) in by_file {
         let path = file.map_or("", |file| &index.file(file).path);
-        let digest = incoming.files.get(path).map_or(0, |version| version.digest);
-        record::add_results(incoming, path, digest, cases);
+        let digest = incoming.measured.files.get(path).map_or(0, |version| version.digest);
+        incoming.cases.add_results(path, digest, cases);
     }
 }
 
 /// A whole run replaces what was known of its functions; a partial one only adds what ran.
-fn overlay(measured: &mut Measured, functions: BTreeMap<u64, Coverage>, partial: bool) {
-    let missed = |key: &u64| !partial && functions.get(key).is_some_and(|coverage| !coverage.ran_untraced);
-    for test in measured.tests.values_mut() {
-        let before = test.functions.len();
-        test.functions.retain(|key| !missed(key));
-        test.is_exact &= test.functions.len() == before;
+fn overlay(measured: &mut Measured, functions: BTreeMap<Key, Coverage>, partial: bool) {
+    let is_missed = |key: Key| !partial && functions.get(&key).is_some_and(|coverage| !coverage.ran_untraced);
+    let missed: RoaringBitmap = measured.ids_where(|key, _| is_missed(key));
+    for test in measured.tests.values_mut().filter(|test| !test.functions.is_disjoint(&missed)) {
+        test.functions -= &missed;
+        test.outside_cases -= &missed;
+        (test.is_exact, test.cases_hold) = (false, false);
     }
-    measured.mutants.retain(|_, mutant| !missed(&mutant.owner));
-    for (key, coverage) in functions.into_iter().filter(|(_, coverage)| coverage.ran_untraced || !partial) {
-        let shared = measured.functions.get(&key).is_some_and(|old| old.shared);
-        measured.functions.insert(key, Coverage { shared, ..coverage });
+    measured.mutants.retain(|_, mutant| !is_missed(mutant.owner));
+    for (key, new) in functions.into_iter().filter(|(_, coverage)| coverage.ran_untraced || !partial) {
+        let old = measured.coverage_mut(key);
+        *old = Coverage { id: old.id, shared: old.shared, ..new };
     }
 }

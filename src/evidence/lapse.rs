@@ -4,12 +4,15 @@
 //! written: it is new or edited, or something that it loads, reads or runs has changed. Then nothing that it showed is
 //! known any more, and nothing is known of what it does not run.
 
+use std::sync::OnceLock;
+
+use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes::Changes;
-use super::measured::{Coverage, Judged, Key, Measured, Status, Traced};
+use super::measured::{Coverage, Judged, Key, Measured, Status, Traced, place_of};
 use super::model::Model;
-use super::selection::{NothingObserved, Reliability};
+use super::selection::{NothingObserved, Reliability, outdated_functions};
 use crate::analysis::calls::search::Reach;
 use crate::analysis::select::{Changed, Extent, Selection};
 use crate::analysis::trail::Trail;
@@ -20,37 +23,52 @@ use crate::scan::index::{FileId, FunctionId, Index};
 pub struct Lapse {
     /// The files whose text is new.
     edited_files: FxHashSet<FileId>,
+    /// The tests among them.
+    edited_tests: Suspects,
     /// The tests that may take another path than the one on record.
-    stale: Stale,
-    /// The same, for runs with a mutant, which may lead a test into code that it does not run otherwise.
-    stale_with_mutant: Stale,
+    stale: Suspects,
+    /// Those of them in which any case may do so, and not only the cases that ran an edited function.
+    stale_in_every_case: FxHashSet<FileId>,
+    /// The stale tests for runs with a mutant, which may lead a test into code that it does not run otherwise.
+    stale_with_mutant: Suspects,
     has_lost_tests: bool,
 }
 
 /// Some tests, and all that they may do now.
 #[derive(Default)]
-struct Stale {
+pub struct Suspects {
     tests: FxHashSet<FileId>,
-    runs: Option<Reach>,
-    loads: Option<Trail>,
+    runs: OnceLock<Reach>,
+    loads: OnceLock<Trail>,
 }
 
-impl Stale {
-    fn new(model: &Model, tests: FxHashSet<FileId>) -> Self {
-        if tests.is_empty() {
-            return Self::default();
+impl Suspects {
+    pub fn new(tests: FxHashSet<FileId>) -> Self {
+        Self { tests, ..Self::default() }
+    }
+
+    pub fn may_run(&self, model: &Model, function: FunctionId) -> bool {
+        if self.tests.is_empty() {
+            return false;
         }
-        let runs = model.calls().reach(tests.iter().copied(), true);
-        let loads = Trail::forward(model.imports(), tests.iter().copied(), |_| true);
-        Self { tests, runs: Some(runs), loads: Some(loads) }
+        let calls = model.calls();
+        calls.is_reached(
+            &model.index,
+            self.runs.get_or_init(|| calls.reach(self.tests.iter().copied(), true)),
+            function,
+        )
     }
 
-    fn may_run(&self, model: &Model, function: FunctionId) -> bool {
-        self.runs.as_ref().is_some_and(|runs| model.calls().is_reached(&model.index, runs, function))
+    pub fn may_load(&self, model: &Model, file: FileId) -> bool {
+        if self.tests.is_empty() {
+            return false;
+        }
+        let imports = model.imports();
+        self.loads.get_or_init(|| Trail::forward(imports, self.tests.iter().copied(), |_| true)).has(file.into())
     }
 }
 
-/// What a mutant is part of.
+/// What a mutant or a line is part of.
 #[derive(Clone, Copy)]
 pub enum Owner {
     Function(FunctionId),
@@ -65,32 +83,37 @@ impl Lapse {
             return Self::default();
         }
         // A trace tells exactly which tests ran a function, unless its result may have been shared between them.
-        let reliability = Reliability::of(measured, model);
+        let reliability = Reliability::of(measured);
         let (traceable, untraceable): (Vec<_>, Vec<_>) =
             changes.functions.iter().partition(|&&function| reliability.is_traced(model, function));
-        let mut stale = may_be_affected(model, &changes.whole_files, &untraceable);
+        let mut stale_in_every_case = may_be_affected(model, &changes.whole_files, &untraceable);
+        stale_in_every_case.extend(reliability.tests_beyond_the_scan(measured, model, &untraceable));
         let may_run_an_edit = may_be_affected(model, &[], &traceable);
-        stale.extend(reliability.tests_beyond_the_scan(measured, model, &untraceable));
 
-        let current: FxHashSet<_> = model.keys().iter().collect();
+        let outdated = outdated_functions(measured, model);
+        let disturbed = changed_for_every_case(measured, model, &changes, &untraceable);
+        let mut stale = FxHashSet::default();
         for (test, file) in index.runnable() {
             let traced = measured.tests.get(&*file.path);
-            let has_met_a_change = traced.is_some_and(|traced| {
-                traced.functions.iter().any(|key| !current.contains(key) || changes.keys_in_whole_files.contains(key))
-                    || traced.reads.iter().any(|path| changes.whole_files.binary_search(path).is_ok())
-            });
-            if has_met_a_change || (may_run_an_edit.contains(&test) && !traced.is_some_and(|traced| traced.is_exact)) {
+            let has_run = |functions: &RoaringBitmap| traced.is_some_and(|it| !it.functions.is_disjoint(functions));
+            let mut reads = traced.iter().flat_map(|traced| &traced.reads);
+            if has_run(&disturbed) || reads.any(|path| changes.whole_files.binary_search(path).is_ok()) {
+                stale_in_every_case.insert(test);
+            }
+            if has_run(&outdated) || (may_run_an_edit.contains(&test) && !traced.is_some_and(|it| it.is_exact)) {
                 stale.insert(test);
             }
         }
-        let with_mutant = match measured.mutants.is_empty() {
-            true => FxHashSet::default(),
-            false => stale.union(&may_run_an_edit).copied().collect(),
-        };
+        stale.extend(&stale_in_every_case);
+        let edited_files: FxHashSet<_> = changes.whole_files.iter().filter_map(|path| index.find(path)).collect();
         Self {
-            edited_files: changes.whole_files.iter().filter_map(|path| index.find(path)).collect(),
-            stale: Stale::new(model, stale),
-            stale_with_mutant: Stale::new(model, with_mutant),
+            edited_tests: Suspects::new(
+                edited_files.iter().copied().filter(|&it| index.file(it).is_runnable()).collect(),
+            ),
+            edited_files,
+            stale_with_mutant: Suspects::new(stale.union(&may_run_an_edit).copied().collect()),
+            stale: Suspects::new(stale),
+            stale_in_every_case,
             has_lost_tests: changes.has_deleted_files,
         }
     }
@@ -100,27 +123,34 @@ impl Lapse {
         !traced.has_lapsed && traced.digest == index.file(test).facts.digest && !self.stale.tests.contains(&test)
     }
 
-    /// The functions that traced tests still run: all on a trace that holds, and of any other, those which the
-    /// unedited test calls itself.
-    pub fn still_run(&self, measured: &Measured, model: &Model) -> FxHashSet<Key> {
-        let (index, mut keys, mut doubted) = (&*model.index, FxHashSet::default(), FxHashMap::<_, Vec<_>>::default());
+    /// Whether that is so for each of its cases that passed, and that ran no function which has been edited since.
+    pub fn cases_hold(&self, index: &Index, test: FileId, traced: &Traced) -> bool {
+        traced.cases_hold && traced.digest == index.file(test).facts.digest && !self.stale_in_every_case.contains(&test)
+    }
+
+    /// The ids of the functions that traced tests still run: all on a trace that holds, and of any other, those which
+    /// the unedited test calls itself.
+    pub fn still_run(&self, measured: &Measured, model: &Model) -> RoaringBitmap {
+        let (index, mut ids, mut doubted_ids) = (&*model.index, RoaringBitmap::new(), RoaringBitmap::new());
+        let mut doubted_traces = FxHashMap::default();
         for (path, traced) in &measured.tests {
             let Some(test) = is_current(index, path, traced.digest) else { continue };
             if self.trace_holds(index, test, traced) {
-                keys.extend(&traced.functions);
-                continue;
-            }
-            for &key in &traced.functions {
-                doubted.entry(key).or_default().push(test);
-            }
-        }
-        for (function, key) in model.index.function_ids().zip(model.keys()) {
-            let Some(tests) = doubted.get(key).filter(|_| !keys.contains(key)) else { continue };
-            if model.calls().callers(index, function).iter().any(|caller| tests.contains(&caller.file)) {
-                keys.insert(*key);
+                ids |= &traced.functions;
+            } else {
+                doubted_ids |= &traced.functions;
+                doubted_traces.insert(test, &traced.functions);
             }
         }
-        keys
+        doubted_ids -= &ids;
+        for (function, &key) in index.function_ids().zip(model.keys()) {
+            let Some(id) = measured.id_of(key).filter(|&id| doubted_ids.contains(id)) else { continue };
+            let has_run_it = |test: FileId| doubted_traces.get(&test).is_some_and(|functions| functions.contains(id));
+            if model.calls().callers(index, function).iter().any(|caller| has_run_it(caller.file)) {
+                ids.insert(id);
+            }
+        }
+        ids
     }
 
     /// Whether a function still runs, when it is not known under which test it did.
@@ -141,6 +171,16 @@ impl Lapse {
         !self.stale.may_run(model, function)
     }
 
+    /// Whether the lines that no test ran are still run by none. The lines of code that still runs belong to its text,
+    /// so only a new or edited test puts them in doubt.
+    pub fn missed_lines_hold(&self, model: &Model, owner: Owner, still_runs: bool) -> bool {
+        let suspects = if still_runs { &self.edited_tests } else { &self.stale };
+        match owner {
+            Owner::Function(function) => !suspects.may_run(model, function),
+            Owner::File(file) => !suspects.may_load(model, file),
+        }
+    }
+
     /// A kill holds as long as its killer does. That no test catches a mutant holds as long as all tests do that may.
     pub fn verdict_holds(&self, model: &Model, owner: Owner, judged: &Judged) -> bool {
         let stale = &self.stale_with_mutant;
@@ -149,10 +189,8 @@ impl Lapse {
         };
         let may_be_met = match owner {
             Owner::Function(function) if !judged.is_in_signature => stale.may_run(model, function),
-            Owner::Function(function) => {
-                stale.loads.as_ref().is_some_and(|it| it.has(model.index.file_of(function).into()))
-            }
-            Owner::File(file) => stale.loads.as_ref().is_some_and(|loads| loads.has(file.into())),
+            Owner::Function(function) => stale.may_load(model, model.index.file_of(function)),
+            Owner::File(file) => stale.may_load(model, file),
         };
         match judged.status {
             Status::NotRun => false,
@@ -162,6 +200,22 @@ impl Lapse {
             Status::Survived | Status::Uncovered => !may_be_met && judged.tests.iter().all(holds),
         }
     }
+}
+
+/// The ids of the functions whose change concerns every case of a test that ran them, as it is more than an edit of a
+/// function that traces account for.
+fn changed_for_every_case(
+    measured: &Measured,
+    model: &Model,
+    changes: &Changes,
+    untraceable: &[FunctionId],
+) -> RoaringBitmap {
+    let places: FxHashSet<_> = untraceable.iter().map(|&function| place_of(&model.index, function)).collect();
+    let mut keys = changes.keys_in_whole_files.clone();
+    for version in changes.whole_files.iter().filter_map(|path| measured.files.get(path)) {
+        keys.extend(&version.functions);
+    }
+    measured.ids_where(|key, coverage| keys.contains(&key) || places.contains(&coverage.place))
 }
 
 /// The tests that `affected` would name for these changes if nothing had been measured.

@@ -1,11 +1,14 @@
-//! All that was measured, as the store keeps it. Evidence belongs to texts, by their hashes, and never to lines.
+//! All that was measured, as the store keeps it. Evidence belongs to texts, by their hashes, and not to line numbers.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Not;
 
+use compact_str::CompactString;
+use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::cases::Cases;
+use super::lines::Lines;
 use crate::scan::facts::{Facts, Function};
 use crate::scan::index::{FunctionId, Index};
 
@@ -15,20 +18,32 @@ pub type Key = u64;
 /// A hash of all the project's code at one time.
 pub type State = u64;
 
+/// All of a store.
+#[derive(Clone, Default, PartialEq)]
+pub struct Contents {
+    pub measured: Measured,
+    pub cases: Cases,
+    pub lines: Lines,
+}
+
+/// The part of a store that every answer needs.
 #[derive(Clone, Default, PartialEq)]
 pub struct Measured {
-    /// By path, the code, the settings and the data that tests read, as they were when the store was last written. What differs from it is new or edited.
+    /// By path, the code, the settings and the data that tests read, as they were when the store was last written.
+    /// What differs from it is new or edited.
     pub files: BTreeMap<String, Version>,
+    /// By path, one hash for all the code directly in a folder whose files are not noted one by one.
+    pub folders: BTreeMap<String, u64>,
     pub functions: BTreeMap<Key, Coverage>,
+    /// No id is given out twice.
+    pub next_function_id: u32,
     /// By path.
     pub tests: BTreeMap<String, Traced>,
-    /// By path, empty if unknown.
-    pub results: BTreeMap<String, Results>,
     /// By a hash of the function's key and of the change.
     pub mutants: BTreeMap<u64, Judged>,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Version {
     pub digest: u64,
     /// Of a source: the hash of its text outside functions, and the keys of its functions, sorted.
@@ -36,69 +51,56 @@ pub struct Version {
     pub functions: Vec<Key>,
 }
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Coverage {
+    /// Stands for this text of the function in the store's sets.
+    pub id: u32,
     /// A hash of its file and name, which every text of the function shares.
     pub place: u64,
+    /// Its file and qualified name, for those who query the store.
+    pub file: Box<str>,
+    pub name: CompactString,
     /// It ran, under tests that are not known.
     pub ran_untraced: bool,
     /// It ran on import or in a long-lived fixture, where any test may rely on it.
     pub shared: bool,
     pub never_ran: bool,
     /// It may have run where that cannot be seen, or it ran under unknown tests before the latest changes.
-    #[serde(skip_serializing_if = "Not::not")]
     pub may_have_run: bool,
     /// Imports and calls led to it from a test when the store was last written.
-    #[serde(skip_serializing_if = "Not::not")]
     pub was_reached: bool,
-    /// The code in which a run last watched it, and when.
+    /// The code in which a run last saw it, and when.
     pub state: State,
-    pub at: String,
+    pub at: CompactString,
 }
 
 /// What one text of a test file ran.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Traced {
     pub digest: u64,
     pub state: State,
     pub at: String,
-    /// Sorted.
-    pub functions: Vec<Key>,
+    /// The ids of the functions.
+    pub functions: RoaringBitmap,
     /// All of its cases ran to their end.
     pub is_complete: bool,
     /// `functions` is all that it would run now.
     pub is_exact: bool,
     /// Something that it loads, reads or runs has changed since.
-    #[serde(skip_serializing_if = "Not::not")]
     pub has_lapsed: bool,
     /// A run of all tests showed that its runner finds none in it.
-    #[serde(skip_serializing_if = "Not::not")]
     pub is_uncollected: bool,
     /// The files of data that it opened.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub reads: BTreeSet<String>,
     /// The user's own command, if that ran it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<Vec<String>>,
-}
-
-/// The latest outcome of each case of a test file.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Results {
-    pub digest: u64,
-    pub cases: BTreeMap<String, CaseResult>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct CaseResult {
-    pub outcome: Outcome,
-    pub seconds: f64,
-    pub state: State,
-    pub at: String,
-    /// It has both passed and failed on the same code.
-    pub is_flaky: bool,
+    /// The ids of its cases, and of those among them that failed and so stopped short.
+    pub cases: RoaringBitmap,
+    pub failed_cases: RoaringBitmap,
+    /// Those of `functions` that ran outside any case, so that every case may rely on them.
+    pub outside_cases: RoaringBitmap,
+    /// Each case that passed would run the same again, unless it ran a function that has been edited since.
+    pub cases_hold: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -120,15 +122,15 @@ pub enum Status {
 }
 
 /// A mutant's verdict.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 pub struct Judged {
     /// Its function; outside functions, the digest of its file.
     pub owner: Key,
     /// Outside functions, the path of its file.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub file: Option<String>,
     /// It is in a default argument, which may be evaluated though the function is never called.
-    #[serde(default, skip_serializing_if = "Not::not")]
+    #[serde(default)]
     pub is_in_signature: bool,
     /// How many mutants the owner has.
     pub siblings: usize,
@@ -146,14 +148,35 @@ pub struct Judged {
 }
 
 impl Measured {
-    /// The files of which a run reported cases.
-    pub fn files_with_cases(&self) -> impl Iterator<Item = &str> {
-        let has_cases = |path: &&String| self.results.get(*path).is_some_and(|results| !results.cases.is_empty());
-        self.tests.keys().filter(has_cases).map(String::as_str)
+    /// The record of one text of a function. If there is none, it is made.
+    pub fn coverage_mut(&mut self, key: Key) -> &mut Coverage {
+        self.functions.entry(key).or_insert_with(|| {
+            self.next_function_id += 1;
+            Coverage { id: self.next_function_id - 1, ..Coverage::default() }
+        })
+    }
+
+    pub fn id_of(&self, key: Key) -> Option<u32> {
+        self.functions.get(&key).map(|coverage| coverage.id)
+    }
+
+    /// The ids of the functions that fit.
+    pub fn ids_where(&self, fits: impl Fn(Key, &Coverage) -> bool) -> RoaringBitmap {
+        let mut ids: Vec<_> = self.functions.iter().filter(|(key, it)| fits(**key, it)).map(|(_, it)| it.id).collect();
+        ids.sort_unstable();
+        ids.into_iter().collect()
     }
 }
 
 impl Coverage {
+    /// Says which function it is of.
+    pub fn describe(&mut self, path: &str, function: &Function) -> &mut Self {
+        if self.name.is_empty() {
+            (self.place, self.file, self.name) = (place(path, function), path.into(), function.qualified_name.clone());
+        }
+        self
+    }
+
     /// Whether `gapscan run` watched it. A report says only what ran.
     pub fn was_watched(&self) -> bool {
         self.state != 0
@@ -173,18 +196,6 @@ impl Judged {
 impl Status {
     pub fn is_caught(self) -> bool {
         matches!(self, Self::Killed | Self::Timeout)
-    }
-}
-
-impl Results {
-    /// Keeps the later of two outcomes.
-    pub fn add(&mut self, name: String, mut new: CaseResult) {
-        if let Some(old) = self.cases.get(&name) {
-            let differs = old.outcome != new.outcome && old.outcome.min(new.outcome) != Outcome::Skipped;
-            let is_flaky = old.is_flaky || new.is_flaky || (differs && old.state == new.state);
-            new = CaseResult { is_flaky, ..if old.at > new.at { old.clone() } else { new } };
-        }
-        self.cases.insert(name, new);
     }
 }
 

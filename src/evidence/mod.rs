@@ -1,12 +1,16 @@
 //! What was measured, and where it is kept.
 
+pub mod cases;
 pub mod changes;
 pub mod diff;
+mod folders;
 pub mod fresh;
 pub mod ingest;
 pub mod lapse;
+pub mod lines;
 pub mod links;
 pub mod measured;
+mod merge;
 pub mod model;
 pub mod record;
 pub mod reports;
@@ -15,6 +19,7 @@ pub mod shard;
 pub mod snapshot;
 pub mod store;
 pub mod tally;
+mod unsettled;
 pub mod verdicts;
 
 /// The present, in ISO 8601 UTC with milliseconds.

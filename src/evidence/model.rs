@@ -1,23 +1,27 @@
 //! Everything that is known about a project. It works each part out when it is first asked for.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
 
+use super::cases::{CaseMap, Overview};
 use super::fresh::{self, Fresh};
 use super::lapse::Lapse;
+use super::lines::FreshLines;
 use super::links::Links;
 use super::measured::{Key, Measured};
+use super::selection::{self, Reliability};
 use super::snapshot::{self, Run};
-use super::store;
+use super::store::{self, Details, Opened};
 use super::verdicts::Verdicts;
 use crate::analysis::Analysis;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::calls::search::Reach;
 use crate::analysis::imports::ImportGraph;
 use crate::analysis::select::{Changed, Selection};
-use crate::scan::index::Index;
+use crate::scan::index::{FunctionId, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::rules::Rules;
 
@@ -27,7 +31,11 @@ pub struct Model {
     /// What follows from the code alone. It is shared with the models of the same code and other evidence.
     pub analysis: Arc<Analysis>,
     keys: Arc<OnceLock<Vec<Key>>>,
+    behind_caches: Arc<OnceLock<Reach>>,
     links: OnceLock<Links>,
+    reliability: OnceLock<Reliability>,
+    lines: OnceLock<FreshLines>,
+    case_map: OnceLock<CaseMap>,
     lapse: OnceLock<Lapse>,
     fresh: OnceLock<Fresh>,
     verdicts: OnceLock<Verdicts>,
@@ -36,7 +44,7 @@ pub struct Model {
 /// What the project's two stores hold.
 pub struct Stored {
     pub runs: Result<Vec<Run>, String>,
-    pub measured: Measured,
+    pub evidence: Opened,
     /// Why the evidence store cannot be read.
     pub problem: Option<String>,
 }
@@ -44,13 +52,19 @@ pub struct Stored {
 impl Stored {
     /// A store that cannot be read becomes a diagnostic, and the answer is inferred.
     pub fn read(root: &Path, rules: Rules) -> Self {
-        let measured = if rules.policy().uses_store { store::read(&store::path(root)) } else { Ok(Default::default()) };
-        let problem = measured.as_ref().err().map(|error| format!("is not used: {error:#}"));
+        let opened = if rules.policy().uses_store { store::open(&store::path(root)) } else { Ok(Default::default()) };
+        let problem = opened.as_ref().err().map(|error| format!("is not used: {error:#}"));
         Self {
             runs: snapshot::runs(root).map_err(|error| format!("{error:#}")),
-            measured: measured.unwrap_or_default(),
+            evidence: opened.unwrap_or_default(),
             problem,
         }
+    }
+
+    /// The files of which a run reported cases.
+    pub fn files_with_cases(&self) -> impl Iterator<Item = &str> {
+        let has_cases = |path: &&String| self.evidence.results.get(*path).is_some_and(|it| it.tally.total() > 0);
+        self.evidence.measured.tests.keys().filter(has_cases).map(String::as_str)
     }
 }
 
@@ -61,7 +75,11 @@ impl Model {
             index,
             stored,
             keys: Arc::default(),
+            behind_caches: Arc::default(),
             links: OnceLock::new(),
+            reliability: OnceLock::new(),
+            lines: OnceLock::new(),
+            case_map: OnceLock::new(),
             lapse: OnceLock::new(),
             fresh: OnceLock::new(),
             verdicts: OnceLock::new(),
@@ -73,6 +91,7 @@ impl Model {
         Self {
             analysis: Arc::clone(&self.analysis),
             keys: Arc::clone(&self.keys),
+            behind_caches: Arc::clone(&self.behind_caches),
             ..Self::new(Arc::clone(&self.index), stored)
         }
     }
@@ -87,7 +106,34 @@ impl Model {
     }
 
     pub fn measured(&self) -> &Measured {
-        &self.stored.measured
+        &self.stored.evidence.measured
+    }
+
+    /// By path, empty if unknown.
+    pub fn results(&self) -> &BTreeMap<String, Overview> {
+        &self.stored.evidence.results
+    }
+
+    pub fn details(&self) -> &Details {
+        &self.stored.evidence.details
+    }
+
+    pub fn lines(&self) -> &FreshLines {
+        self.lines.get_or_init(|| FreshLines::of(self))
+    }
+
+    pub fn case_map(&self) -> &CaseMap {
+        self.case_map.get_or_init(|| CaseMap::read(self))
+    }
+
+    pub fn reliability(&self) -> &Reliability {
+        self.reliability.get_or_init(|| Reliability::of(self.measured()))
+    }
+
+    /// Whether it may run within a function that keeps its result, so that only the first test to ask runs it.
+    pub fn is_behind_cache(&self, function: FunctionId) -> bool {
+        let reach = self.behind_caches.get_or_init(|| selection::behind_caches(self));
+        self.calls().is_reached(&self.index, reach, function)
     }
 
     pub fn store_problem(&self) -> Option<&str> {

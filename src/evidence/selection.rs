@@ -1,11 +1,12 @@
 //! The map of which tests ran which functions, as far as it still holds.
 
+use roaring::RoaringBitmap;
 use rustc_hash::FxHashSet;
 
-use super::measured::{Key, Measured, Traced, place_of};
+use super::measured::{Measured, Traced, place_of};
 use super::model::Model;
 use crate::analysis::calls::search::Reach;
-use crate::analysis::select::{Changed, Extent, Observations};
+use crate::analysis::select::{Changed, Concerned, Extent, Observations};
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, FunctionId, Index};
 
@@ -21,11 +22,13 @@ impl Observations for NothingObserved {
         Vec::new()
     }
 
-    fn tests_of(&self, _: &[FunctionId]) -> Option<Vec<FileId>> {
+    fn tests_of(&self, _: &[FunctionId]) -> Option<Concerned> {
         None
     }
 
-    fn drop_certain(&self, _: &[FunctionId], _: &mut Vec<FileId>) {}
+    fn narrow(&self, _: &[FunctionId], suspects: Vec<FileId>) -> Concerned {
+        Concerned::whole(suspects)
+    }
 }
 
 impl Observations for Model {
@@ -46,28 +49,27 @@ impl Observations for Model {
     }
 
     /// As measured, and as inferred where that cannot be relied on.
-    fn tests_of(&self, functions: &[FunctionId]) -> Option<Vec<FileId>> {
+    fn tests_of(&self, functions: &[FunctionId]) -> Option<Concerned> {
         let (index, measured) = (&self.index, self.measured());
         if measured.tests.is_empty() {
             return None;
         }
-        let reliability = Reliability::of(measured, self);
+        let reliability = self.reliability();
         let (traced, untraced): (Vec<_>, Vec<_>) = functions.iter().partition(|&&it| reliability.is_traced(self, it));
-        let mut tests = tests_that_ran(self, functions);
-        tests.extend(self.calls().tests_reaching(index, &untraced));
-        tests.extend(reliability.tests_beyond_the_scan(measured, self, &untraced));
-        tests.extend(self.calls().tests_reaching(index, &traced).into_iter().filter(|&it| !has_exact_trace(self, it)));
-        Some(tests)
+        let mut whole = tests_that_ran(self, &untraced);
+        whole.extend(self.calls().tests_reaching(index, &untraced));
+        whole.extend(reliability.tests_beyond_the_scan(measured, self, &untraced));
+        let mut in_part = tests_that_ran(self, &traced);
+        in_part.extend(self.narrow(&traced, self.calls().tests_reaching(index, &traced)).in_part);
+        Some(Concerned { whole, in_part })
     }
 
-    fn drop_certain(&self, functions: &[FunctionId], tests: &mut Vec<FileId>) {
-        if self.measured().tests.is_empty() {
-            return;
+    fn narrow(&self, functions: &[FunctionId], mut suspects: Vec<FileId>) -> Concerned {
+        if self.measured().tests.is_empty() || !functions.iter().all(|&it| self.reliability().is_traced(self, it)) {
+            return Concerned::whole(suspects);
         }
-        let reliability = Reliability::of(self.measured(), self);
-        if functions.iter().all(|&function| reliability.is_traced(self, function)) {
-            tests.retain(|&test| !has_exact_trace(self, test));
-        }
+        suspects.retain(|&test| !has_exact_trace(self, test));
+        Concerned { whole: Vec::new(), in_part: suspects }
     }
 }
 
@@ -78,13 +80,23 @@ fn tests_where(model: &Model, is_wanted: impl Fn(&Traced) -> bool) -> Vec<FileId
 
 /// The tests that ran one of these functions, in this or an earlier text.
 fn tests_that_ran(model: &Model, functions: &[FunctionId]) -> Vec<FileId> {
-    if model.measured().tests.is_empty() {
+    if model.measured().tests.is_empty() || functions.is_empty() {
         return Vec::new();
     }
+    let ids = ids_of_any_text(model, functions);
+    tests_where(model, |traced| !traced.functions.is_disjoint(&ids))
+}
+
+/// The ids under which the store knows these functions, in this or an earlier text.
+pub fn ids_of_any_text(model: &Model, functions: &[FunctionId]) -> RoaringBitmap {
     let places: FxHashSet<_> = functions.iter().map(|&function| place_of(&model.index, function)).collect();
-    let texts = model.measured().functions.iter().filter(|(_, coverage)| places.contains(&coverage.place));
-    let keys: FxHashSet<Key> = texts.map(|(&key, _)| key).collect();
-    tests_where(model, |traced| traced.functions.iter().any(|key| keys.contains(key)))
+    model.measured().ids_where(|_, coverage| places.contains(&coverage.place))
+}
+
+/// The ids of the texts of functions that the project no longer has.
+pub fn outdated_functions(measured: &Measured, model: &Model) -> RoaringBitmap {
+    let current: FxHashSet<_> = model.keys().iter().collect();
+    measured.ids_where(|key, _| !current.contains(&key))
 }
 
 fn has_exact_trace(model: &Model, test: FileId) -> bool {
@@ -98,11 +110,10 @@ pub struct Reliability {
     watched: FxHashSet<u64>,
     /// Those that ran under an unknown test, or once for many.
     shared: FxHashSet<u64>,
-    behind_caches: Reach,
 }
 
 impl Reliability {
-    pub fn of(measured: &Measured, model: &Model) -> Self {
+    pub fn of(measured: &Measured) -> Self {
         let (mut watched, mut shared) = (FxHashSet::default(), FxHashSet::default());
         for coverage in measured.functions.values() {
             watched.insert(coverage.place);
@@ -110,14 +121,12 @@ impl Reliability {
                 shared.insert(coverage.place);
             }
         }
-        Self { watched, shared, behind_caches: cached(model) }
+        Self { watched, shared }
     }
 
     pub fn is_traced(&self, model: &Model, function: FunctionId) -> bool {
         let place = place_of(&model.index, function);
-        self.watched.contains(&place)
-            && !self.shared.contains(&place)
-            && !model.calls().is_reached(&model.index, &self.behind_caches, function)
+        self.watched.contains(&place) && !self.shared.contains(&place) && !model.is_behind_cache(function)
     }
 
     /// If one of `functions` ran for no test in particular, and no calls lead to it, any test may depend on it.
@@ -138,13 +147,8 @@ impl Reliability {
 }
 
 /// What may run within a function that keeps its result, which only the first test to ask sees.
-fn cached(model: &Model) -> Reach {
+pub fn behind_caches(model: &Model) -> Reach {
     let index = &model.index;
     let caching: Vec<_> = index.function_ids().filter(|&function| index.function(function).1.memoizes).collect();
     model.calls().reach_within(index, &caching, model.reach())
-}
-
-pub fn behind_caches(model: &Model) -> impl Fn(FunctionId) -> bool {
-    let reach = cached(model);
-    move |function| model.calls().is_reached(&model.index, &reach, function)
 }

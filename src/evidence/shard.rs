@@ -72,8 +72,10 @@ impl Durations {
             if !bytes.starts_with(store::MAGIC) {
                 return Ok(serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)?);
             }
-            let results = store::read(path)?.results.into_iter();
-            anyhow::Ok(results.map(|(path, it)| (path, it.cases.values().map(|case| case.seconds).sum())).collect())
+            let results = store::read(path)?.cases.results.into_iter();
+            anyhow::Ok(
+                results.map(|(path, it)| (path, it.cases.values().map(|case| case.result.seconds).sum())).collect(),
+            )
         };
         let cure = "give an evidence.db, or a JSON object of test files and their seconds";
         read().map(Self).with_context(|| format!("cannot read durations from {}; {cure}", path.display()))

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::measured::Outcome;
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     pub passed: usize,
     pub failed: usize,
@@ -12,6 +12,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn total(self) -> usize {
+        self.passed + self.failed + self.skipped
+    }
+
     pub fn count(&mut self, outcome: Outcome) {
         *match outcome {
             Outcome::Passed => &mut self.passed,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::work::{EVENTS, Work};
 use crate::evidence::measured::Outcome;
+use crate::scan::index::{FileId, Index};
 use crate::workspace::paths;
 
 /// A `test` is a test file, in the baseline of a runner of single cases `FILE::CASE`, and empty if unknown.
@@ -109,18 +110,29 @@ pub struct Ran {
 }
 
 /// A place in a source as one number: the file's place in the list `sources`, times 2^24, plus a position in the file.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 pub struct Mark(u64);
 
 impl Mark {
     const POSITION_BITS: u32 = 24;
 
-    pub fn file_number(self) -> usize {
-        (self.0 >> Self::POSITION_BITS) as usize
+    pub fn new(file: FileId, position: u32) -> Self {
+        Self(((file.index() as u64) << Self::POSITION_BITS) + u64::from(position))
+    }
+
+    pub fn file(self, index: &Index) -> Option<FileId> {
+        let number = (self.0 >> Self::POSITION_BITS) as usize;
+        (number < index.files.len()).then(|| FileId::new(number))
     }
 
     pub fn position(self) -> u32 {
         (self.0 % (1 << Self::POSITION_BITS)) as u32
+    }
+}
+
+impl From<Mark> for u64 {
+    fn from(mark: Mark) -> Self {
+        mark.0
     }
 }
 

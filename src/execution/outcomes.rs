@@ -32,6 +32,8 @@ struct FileReport {
     has_ended: bool,
     is_left_alone: bool,
     has_failed: bool,
+    /// Setting some of its cases up or tearing them down failed, so they may not have been reported.
+    has_failed_around_cases: bool,
     /// It failed as a whole, so that its cases did not run.
     is_broken: bool,
 }
@@ -77,6 +79,7 @@ impl Outcomes {
             }
             Event::Case(case) => self.add_case(case),
             Event::FailedAround { file, name } => {
+                self.files.entry(file.clone()).or_default().has_failed_around_cases = true;
                 if !self.files.get(&file).is_some_and(|report| report.reported.contains(&name) && report.has_failed) {
                     self.add_case(Case { file, name, outcome: Outcome::Failed, seconds: 0.0 });
                 }
@@ -109,6 +112,10 @@ impl Outcomes {
 
     pub fn has_failed(&self, path: &str) -> bool {
         self.files.get(path).is_some_and(|report| report.has_failed)
+    }
+
+    pub fn has_failed_around_cases(&self, path: &str) -> bool {
+        self.files.get(path).is_some_and(|report| report.has_failed_around_cases)
     }
 
     /// Whether a runner that gapscan understands spoke at all. Others give only their exit status.

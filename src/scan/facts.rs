@@ -23,6 +23,8 @@ pub struct Facts {
     pub is_framework_settings: bool,
     /// It has doctests, or vitest's in-source tests.
     pub has_inline_tests: bool,
+    /// Why all of a source is excluded, if it is.
+    pub excluded: Option<Excluded>,
     /// A hash of the text, the same for any line ending.
     pub digest: u64,
     /// A hash of the code that is in no function.

@@ -43,6 +43,9 @@ pub struct Conditions {
     /// Fail if less than this percentage of the functions is tested
     #[arg(long, value_name = "N")]
     pub min_tested: Option<f64>,
+    /// With --since, fail if less than this percentage of the changed lines ran, or if changed code is unmeasured
+    #[arg(long, value_name = "N")]
+    pub min_diff_coverage: Option<f64>,
     /// Fail if gapproof's score is below this
     #[arg(long, value_name = "N")]
     pub min_score: Option<f64>,
@@ -67,6 +70,7 @@ impl Conditions {
             since: self.since.or(configured.since.clone()),
             strict: self.strict || configured.strict,
             min_tested: self.min_tested.or(configured.min_tested),
+            min_diff_coverage: self.min_diff_coverage.or(configured.min_diff_coverage),
             min_score: self.min_score.or(configured.min_score),
             max_gaps: self.max_gaps.or(configured.max_gaps),
             max_survivors: self.max_survivors.or(configured.max_survivors),

@@ -1,23 +1,19 @@
 //! The tests for changes that stay within the bodies of functions.
 
 use super::starts::Starts;
-use super::{Extent, Inputs, reasons};
+use super::{Concerned, Inputs, changed_bodies, reasons};
 use crate::analysis::imports::{Edge, ImportGraph, Why};
 use crate::analysis::trail::Trail;
 use crate::scan::index::FileId;
 
-pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Vec<FileId> {
+pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Concerned {
     let Inputs { analysis, index, observed, changed, .. } = inputs;
-    let mut functions = Vec::new();
-    for extent in changed.values() {
-        if let Extent::Bodies(in_file) = extent {
-            functions.extend_from_slice(in_file);
-        }
-    }
+    let functions = changed_bodies(changed);
     if functions.is_empty() {
-        return Vec::new();
+        return Concerned::default();
     }
-    let mut tests = observed.tests_of(&functions).unwrap_or_else(|| analysis.calls().tests_reaching(index, &functions));
+    let inferred = || Concerned::whole(analysis.calls().tests_reaching(index, &functions));
+    let mut tests = observed.tests_of(&functions).unwrap_or_else(inferred);
 
     // Calls cannot be followed into a process, through an import that did not resolve, or to a file that is read.
     // From there on, imports decide.
@@ -26,8 +22,9 @@ pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Vec<
     reasons.extend(reasons::of_edges(index, graph, &unfollowed));
     let files = unfollowed.iter().map(|edge| edge.node).chain(starts.namers_of_bodies.iter().map(|&file| file.into()));
     let dependents = Trail::backward(graph, files, Why::is_certain).found;
-    tests.extend(dependents.iter().filter_map(|node| node.as_code(index)));
-    tests.retain(|&file| index.file(file).is_runnable());
+    tests.whole.extend(dependents.iter().filter_map(|node| node.as_code(index)));
+    tests.whole.retain(|&file| index.file(file).is_runnable());
+    tests.in_part.retain(|&file| index.file(file).is_runnable());
     tests
 }
 

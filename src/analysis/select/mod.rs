@@ -15,7 +15,7 @@ mod starts;
 mod unknown;
 mod widening;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Analysis;
 use super::imports::{ImportGraph, Why};
@@ -34,16 +34,50 @@ pub enum Extent {
     Bodies(Vec<FunctionId>),
 }
 
+/// The functions of which only the bodies changed.
+pub fn changed_bodies(changed: &Changed) -> Vec<FunctionId> {
+    let mut functions = Vec::new();
+    for extent in changed.values() {
+        if let Extent::Bodies(in_file) = extent {
+            functions.extend_from_slice(in_file);
+        }
+    }
+    functions
+}
+
+/// The tests that a change concerns.
+#[derive(Default)]
+pub struct Concerned {
+    pub whole: Vec<FileId>,
+    /// Those in which it concerns only the cases that run a changed function.
+    pub in_part: Vec<FileId>,
+}
+
+impl Concerned {
+    pub fn whole(tests: Vec<FileId>) -> Self {
+        Self { whole: tests, in_part: Vec::new() }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.whole.is_empty() && self.in_part.is_empty()
+    }
+
+    fn add(&mut self, mut more: Self) {
+        self.whole.append(&mut more.whole);
+        self.in_part.append(&mut more.in_part);
+    }
+}
+
 /// What runs of the tests have shown, which may narrow or widen what the code alone suggests.
 pub trait Observations {
     /// The tests that ran or read a file that changed as a whole.
     fn tests_that_used(&self, changed: &Changed) -> Vec<FileId>;
 
     /// The tests that a change to these functions' bodies concerns, if anything was measured.
-    fn tests_of(&self, functions: &[FunctionId]) -> Option<Vec<FileId>>;
+    fn tests_of(&self, functions: &[FunctionId]) -> Option<Concerned>;
 
-    /// Leaves out the tests of which it is known for certain whether they run these functions.
-    fn drop_certain(&self, functions: &[FunctionId], tests: &mut Vec<FileId>);
+    /// Leaves out the suspects of which it is known for certain whether they run these functions.
+    fn narrow(&self, functions: &[FunctionId], suspects: Vec<FileId>) -> Concerned;
 
     /// Whether a changed file is on the disk. The index cannot tell a deleted file from one that is ignored.
     fn exists(&self, index: &Index, path: &str) -> bool;
@@ -57,6 +91,8 @@ pub struct Selection<'m> {
     trail: Trail,
     /// Sorted.
     pub tests: Vec<FileId>,
+    /// Those of them in which only the cases that run a changed function are concerned. Sorted.
+    pub in_part: Vec<FileId>,
     pub reasons: Vec<String>,
 }
 
@@ -94,22 +130,24 @@ impl<'m> Selection<'m> {
         let starts = Starts::find(inputs, &mut reasons);
         let trail = Trail::backward(graph, starts.nodes.iter().copied(), |_| true);
         reasons.extend(reasons::of_assumptions(index, graph, &trail));
-        let mut tests: Vec<_> = trail.found.iter().filter_map(|node| node.as_test(index)).collect();
-        tests.extend(bodies::tests(inputs, &starts, &mut reasons));
-        tests.extend(measured_users(inputs, &trail, &mut reasons));
+        let mut concerned = Concerned::whole(trail.found.iter().filter_map(|node| node.as_test(index)).collect());
+        concerned.add(bodies::tests(inputs, &starts, &mut reasons));
+        concerned.whole.extend(measured_users(inputs, &trail, &mut reasons));
         for doubt in unknown::doubts(inputs, &starts) {
-            tests.extend(doubt.tests);
+            concerned.add(doubt.tests);
             reasons.push(doubt.reason);
         }
-        tests.sort_unstable();
-        tests.dedup();
+        let whole: BTreeSet<_> = concerned.whole.into_iter().collect();
+        let in_part = &concerned.in_part.into_iter().collect::<BTreeSet<_>>() - &whole;
+        let tests: Vec<_> = whole.union(&in_part).copied().collect();
 
         if tests.is_empty() && reasons.is_empty() {
             reasons.extend(reasons::of_nothing(index, changed));
         } else if !tests.is_empty() && tests.len() == index.runnable().count() && !starts.is_widened {
             reasons.push(reasons::of_everything(index, graph, changed, &trail));
         }
-        Self { analysis, own_graph, starts, trail, tests, reasons: reasons::capped(reasons) }
+        let in_part = in_part.into_iter().collect();
+        Self { analysis, own_graph, starts, trail, tests, in_part, reasons: reasons::capped(reasons) }
     }
 
     pub fn graph(&self) -> &ImportGraph {

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 
 use super::blind_spots::{BlindSpot, Scope};
 use super::starts::Starts;
-use super::{Extent, Inputs, all_tests};
+use super::{Concerned, Extent, Inputs, all_tests};
 use crate::analysis::imports::Why;
 use crate::analysis::trail::Trail;
-use crate::scan::index::{FileId, FunctionId, Index};
+use crate::scan::index::{FunctionId, Index};
 use crate::scan::syntax::Role;
 use crate::workspace::layout::kinds;
 
 /// The answer for code whose tests are not known: the tests that may be its own, if any, and why.
 pub struct Doubt {
-    pub tests: Vec<FileId>,
+    pub tests: Concerned,
     pub reason: String,
 }
 
@@ -43,7 +43,7 @@ fn doubts_of_files(inputs: Inputs, starts: &Starts) -> Vec<Doubt> {
         let Some(subject) = first_and_count(&paths) else { continue };
         doubts.push(match blind_spot {
             Some(spot) => tests_of_scope(inputs, scope, &format!("No test seems to load {subject}"), &spot),
-            None => Doubt { tests: Vec::new(), reason: format!("No test loads {subject}.") },
+            None => Doubt { tests: Concerned::default(), reason: format!("No test loads {subject}.") },
         });
     }
     doubts
@@ -101,11 +101,11 @@ fn doubt_of_functions(inputs: Inputs, scope: Scope, functions: &[FunctionId]) ->
     let mut doubt = match scope.blind_spot(index, graph) {
         Some(spot) => tests_of_scope(inputs, scope, &finding, &spot),
         None => Doubt {
-            tests: analysis.calls().tests_reaching_owners(index, functions),
+            tests: Concerned::whole(analysis.calls().tests_reaching_owners(index, functions)),
             reason: format!("{finding}, but a library may call a method, so the tests of its class are selected."),
         },
     };
-    observed.drop_certain(functions, &mut doubt.tests);
+    doubt.tests = observed.narrow(functions, doubt.tests.whole);
     if doubt.tests.is_empty() {
         doubt.reason = format!("{finding}.");
     }
@@ -122,7 +122,7 @@ fn tests_of_scope(Inputs { index, graph, .. }: Inputs, scope: Scope, finding: &s
     } else {
         format!("{finding}, but {}, so the tests of {package} are selected.", blind_spot.clause)
     };
-    Doubt { tests, reason }
+    Doubt { tests: Concerned::whole(tests), reason }
 }
 
 /// The first of some things, and how many more there are.

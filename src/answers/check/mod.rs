@@ -9,10 +9,11 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::coverage::{self, Coverage};
 use super::gaps::{self, Gap};
 use super::summary::{Summary, summary};
 use super::survivors::{Survivor, outside_functions, survivors};
-use super::{Project, View};
+use super::{Project, View, percentage};
 use crate::evidence::diff::Change;
 use crate::evidence::model::Model;
 use crate::scan::index::FunctionId;
@@ -33,6 +34,8 @@ pub struct Request {
     pub strict: bool,
     /// The least percentage of tested functions
     pub min_tested: Option<f64>,
+    /// The least percentage of the changed lines that tests ran; changed code that is unmeasured fails it
+    pub min_diff_coverage: Option<f64>,
     /// The least score, as gapproof counts it
     pub min_score: Option<f64>,
     /// The most gaps
@@ -52,6 +55,7 @@ impl Request {
             since: self.since.clone(),
             strict: self.strict,
             min_tested: self.min_tested,
+            min_diff_coverage: self.min_diff_coverage,
             min_score: self.min_score,
             max_gaps: self.max_gaps,
             max_survivors: self.max_survivors,
@@ -59,8 +63,8 @@ impl Request {
         };
         let index = &project.model.index;
         let mut conditions = given.or(&index.config.check, &index.root);
-        if self.or_uncommitted && conditions.is_empty() {
-            conditions.since = Some("HEAD".into());
+        if self.or_uncommitted && (conditions.is_empty() || conditions.min_diff_coverage.is_some()) {
+            conditions.since.get_or_insert("HEAD".into());
         }
         conditions
     }
@@ -76,6 +80,9 @@ pub struct Checked<'m> {
     pub warnings: Vec<Gap<'m>>,
     /// The surviving mutants, if they make it fail.
     pub survivors: Vec<Survivor<'m>>,
+    /// Which changed lines ran, if a condition asks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff_coverage: Option<Coverage<'m>>,
     /// The command that gives this result.
     pub reproduce: String,
     pub basis: String,
@@ -104,7 +111,7 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Checked<'m
         bail!("the evidence store {problem}");
     }
 
-    let Found { gaps, mut warnings, mut survivors, notice } = Found::in_view(view, &wanted)?;
+    let Found { gaps, mut warnings, mut survivors, diff_coverage, notice } = Found::in_view(view, &wanted)?;
     let of_gaps = gaps_condition(&wanted, gaps.len());
     let of_survivors = wanted.max_survivors.map(|most| survivors_condition(model, survivors.len(), most));
     let has_failed = |condition: &Option<Condition>| condition.as_ref().is_some_and(|condition| !condition.passed);
@@ -119,7 +126,8 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Checked<'m
     }
     let of_tested = wanted.min_tested.map(|least| tested_condition(&summary, least));
     let of_score = wanted.min_score.map(|least| score_condition(&summary, least));
-    let conditions: Vec<_> = [of_gaps, of_tested, of_score, of_survivors].into_iter().flatten().collect();
+    let of_lines = diff_coverage.as_ref().zip(wanted.min_diff_coverage).map(|(it, least)| lines_condition(it, least));
+    let conditions: Vec<_> = [of_gaps, of_lines, of_tested, of_score, of_survivors].into_iter().flatten().collect();
 
     let churn = Git::churn(&index.root);
     Ok(Checked {
@@ -128,6 +136,7 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Checked<'m
         failures: gaps::ranked(view, failures.into_iter(), &churn, None).gaps,
         warnings: gaps::ranked(view, warnings.into_iter(), &churn, None).gaps,
         survivors,
+        diff_coverage,
         reproduce: command(view, &wanted),
         basis: summary.basis(),
         notice,
@@ -141,6 +150,7 @@ struct Found<'m> {
     /// The inferred gaps in functions that the change touched but did not add. They fail only a strict check.
     warnings: Vec<FunctionId>,
     survivors: Vec<Survivor<'m>>,
+    diff_coverage: Option<Coverage<'m>>,
     notice: Option<String>,
 }
 
@@ -154,7 +164,7 @@ impl<'m> Found<'m> {
         let outside = view.sources().flat_map(|file| outside_functions(model, file));
         let Some(since) = &wanted.since else {
             let survivors = view.functions().flat_map(|id| survivors(model, id)).chain(outside).collect();
-            return Ok(Self { gaps, warnings: Vec::new(), survivors, notice: None });
+            return Ok(Self { gaps, warnings: Vec::new(), survivors, diff_coverage: None, notice: None });
         };
 
         let change = Change::read(index, Some(since))?;
@@ -170,7 +180,9 @@ impl<'m> Found<'m> {
         };
         let inside = view.functions().filter(|id| touched.contains(id)).flat_map(|id| survivors(model, id));
         let survivors = inside.chain(outside.filter(is_on_edited_line)).collect();
-        Ok(Self { gaps, warnings, survivors, notice: change.notice() })
+        let of_lines = || Coverage { diagnostics: Vec::new(), ..coverage::of_edits(view, &edits) };
+        let diff_coverage = wanted.min_diff_coverage.is_some().then(of_lines);
+        Ok(Self { gaps, warnings, survivors, diff_coverage, notice: change.notice() })
     }
 }
 
@@ -182,6 +194,23 @@ fn gaps_condition(wanted: &Conditions, gaps: usize) -> Option<Condition> {
     let outside_baseline = if wanted.baseline.is_some() { " outside the baseline" } else { "" };
     let message = format!("Gaps{in_change}{outside_baseline}: {gaps} (at most {most})");
     Some(Condition { name: "gaps", passed: gaps <= most, message })
+}
+
+/// The name of the condition on the changed lines.
+pub const DIFF_COVERAGE: &str = "min_diff_coverage";
+
+fn lines_condition(Coverage { total, ran, unmeasured, .. }: &Coverage, least: f64) -> Condition {
+    let mut message = match total {
+        0 if unmeasured.is_empty() => "Diff coverage: no changed line holds a statement".into(),
+        0 => format!("Diff coverage: unknown (at least {least}%)"),
+        _ => format!("Diff coverage: {}% (at least {least}%), {ran} of {total} lines", percentage(*ran, *total)),
+    };
+    if !unmeasured.is_empty() {
+        let places = if unmeasured.len() == 1 { "1 place".into() } else { format!("{} places", unmeasured.len()) };
+        message += &format!("; changed code in {places} is unmeasured: run or ingest its tests first");
+    }
+    let passed = unmeasured.is_empty() && (*total == 0 || is_at_least(100 * ran, *total, least));
+    Condition { name: DIFF_COVERAGE, passed, message }
 }
 
 fn tested_condition(summary: &Summary, least: f64) -> Condition {
@@ -222,8 +251,14 @@ fn validate(wanted: &Conditions) -> Result<(), Usage> {
             "there is nothing to check; give {flags}, or put them under [check] in gapscan.toml"
         )));
     }
-    match [wanted.min_tested, wanted.min_score].into_iter().flatten().find(|least| !(0.0..=100.0).contains(least)) {
-        Some(least) => Err(Usage(format!("{least} is no percentage; --min-tested and --min-score go from 0 to 100"))),
+    if wanted.min_diff_coverage.is_some() && wanted.since.is_none() {
+        return Err(Usage("--min-diff-coverage needs a change to look at; give --since REF too".into()));
+    }
+    let percentages = [wanted.min_tested, wanted.min_score, wanted.min_diff_coverage];
+    match percentages.into_iter().flatten().find(|least| !(0.0..=100.0).contains(least)) {
+        Some(least) => Err(Usage(format!(
+            "{least} is no percentage; --min-tested, --min-score and --min-diff-coverage go from 0 to 100"
+        ))),
         None => Ok(()),
     }
 }
@@ -235,6 +270,7 @@ fn command(view: &View, wanted: &Conditions) -> String {
     let valued = [
         ("--since", wanted.since.clone()),
         ("--min-tested", wanted.min_tested.map(|it| it.to_string())),
+        ("--min-diff-coverage", wanted.min_diff_coverage.map(|it| it.to_string())),
         ("--min-score", wanted.min_score.map(|it| it.to_string())),
         ("--max-gaps", wanted.max_gaps.map(|it| it.to_string())),
         ("--max-survivors", wanted.max_survivors.map(|it| it.to_string())),

@@ -1,5 +1,7 @@
 //! From a report's lines to functions. That the line which defines a function ran says nothing of its body.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::functions::{Calls, calls_on_line};
@@ -7,6 +9,19 @@ use super::{Covered, Line};
 use crate::scan::facts::Function;
 
 impl Covered {
+    pub fn has_lines(&self) -> bool {
+        !self.lines.is_empty()
+    }
+
+    /// Whether the statement on a line ran, if the report tells. Some tools list it under one of its further lines.
+    pub fn statement_ran(&self, line: u32, more_lines: &[Range<u32>]) -> Option<bool> {
+        let first_in = |lines: &Range<u32>| {
+            let entry = self.lines.get(self.lines.partition_point(|entry| entry.number() < lines.start))?;
+            lines.contains(&entry.number()).then_some(entry.ran())
+        };
+        first_in(&(line..line + 1)).or_else(|| more_lines.iter().find_map(first_in))
+    }
+
     /// For each function of `text`, whether its body ran, if the report tells.
     pub fn ran(&self, text: &str, functions: &[Function]) -> Vec<Option<bool>> {
         let mut answers = Vec::with_capacity(functions.len());

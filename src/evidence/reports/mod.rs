@@ -15,7 +15,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::measured::{Measured, Outcome};
+use super::measured::{Contents, Outcome};
 use super::store;
 use functions::Listed;
 
@@ -26,7 +26,7 @@ pub struct Report {
     /// By path as written.
     pub files: BTreeMap<String, Covered>,
     pub cases: Vec<Case>,
-    pub store: Option<Measured>,
+    pub store: Option<Contents>,
 }
 
 #[derive(Default)]

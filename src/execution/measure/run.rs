@@ -1,15 +1,16 @@
-//! `gapscan run`: runs the tests, says whether they passed, and stores which test files ran which functions.
+//! `gapscan run`: runs the tests, says whether they passed, and stores what they ran.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Instant, SystemTime};
 
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::record::{Circumstances, record};
 use super::resume::Unfinished;
-use super::trace::{Trace, add_probes};
-use crate::ecosystems::{Language, Runner};
+use super::trace::{self, Trace};
+use crate::ecosystems::Runner;
 use crate::evidence::lapse::is_current;
 use crate::evidence::model::Model;
 use crate::evidence::store;
@@ -28,6 +29,8 @@ use crate::workspace::{paths, read};
 pub struct Options {
     pub choice: Choice,
     pub command: Option<Launcher>,
+    /// By test file, the names of the cases that need not run.
+    pub cases_left_out: BTreeMap<FileId, Vec<String>>,
     /// Send the runners' output to stderr.
     pub shows_output: bool,
     /// Stop by then, and leave the rest to the next call.
@@ -78,8 +81,10 @@ pub struct JobRun {
 pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progress) -> Result<TestRun> {
     let index = &*model.index;
     // A store that cannot be written is found out before the tests take their time.
-    store::read(&store::path(&index.root))?;
-    let request = format!("{tests:?} {:?}", options.command);
+    if model.store_problem().is_some() {
+        store::open(&store::path(&index.root))?;
+    }
+    let request = format!("{tests:?} {:?} {:?}", options.command, options.cases_left_out);
     let earlier = Unfinished::take(index, &request).filter(|_| options.deadline.is_some()).unwrap_or_default();
     let mut run = Run {
         model,
@@ -87,16 +92,14 @@ pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progre
         progress,
         work: Work::new()?,
         started: SystemTime::now(),
-        is_whole_project: tests.len() == index.runnable().count() && earlier.done.is_empty(),
+        is_whole_project: tests.len() == index.runnable().count()
+            && options.cases_left_out.is_empty()
+            && earlier.done.is_empty(),
         ran: TestRun { tests: earlier.tests, failures: earlier.failures.clone(), ..TestRun::default() },
         so_far: earlier,
     };
     let mut jobs = run.plan(tests);
-    for language in Language::ALL {
-        if language.ecosystem().uses_probes() && jobs.iter().any(|job| job.may_run(language)) {
-            add_probes(index, language, &run.work)?;
-        }
-    }
+    trace::prepare(index, jobs.make_contiguous(), options, &run.work)?;
     while let Some(job) = jobs.pop_front() {
         jobs.extend(run.run_job(&job)?);
     }
@@ -206,11 +209,23 @@ impl<'r> Run<'r> {
             let message = format!("has tests that loaded no source, so nothing was measured; {cure}");
             self.ran.diagnostics.push(Diagnostic::new(&report.dir, message));
         }
-        store::update(&job.index.root, |measured| {
-            trace.record(measured, self.model, job, &uncollected, self.is_whole_project && has_finished);
-            Ok(())
-        })?;
+        let replaces_all = self.is_whole_project && has_finished;
+        let outside_the_run = if replaces_all { self.tests_outside_the_run(job, trace) } else { Vec::new() };
+        record(trace, self.model, job, Circumstances { replaces_all, uncollected, outside_the_run })?;
         Ok(more)
+    }
+
+    /// The tests that the project's own way of running all of them leaves out, such as those for another database.
+    fn tests_outside_the_run(&self, job: &Job, trace: &Trace) -> Vec<FileId> {
+        let mut tests: Vec<_> = self.ran.left_out.iter().filter_map(|path| job.index.find(path)).collect();
+        if self.options.command.is_some() && !trace.outcomes.is_partial {
+            let silent = trace.outcomes.silent_tests(job);
+            // A command that leaves out more than a third was presumably meant to run only a part.
+            if silent.len() * 3 < job.tests.len() {
+                tests.extend(silent);
+            }
+        }
+        tests
     }
 
     fn count(&mut self, trace: &Trace, conclusion: &Conclusion, job: &Job, complete: &[FileId]) {

@@ -18,7 +18,7 @@ use super::{Request, Verdicts};
 use crate::analysis::select::{Changed, Extent};
 use crate::evidence::measured::{Judged, Status};
 use crate::evidence::model::Model;
-use crate::evidence::{self, record, selection, store};
+use crate::evidence::{self, record, store};
 use crate::execution::job::{Job, Launcher};
 use crate::execution::plan::outside_test_script;
 use crate::execution::server::StartMode;
@@ -76,14 +76,15 @@ impl<'c> Campaign<'c> {
 
     /// Takes over the stored verdicts that still hold.
     fn recall(&mut self) -> Result<()> {
-        let mut stored = store::update(&self.model.index.root, |measured| {
-            record::catch_up(measured, self.model);
-            Ok(measured.mutants.clone())
-        })?;
+        let mut stored = record::write(self.model, &self.sources(), |contents| contents.measured.mutants.clone())?;
         // A new test may catch a mutant in ways that no imports and calls show.
         stored.retain(|_, judged| !self.request.plain && (judged.basis == self.basis || judged.has_killer()));
         self.verdicts = self.plan.mutants.iter().filter_map(|planned| stored.remove_entry(&planned.key)).collect();
         Ok(())
+    }
+
+    fn sources(&self) -> Vec<FileId> {
+        self.plan.sources.keys().copied().collect()
     }
 
     /// The tests that depend on the mutated files, and into which a mutant can be loaded.
@@ -115,9 +116,8 @@ impl<'c> Campaign<'c> {
             }
             baselines.push(baseline);
         }
-        store::update(&index.root, |measured| {
-            record::note_data(measured, index, baselines.iter().flat_map(|baseline| &baseline.read));
-            Ok(())
+        record::write(self.model, &self.sources(), |contents| {
+            record::note_data(&mut contents.measured, index, baselines.iter().flat_map(|baseline| &baseline.read));
         })?;
         Ok(baselines)
     }
@@ -140,7 +140,7 @@ impl<'c> Campaign<'c> {
 
     /// The mutants that have no verdict yet, each with the tests that run it.
     fn open_mutants(&self, baselines: &[Baseline], probes: &Probes) -> Vec<CoveredMutant<'c>> {
-        let is_behind_cache = selection::behind_caches(self.model);
+        let is_behind_cache = |function| self.model.is_behind_cache(function);
         let mut open = Vec::new();
         for planned in self.plan.mutants.iter().filter(|planned| !self.verdicts.contains_key(&planned.key)) {
             let mut covers = Vec::new();

@@ -69,10 +69,14 @@ pub enum Format {
     Json,
     /// For `gaps`, `check` and `mutate`
     Sarif,
-    /// Annotations for GitHub Actions; as sarif
+    /// Annotations for GitHub Actions; for those and `coverage`
     Github,
-    /// For a pull request; as sarif
+    /// For a pull request; as github
     Markdown,
+    /// For `coverage`
+    Lcov,
+    /// For `coverage`
+    Cobertura,
     /// For `graph`
     Mermaid,
     /// For `graph`
@@ -96,7 +100,15 @@ pub enum Command {
     },
     /// Every function with its evidence
     Functions(Scope),
-    /// Which tests must run? Prints one path a line
+    /// Which lines did no test run?
+    Coverage {
+        /// Keep to this folder or file
+        path: Option<PathBuf>,
+        /// Keep to the lines that differ from the merge base of REF and HEAD
+        #[arg(long, value_name = "REF")]
+        since: Option<String>,
+    },
+    /// Which tests must run? Prints one path or case a line
     Affected(AffectedArgs),
     /// Why? The shortest chain from a test to a function or file, or why there is none
     Explain {
@@ -111,7 +123,7 @@ pub enum Command {
         /// Keep to this file or folder
         file: Option<PathBuf>,
     },
-    /// Run the tests, and store which of them ran which functions
+    /// Run the tests, and store which of them ran which functions and lines
     Run {
         /// Keep to the tests in these files and folders
         #[arg(value_name = "PATH")]
@@ -282,6 +294,9 @@ impl Command {
             Self::Graph { .. } => &[Format::Text, Format::Json, Format::Mermaid, Format::Dot],
             Self::Gaps { .. } | Self::Check { .. } | Self::Mutate(_) => {
                 &[Format::Text, Format::Json, Format::Sarif, Format::Github, Format::Markdown]
+            }
+            Self::Coverage { .. } => {
+                &[Format::Text, Format::Json, Format::Lcov, Format::Cobertura, Format::Markdown, Format::Github]
             }
             _ => &[Format::Text, Format::Json],
         }

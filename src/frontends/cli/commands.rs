@@ -13,11 +13,12 @@ use super::shell::Shell;
 use crate::answers::changed::Changes;
 use crate::answers::check::{self, baseline};
 use crate::answers::{
-    Project, affected, doctor, explain, functions, gaps, graph, ingest, mutate, report, requirements, run, scan,
+    Project, affected, coverage, doctor, explain, functions, gaps, graph, ingest, mutate, report, requirements, run,
+    scan,
 };
 use crate::frontends::report::findings::Findings;
 use crate::frontends::report::text::page::{PLAIN, count};
-use crate::frontends::report::{diagram, html, text};
+use crate::frontends::report::{cobertura, diagram, html, lcov, text};
 use crate::frontends::tools::{self, Toolbox};
 use crate::workspace::config::Conditions;
 use crate::workspace::error::{Failed, Usage};
@@ -32,6 +33,7 @@ impl Shell {
             Command::Scan(scope) => self.scan(scope.path),
             Command::Gaps { scope, since, limit } => self.gaps(gaps::Request { path: scope.path, since, limit }),
             Command::Functions(scope) => self.functions(&functions::Request { path: scope.path }),
+            Command::Coverage { path, since } => self.coverage(&coverage::Request { path, since }),
             Command::Affected(arguments) => self.affected(arguments),
             Command::Explain { subject, test } => self.explain(&explain::Request { target: subject, test }),
             Command::Graph { file } => self.graph(&graph::Request { path: file }),
@@ -84,6 +86,25 @@ impl Shell {
         self.console.answer(&functions, &functions.diagnostics, |page| text::gaps::functions(page, &functions))
     }
 
+    fn coverage(&self, request: &coverage::Request) -> Result<()> {
+        let project = self.project_around(request.path.as_deref())?;
+        let coverage = coverage::answer(&project, request)?;
+        self.notes(&coverage.notice);
+        if matches!(self.global.format, Format::Lcov | Format::Cobertura) && !coverage.unmeasured.is_empty() {
+            let places = count(coverage.unmeasured.len(), "place");
+            self.console.warn(&format!("the code in {places} is unmeasured, and left out; see `gapscan coverage`"));
+        }
+        match self.global.format {
+            Format::Lcov => self.console.print(&lcov::tracefile(&coverage)),
+            Format::Cobertura => self.console.print(&cobertura::report(&coverage, &project.model.index.root)),
+            _ => {
+                let findings = || Findings::of_coverage(&coverage);
+                let write = |page: &mut _| text::coverage::coverage(page, &coverage);
+                self.console.findings(&coverage, &coverage.diagnostics, findings, write)
+            }
+        }
+    }
+
     fn affected(&self, arguments: AffectedArgs) -> Result<()> {
         let AffectedArgs { files, since, by, run, sharding, runner, packages } = arguments;
         let project = self.project_here(files.first().map(Path::new))?;
@@ -96,10 +117,9 @@ impl Shell {
         self.note_reasons(&affected);
         let mut folders: Vec<_> = affected.packages.iter().map(|package| package.dir).collect();
         folders.dedup();
-        let paths = if packages { &folders } else { &affected.tests };
         self.console.answer(&affected, &affected.diagnostics, |page| {
-            for path in paths {
-                page.line(PLAIN, path);
+            for line in if packages { folders } else { affected.runner_arguments() } {
+                page.line(PLAIN, line);
             }
         })
     }
@@ -165,12 +185,14 @@ impl Shell {
     }
 
     fn check(&self, path: Option<PathBuf>, conditions: Conditions) -> Result<()> {
-        let Conditions { since, strict, min_tested, min_score, max_gaps, max_survivors, baseline } = conditions;
+        let Conditions { since, strict, min_tested, min_diff_coverage, min_score, max_gaps, max_survivors, baseline } =
+            conditions;
         let request = check::Request {
             path,
             since,
             strict,
             min_tested,
+            min_diff_coverage,
             min_score,
             max_gaps,
             max_survivors,

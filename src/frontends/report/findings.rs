@@ -1,8 +1,10 @@
-//! Gaps and surviving mutants in one shape, from which SARIF, annotations and Markdown are written.
+//! Gaps, missed lines and surviving mutants in one shape, from which SARIF, annotations and Markdown are written.
 
+use super::text::coverage::{self, range_of};
 use super::text::mutants::{change, headline};
 use super::text::page::count;
-use crate::answers::check::Checked;
+use crate::answers::check::{Checked, DIFF_COVERAGE};
+use crate::answers::coverage::Coverage;
 use crate::answers::gaps::{Gap, Gaps};
 use crate::answers::survivors::Survivor;
 use crate::evidence::measured::Status;
@@ -28,6 +30,8 @@ pub struct Finding<'f> {
     pub level: &'static str,
     pub file: &'f str,
     pub line: u32,
+    /// Its last line, if it has several.
+    pub end_line: Option<u32>,
     /// The function, or the change to the code.
     pub subject: String,
     pub message: String,
@@ -40,16 +44,20 @@ pub enum Rule {
     Gap,
     Survivor,
     Uncovered,
+    MissedLines,
+    Unmeasured,
 }
 
 impl Rule {
-    pub const ALL: [Self; 3] = [Self::Gap, Self::Survivor, Self::Uncovered];
+    pub const ALL: [Self; 5] = [Self::Gap, Self::Survivor, Self::Uncovered, Self::MissedLines, Self::Unmeasured];
 
     pub fn id(self) -> &'static str {
         match self {
             Self::Gap => "test-gap",
             Self::Survivor => "surviving-mutant",
             Self::Uncovered => "uncovered-mutant",
+            Self::MissedLines => "missed-lines",
+            Self::Unmeasured => "unmeasured-code",
         }
     }
 
@@ -58,6 +66,8 @@ impl Rule {
             Self::Gap => "Untested function",
             Self::Survivor => "Surviving mutant",
             Self::Uncovered => "Uncovered mutant",
+            Self::MissedLines => "Missed lines",
+            Self::Unmeasured => "Unmeasured code",
         }
     }
 
@@ -66,6 +76,8 @@ impl Rule {
             Self::Gap => "Add a test, or accept the gap with a comment `gapscan: ignore`.",
             Self::Survivor => "Add an assertion that fails with this change.",
             Self::Uncovered => "Add a test that runs this line.",
+            Self::MissedLines => "Add a test that takes this branch.",
+            Self::Unmeasured => "Run the tests with gapscan, or ingest their coverage.",
         }
     }
 }
@@ -78,6 +90,7 @@ impl<'f> Finding<'f> {
             level,
             file,
             line,
+            end_line: None,
             subject: name.into(),
             message: gap.reason.clone(),
             identity: name.into(),
@@ -89,7 +102,37 @@ impl<'f> Finding<'f> {
         let message =
             if let Rule::Survivor = rule { "no test notices this change" } else { "no test runs this code" }.into();
         let subject = change(before, after);
-        Self { rule, level, file, line, identity: format!("{function} {subject}"), subject, message }
+        Self { rule, level, file, line, end_line: None, identity: format!("{function} {subject}"), subject, message }
+    }
+
+    fn of_lines(coverage: &'f Coverage, level: &'static str) -> Vec<Self> {
+        let finding = |rule, file, line, name: &str, message| Self {
+            rule,
+            level,
+            file,
+            line,
+            end_line: None,
+            subject: name.into(),
+            message,
+            identity: name.into(),
+        };
+        let mut findings = Vec::new();
+        for file in &coverage.files {
+            for run in file.missed_runs() {
+                let message =
+                    format!("no test ran {} {}", if run.len() == 1 { "line" } else { "lines" }, range_of(run));
+                let end_line = run[1..].last().map(|line| line.number);
+                findings.push(Self {
+                    end_line,
+                    ..finding(Rule::MissedLines, file.file, run[0].number, run[0].within, message)
+                });
+            }
+        }
+        for code in &coverage.unmeasured {
+            let message = "it is not known which of its lines ran".into();
+            findings.push(finding(Rule::Unmeasured, code.file, code.line, code.name, message));
+        }
+        findings
     }
 }
 
@@ -99,17 +142,30 @@ impl<'f> Findings<'f> {
         Self { title: count(gaps.total, "gap"), remarks: Vec::new(), reproduce: None, items }
     }
 
+    pub fn of_coverage(lines: &'f Coverage) -> Self {
+        let mut remarks = Vec::new();
+        if !lines.unmeasured.is_empty() {
+            let text =
+                format!("The code in {} is unmeasured, and not counted.", count(lines.unmeasured.len(), "place"));
+            remarks.push(Remark { text, is_failure: false });
+        }
+        Self { title: coverage::headline(lines), remarks, reproduce: None, items: Finding::of_lines(lines, "warning") }
+    }
+
     pub fn of_check(checked: &'f Checked) -> Self {
         let failures = checked.failures.iter().map(|gap| Finding::of_gap(gap, "error"));
         let warnings = checked.warnings.iter().map(|gap| Finding::of_gap(gap, "warning"));
         let survivors = checked.survivors.iter().map(|mutant| Finding::of_mutant(Rule::Survivor, "error", mutant));
+        let lines_fail = checked.conditions.iter().any(|it| it.name == DIFF_COVERAGE && !it.passed);
+        let level = if lines_fail { "error" } else { "warning" };
+        let lines = checked.diff_coverage.iter().flat_map(|coverage| Finding::of_lines(coverage, level));
         let conditions =
             checked.conditions.iter().map(|it| Remark { text: it.message.clone(), is_failure: !it.passed });
         Self {
             title: if checked.passed { "the check passed" } else { "the check failed" }.into(),
             remarks: conditions.chain([Remark { text: checked.basis.clone(), is_failure: false }]).collect(),
             reproduce: (!checked.passed).then_some(&checked.reproduce),
-            items: failures.chain(survivors).chain(warnings).collect(),
+            items: failures.chain(survivors).chain(lines).chain(warnings).collect(),
         }
     }
 

@@ -17,10 +17,11 @@ fn property(text: &str) -> String {
 /// `prefix` leads from the top of the repository to the project's root.
 pub fn annotations(findings: &Findings, prefix: &str) -> String {
     let mut text = String::new();
-    for Finding { rule, level, file, line, subject, message, .. } in &findings.items {
+    for Finding { rule, level, file, line, end_line, subject, message, .. } in &findings.items {
         let file = property(&paths::join(prefix, file));
         let (title, message) = (rule.title(), data(&format!("{subject}: {message}")));
-        _ = writeln!(text, "::{level} file={file},line={line},title={title}::{message}");
+        let end = end_line.map(|line| format!(",endLine={line}")).unwrap_or_default();
+        _ = writeln!(text, "::{level} file={file},line={line}{end},title={title}::{message}");
     }
     let reproduce = findings.reproduce.map(|command| format!(". To reproduce: {command}")).unwrap_or_default();
     for remark in findings.failures() {

@@ -59,17 +59,21 @@ pub fn log(findings: &Findings, prefix: &str) -> Value {
 }
 
 fn result(
-    Finding { rule, level, file, line, subject, message, .. }: &Finding,
+    Finding { rule, level, file, line, end_line, subject, message, .. }: &Finding,
     prefix: &str,
     fingerprint: String,
 ) -> Value {
     let artifact = json!({"uri": paths::as_uri(&paths::join(prefix, file)), "uriBaseId": "%SRCROOT%"});
+    let mut region = json!({"startLine": line});
+    if let Some(end_line) = end_line {
+        region["endLine"] = json!(end_line);
+    }
     json!({
         "ruleId": rule.id(),
         "ruleIndex": *rule as usize,
         "level": level,
         "message": {"text": plain(&format!("{subject}: {message}"))},
-        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}],
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": region}}],
         "partialFingerprints": {"gapscan/v1": fingerprint},
     })
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::paging::Paged;
 use super::toolbox::{TimeBudget, folder};
 use super::{Effect, Tool, Toolbox, Typed};
-use crate::answers::{affected, check, explain, gaps, ingest, run};
+use crate::answers::{affected, check, coverage, explain, gaps, ingest, run};
 use crate::evidence::model::Model;
 
 pub const TOOLS: &[Tool] = &[
@@ -20,13 +20,21 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "explain_function",
-        description: "Shows the chain from a test to a function, or why there is none, and where a new test would fit.",
+        description: "Shows the chain from a test to a function, or why there is none, the lines of it that no test ran, \
+            and where a new test would fit.",
         effect: Effect::Reads,
         handler: &Typed(explain_function),
     },
     Tool {
+        name: "get_coverage",
+        description: "Lists the lines that no test ran, of the project or of a change, as run_tests or ingest_results \
+            measured them.",
+        effect: Effect::Reads,
+        handler: &Typed(get_coverage),
+    },
+    Tool {
         name: "select_tests",
-        description: "Lists the test files that a change must run, by package and runner. Runs nothing.",
+        description: "Lists the test files or cases that a change must run, by package and runner. Runs nothing.",
         effect: Effect::Reads,
         handler: &Typed(select_tests),
     },
@@ -76,6 +84,11 @@ fn list_gaps(arguments: InProject<gaps::Request>, toolbox: &Toolbox) -> Result<V
 fn explain_function(arguments: InProject<explain::Request>, toolbox: &Toolbox) -> Result<Value> {
     let model = arguments.model(toolbox)?;
     Ok(json!(explain::answer(&toolbox.project(&model), &arguments.request)?))
+}
+
+fn get_coverage(arguments: InProject<coverage::Request>, toolbox: &Toolbox) -> Result<Value> {
+    let model = arguments.model(toolbox)?;
+    Ok(json!(coverage::answer(&toolbox.project(&model), &arguments.request)?))
 }
 
 fn select_tests(arguments: InProject<affected::Request>, toolbox: &Toolbox) -> Result<Value> {

@@ -14,7 +14,7 @@ use super::toolbox::folder;
 use super::{Effect, Tool, Toolbox, Typed};
 use crate::analysis::imports::Why;
 use crate::analysis::trail::Trail;
-use crate::answers::changed::ChangeSet;
+use crate::answers::changed::{By, ChangeSet};
 use crate::answers::filter::Filter;
 use crate::answers::{self, View, share};
 use crate::evidence::model::Model;
@@ -109,7 +109,7 @@ fn affected_tests(arguments: AffectedTests, toolbox: &Toolbox) -> Result<Value> 
     let diffed = git::paths_of_diff(diff.unwrap_or_default())?.into_iter().map(from_diff);
     let files: Vec<_> = listed.into_iter().flatten().chain(diffed).collect();
     let changes = ChangeSet::of_paths(&model.index, &toolbox.project(model).locate_all(&files)?);
-    let affected = answers::affected::select(model, changes, &Filter::default());
+    let affected = answers::affected::select(model, changes, By::File, &Filter::default());
     Ok(json!({
         "changed_files": all_absolute(model, &affected.changed),
         "affected_tests": all_absolute(model, &affected.tests),

@@ -272,6 +272,8 @@ impl<'s> Builder<'s> {
         facts.functions.sort_by_key(|function| function.line);
         if self.role == Role::Source {
             facts.outer_digest = digest_without(self.text, self.not_outer);
+            let ignored = self.comments.ignores_file.then_some(Excluded::Ignored);
+            facts.excluded = ignored.or(self.comments.is_generated.then_some(Excluded::Generated));
         }
         facts.functions.shrink_to_fit();
         facts.imports.shrink_to_fit();

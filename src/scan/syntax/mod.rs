@@ -67,6 +67,7 @@ pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts 
         for function in &mut facts.functions {
             function.excluded = Some(Excluded::Generated);
         }
+        facts.excluded = Some(Excluded::Generated);
     }
     facts.has_inline_tests = role == Role::Source && syntax.has_inline_tests(text);
     facts.digest = lines::digest(text);

@@ -1,7 +1,7 @@
 //! `check` as text.
 
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN};
-use super::{gaps, mutants};
+use super::{coverage, gaps, mutants};
 use crate::answers::check::Checked;
 
 const MAX_ROWS: usize = 50;
@@ -21,6 +21,13 @@ pub fn checked(page: &mut Page, checked: &Checked) {
         if rows.len() > MAX_ROWS {
             page.line(DIM, format!("  and {} more; --format json lists them", rows.len() - MAX_ROWS));
         }
+    }
+    if let Some(lines) = checked.diff_coverage.as_ref().filter(|it| it.ran < it.total || !it.unmeasured.is_empty()) {
+        page.end();
+        if lines.ran < lines.total {
+            page.line(BOLD, "Changed lines that no test ran");
+        }
+        coverage::missed(page, lines);
     }
     mutants::survivors(page, &checked.survivors);
     page.end().line(DIM, &checked.basis);

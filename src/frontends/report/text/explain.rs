@@ -42,6 +42,15 @@ fn of_function(page: &mut Page, explained: &OfFunction) {
     for test in &explained.run_by {
         page.add(DIM, "  run by    ").place(test, 0).end();
     }
+    if let missed @ [_, ..] = function.missed_in_part() {
+        page.line(
+            PLAIN,
+            format!("No test ran {}: {}", count(missed.len(), "line"), super::coverage::line_list(missed)),
+        );
+    }
+    for code in &explained.missed_code {
+        page.add(DIM, format!("  {:>6}  ", code.line)).line(PLAIN, &code.text);
+    }
     super::mutants::survivors(page, &explained.survivors);
     page.add(PLAIN, "A new test would fit in ").place(&explained.suggested_test_file, 0).end();
 }

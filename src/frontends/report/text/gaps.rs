@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use super::coverage::line_list;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
-use crate::answers::functions::Functions;
+use crate::answers::functions::{FunctionRow, Functions};
 use crate::answers::gaps::{Gap, Gaps};
 use crate::answers::scan::Scan;
 
@@ -53,6 +54,16 @@ pub fn gaps(page: &mut Page, gaps: &Gaps) {
         }
         (total, _) => page.end().line(DIM, count(total, "gap")),
     };
+    if !gaps.ran_in_part.is_empty() {
+        page.end().line(BOLD, "No gaps, but some of their lines never ran");
+    }
+    for function in &gaps.ran_in_part {
+        page.add(PLAIN, "  ").place(function.file, function.line).add(BOLD, format!("  {}", function.qualified_name));
+        page.line(DIM, format!("  missed {}", line_list(function.missed_in_part())));
+    }
+    if let more @ 1.. = gaps.total_ran_in_part - gaps.ran_in_part.len() {
+        page.line(DIM, format!("  and {more} more; `gapscan coverage` lists all missed lines"));
+    }
 }
 
 /// Each gap, and under it the listed helpers that only it calls.
@@ -77,7 +88,7 @@ pub fn rows(page: &mut Page, gaps: &[Gap]) {
             page.add(DIM, if at == head { "  " } else { "    └ " }).place(function.file, function.line);
             page.add(BOLD, format!("  {}", function.qualified_name));
             let why = format!("  {}; {}", function.verdict.evidence.name(), factors.words());
-            page.line(DIM, why.trim_end_matches("; "));
+            page.add(DIM, why.trim_end_matches("; ")).line(DIM, missed_note(function, "; "));
         }
     }
 }
@@ -86,7 +97,14 @@ pub fn functions(page: &mut Page, functions: &Functions) {
     for function in &functions.functions {
         let style = if function.verdict.gap { BAD } else { GOOD };
         page.add(style, format!("{:<10} ", function.verdict.evidence.name())).place(function.file, function.line);
-        page.add(PLAIN, format!("  {}", function.qualified_name));
+        page.add(PLAIN, format!("  {}", function.qualified_name)).add(DIM, missed_note(function, "  "));
         page.line(DIM, function.excluded.map(|why| format!("  (excluded: {})", why.name())).unwrap_or_default());
+    }
+}
+
+fn missed_note(function: &FunctionRow, separator: &str) -> String {
+    match function.missed_in_part() {
+        [] => String::new(),
+        lines => format!("{separator}missed {}", line_list(lines)),
     }
 }

@@ -1,6 +1,7 @@
 //! Answers as text for people.
 
 pub mod check;
+pub mod coverage;
 pub mod doctor;
 pub mod explain;
 pub mod gaps;
