@@ -8,6 +8,7 @@ mod probes;
 pub mod resolve;
 pub mod runners;
 pub mod syntax;
+mod watched;
 
 pub struct JavaScript;
 

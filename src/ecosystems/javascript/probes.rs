@@ -1,6 +1,7 @@
 //! Calls that gapscan puts into its copy of a source, to learn what runs. They add no line.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
@@ -20,7 +21,7 @@ pub fn start_of_file(text: &str) -> Site {
     after_prologue(text, 0)
 }
 
-fn start_of_function(text: &str, function: &Function) -> Site {
+pub fn start_of_function(text: &str, function: &Function) -> Site {
     match text.as_bytes()[function.body_start as usize] {
         b'{' => after_prologue(text, function.body_start + 1),
         _ => Site::Expression(function.body_start..function.end),
@@ -42,10 +43,42 @@ struct Insertion {
     text: String,
 }
 
+#[derive(Default)]
+pub struct Insertions(Vec<Insertion>);
+
+impl Insertions {
+    /// Has the expression `call` evaluated whenever the code gets to `site`.
+    pub fn add_call(&mut self, site: Site, call: &str) {
+        match site {
+            Site::Before(offset) => {
+                self.0.push(Insertion { offset, opens: true, other_end: Reverse(u32::MAX), text: format!(";{call};") });
+            }
+            Site::Statement(range) => self.wrap(range, format!("{{{call};"), "}".into()),
+            Site::Expression(range) => self.wrap(range, format!("({call},"), ")".into()),
+        }
+    }
+
+    pub fn wrap(&mut self, range: Range<u32>, opening: String, closing: String) {
+        self.0.push(Insertion { offset: range.start, opens: true, other_end: Reverse(range.end), text: opening });
+        self.0.push(Insertion { offset: range.end, opens: false, other_end: Reverse(range.start), text: closing });
+    }
+
+    pub fn apply(mut self, text: &str) -> String {
+        self.0.sort();
+        let mut copy = String::with_capacity(text.len() + 64 * self.0.len());
+        let mut copied = 0;
+        for insertion in self.0 {
+            copy.extend([&text[copied..insertion.offset as usize], &insertion.text]);
+            copied = insertion.offset as usize;
+        }
+        copy + &text[copied..]
+    }
+}
+
 pub fn with_probes(path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> String {
     let is_typed = paths::split_extension(path).1.to_ascii_lowercase().contains("ts");
     let globals = if is_typed { "(globalThis as any)" } else { "globalThis" };
-    let mut insertions = Vec::new();
+    let mut insertions = Insertions::default();
     for (place, probe) in probes {
         // The shim has one function for both kinds, and tells them apart by their sign.
         let number = match *probe {
@@ -59,23 +92,7 @@ pub fn with_probes(path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> St
             ProbePlace::StartOf(function) => start_of_function(text, function),
             ProbePlace::At(site) => site.clone(),
         };
-        let (range, opening, closing) = match site {
-            Site::Before(at) => (at..u32::MAX, format!(";{call};"), None),
-            Site::Statement(range) => (range, format!("{{{call};"), Some("}")),
-            Site::Expression(range) => (range, format!("({call},"), Some(")")),
-        };
-        insertions.push(Insertion { offset: range.start, opens: true, other_end: Reverse(range.end), text: opening });
-        if let Some(closing) = closing {
-            let text = closing.into();
-            insertions.push(Insertion { offset: range.end, opens: false, other_end: Reverse(range.start), text });
-        }
+        insertions.add_call(site, &call);
     }
-    insertions.sort();
-    let mut copy = String::with_capacity(text.len() + 64 * insertions.len());
-    let mut copied = 0;
-    for insertion in insertions {
-        copy.extend([&text[copied..insertion.offset as usize], &insertion.text]);
-        copied = insertion.offset as usize;
-    }
-    copy + &text[copied..]
+    insertions.apply(text)
 }

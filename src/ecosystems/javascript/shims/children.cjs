@@ -23,7 +23,9 @@ function mayRunNode(name, program, options) {
  */
 function withTracing(given, ours) {
   const options = given.NODE_OPTIONS ?? "";
-  return { ...ours, ...given, NODE_OPTIONS: options.includes("preload.cjs") ? options : `${PRELOAD} ${options}` };
+  // Jest's tests have a copy of the environment, which is older than this variable.
+  const { GAPSCAN_STARTED_BY } = process.env;
+  return { ...ours, ...given, GAPSCAN_STARTED_BY, NODE_OPTIONS: options.includes("preload.cjs") ? options : `${PRELOAD} ${options}` };
 }
 
 function follow() {

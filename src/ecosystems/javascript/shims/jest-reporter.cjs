@@ -1,6 +1,7 @@
 // Reports each of Jest's test files as it ends.
 "use strict";
 
+const { caseName } = require("./cases.cjs");
 const { emit } = require("./work.cjs");
 
 /** @typedef {{ fullName: string, status: string, duration?: number }} Case */
@@ -17,7 +18,7 @@ module.exports = class {
   onTestResult(_test, { testFilePath: file, testResults, testExecError }) {
     for (const { fullName, status, duration } of testResults) {
       const outcome = status === "passed" || status === "failed" ? status : "skipped";
-      emit("case", { file, name: fullName.trim() || "(no name)", outcome, seconds: (duration ?? 0) / 1000 });
+      emit("case", { file, name: caseName(fullName.trim()), outcome, seconds: (duration ?? 0) / 1000 });
     }
     if (testExecError) emit("case", { file, name: "", outcome: "failed", seconds: 0 });
     emit("ended", { file, passed: true });

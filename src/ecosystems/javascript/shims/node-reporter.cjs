@@ -3,6 +3,7 @@
 
 const path = require("node:path");
 const { Transform } = require("node:stream");
+const { caseName } = require("./cases.cjs");
 const { emit } = require("./work.cjs");
 
 module.exports = new Transform({
@@ -12,7 +13,7 @@ module.exports = new Transform({
       const outcome = data.skip || data.todo ? "skipped" : type === "test:pass" ? "passed" : "failed";
       // A file that fails outside its cases is reported as a case with the file's name.
       const isWholeFile = outcome === "failed" && path.resolve(data.name) === (data.file ?? data.name);
-      const name = isWholeFile ? "" : data.name;
+      const name = isWholeFile ? "" : caseName(data.name);
       emit("case", { file: data.file ?? data.name, name, outcome, seconds: data.details.duration_ms / 1000 });
     }
     done();

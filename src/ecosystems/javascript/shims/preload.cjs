@@ -42,66 +42,17 @@ function noteRead(file) {
   if (typeof name !== "string" || /\.[cm]?[jt]sx?$/i.test(name) || process.env.GAPSCAN_MODE === "mutant") return;
   const whole = path.resolve(name);
   if (!isProjectFile(whole) || !callers(6).some(isProjectFrame)) return;
-  const test = /** @type {any} */ (globalThis).__vitest_worker__?.filepath ?? nodeTest ?? current;
-  emit("read", { file: whole, test: test ?? "" });
+  emit("read", { file: whole, test: runningTest() });
 }
 
 const ownTest = process.env.NODE_TEST_CONTEXT && !process.env.GAPSCAN_NODE_TEST ? process.argv[1] : undefined;
 // What this test file starts inherits NODE_TEST_CONTEXT, and is no test file.
 if (ownTest) process.env.GAPSCAN_NODE_TEST = ownTest;
-const nodeTest = process.env.GAPSCAN_NODE_TEST;
-const JEST = Symbol.for("$$jest-matchers-object");
-/** @type {Set<number>} */
-const seen = new Set();
-/** @type {string | undefined} */
-let current;
-/** @type {unknown} The globals of the Jest test file that is running. Looking into them is slow, and they serve no other. */
-let sandbox;
-const realms = new WeakSet();
-/** @type {Set<string | undefined>} */
-const escaped = new Set();
+const isMeasuring = process.env.GAPSCAN_MODE?.startsWith("calls");
+const { runningTest } = isMeasuring
+  ? require("./measure.cjs").start(ownTest)
+  : require("./probes.cjs").start(process.env.GAPSCAN_NODE_TEST);
 
-/**
- * What a probe calls; a mutant's canary has a negative number. Jest's sandbox has globals of its own, so the probe passes them.
- * @param {number} probe
- * @param {any} globals
- */
-function hit(probe, globals) {
-  if (globals === sandbox && seen.has(probe)) return;
-  if (probe < 0) return emit("loaded", { canary: -1 - probe });
-  if (!realms.has(globals)) watchTexts(globals);
-  const vitest = globals.__vitest_worker__;
-  const test = vitest?.filepath ?? globals[JEST]?.state.testPath ?? nodeTest;
-  if (test !== current) seen.clear();
-  current = test;
-  sandbox = globals[JEST]?.state.testPath && !vitest ? globals : undefined;
-  if (seen.has(probe)) return;
-  seen.add(probe);
-  // Without isolation, a module that one test file loaded serves the next ones too.
-  emit("probe", { probe, test: test ?? "", shared: !test || vitest?.config?.isolate === false });
-}
-
-/**
- * A function's text may be run in a browser or a `vm`, where its probes do nothing. So taking the text is reported.
- * @param {any} globals
- */
-function watchTexts(globals) {
-  realms.add(globals);
-  const { prototype } = globals.Function;
-  const toString = new Proxy(prototype.toString, {
-    apply(original, target, given) {
-      const text = String(Reflect.apply(original, target, given));
-      for (const [, probe] of text.includes("gapscan") ? text.matchAll(/gapscan[^;]*?(\d+),\s*globalThis\)/g) : []) {
-        if (!escaped.has(probe)) emit("escaped", { probe: Number(probe) });
-        escaped.add(probe);
-      }
-      return text;
-    },
-  });
-  Reflect.set(prototype, "toString", toString);
-}
-
-Object.assign(process, { gapscan: hit });
 require("./children.cjs").follow();
 require("./runners.cjs").watch(ownTest);
 redirect(fs, "readFileSync");

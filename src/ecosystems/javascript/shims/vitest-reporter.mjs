@@ -1,4 +1,5 @@
 // Reports each of Vitest's test files as it ends; before Vitest 3, when all have.
+import { caseName, isLeftOut } from "./cases.cjs";
 import { emit } from "./work.cjs";
 
 /**
@@ -25,7 +26,7 @@ function* casesOf(group, prefix) {
     }
     const isSkipped = [task.result?.state, task.mode, group.mode].some((it) => it === "skip" || it === "todo");
     const outcome = { pass: "passed", fail: "failed" }[task.result?.state ?? ""] ?? (isSkipped ? "skipped" : undefined);
-    yield { name: name || "(no name)", outcome, seconds: (task.result?.duration ?? 0) / 1000 };
+    yield { name: caseName(name), outcome, seconds: (task.result?.duration ?? 0) / 1000 };
   }
 }
 
@@ -41,7 +42,9 @@ export default class {
     const cases = [...casesOf(task, "")];
     emit("planned", { file, cases: new Set(cases.map((it) => it.name)).size });
     for (const it of cases) {
-      if (it.outcome) emit("case", { file, ...it });
+      // Before Vitest 3, a worker says nothing of a case that it skips.
+      const outcome = it.outcome ?? (isLeftOut(file, it.name) ? "skipped" : undefined);
+      if (outcome) emit("case", { file, ...it, outcome });
     }
     if (task.result?.state === "fail" && !cases.some((it) => it.outcome === "failed")) {
       emit("case", { file, name: "", outcome: "failed", seconds: 0 });

@@ -5,10 +5,12 @@ mod classes;
 mod definitions;
 mod exports;
 mod expressions;
+mod ignore_hints;
 mod imports;
 pub mod mutants;
 pub mod pragmas;
 pub mod settings;
+pub mod statements;
 pub mod styles;
 mod walker;
 
@@ -31,6 +33,7 @@ use crate::scan::facts::{Facts, Import, ImportKind};
 use crate::scan::link::WordRule;
 use crate::scan::syntax::builder::{Builder, Dialect, is_name_byte};
 use crate::scan::syntax::patterns::regex;
+use crate::scan::syntax::statements::Statement;
 use crate::scan::syntax::{ParseFailure, Role, Syntax};
 use crate::workspace::conventions::{Conventions, FileKind};
 use crate::workspace::layout::packages::Package;
@@ -49,6 +52,11 @@ const DIALECT: Dialect = Dialect {
 impl Syntax for JavaScript {
     fn parse(&self, path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
         if self.file_kind(path) == Some(FileKind::Plain) { extract(path, text, role) } else { extract_component(text) }
+    }
+
+    fn statements(&self, path: &str, text: &str) -> Result<Vec<Statement>, ParseFailure> {
+        // A component is read for its imports alone, and is never a source.
+        if self.file_kind(path) == Some(FileKind::Plain) { statements::list(path, text) } else { Ok(Vec::new()) }
     }
 
     fn rough_facts(&self, text: &str, role: Role) -> Facts {

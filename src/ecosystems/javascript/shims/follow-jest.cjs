@@ -1,0 +1,106 @@
+// Follows Jest's cases through the events of jest-circus, and skips those that gapscan leaves out.
+"use strict";
+
+const nodeModule = require("node:module");
+const { caseName, isLeftOut } = require("./cases.cjs");
+const recorder = require("./recorder.cjs");
+
+/**
+ * A group or a case.
+ * @typedef {{ name: string, mode?: string, concurrent?: boolean, parent?: Entry, children?: Entry[] }} Entry
+ * @typedef {(event: { name: string, test: Entry }, state: { rootDescribeBlock: Entry }) => unknown} Handler
+ */
+
+const CIRCUS = /jest-circus[\\/](build[\\/])?runner(\.js)?$/;
+const MATCHERS = Symbol.for("$$jest-matchers-object");
+
+let isInCircus = false;
+
+/** @param {Entry} test */
+function nameOf(test) {
+  const titles = [];
+  for (let it = test; it.parent; it = it.parent) titles.unshift(it.name);
+  return caseName(titles.join(" ").trim());
+}
+
+/**
+ * @param {Entry} group
+ * @returns {Entry[]}
+ */
+function casesOf(group) {
+  return (group.children ?? []).flatMap((child) => (child.children ? casesOf(child) : [child]));
+}
+
+/**
+ * @param {InstanceType<typeof recorder.TestFile>} file
+ * @returns {Handler}
+ */
+function handlerFor(file) {
+  /** @type {Set<Entry>} Some versions start all concurrent cases at once, beside the others. */
+  const concurrent = new Set();
+  return ({ name, test }, { rootDescribeBlock }) => {
+    if (name === "run_start") {
+      for (const it of casesOf(rootDescribeBlock)) {
+        if (it.mode !== "todo" && isLeftOut(file.path, nameOf(it))) it.mode = "skip";
+        if (it.concurrent && it.mode !== "skip") concurrent.add(it);
+      }
+    } else if (name === "test_start") {
+      recorder.enter(file, test.concurrent || concurrent.size > 0 ? "" : nameOf(test));
+    } else if (name === "test_done" || name === "test_skip" || name === "test_todo") {
+      concurrent.delete(test);
+      recorder.enter(file, "");
+    }
+  };
+}
+
+/** @param {(...given: any[]) => Promise<unknown>} runFile What Jest calls to run one test file. */
+function watched(runFile) {
+  return async (/** @type {any[]} */ ...given) => {
+    const [, , environment, , testPath] = given;
+    const file = new recorder.TestFile(testPath, false);
+    /** @type {Handler | undefined} */
+    const theirs = environment.handleTestEvent?.bind(environment);
+    const ours = handlerFor(file);
+    /** @type {Handler} */
+    const both = (event, state) => {
+      ours(event, state);
+      return theirs?.(event, state);
+    };
+    Object.defineProperty(environment, "handleTestEvent", { value: both, configurable: true, writable: true });
+    isInCircus = true;
+    recorder.enter(file, "");
+    recorder.allowWaiting(true);
+    try {
+      return await runFile(...given);
+    } finally {
+      isInCircus = false;
+      recorder.enter(recorder.OUTSIDE, "");
+      recorder.allowWaiting(false);
+    }
+  };
+}
+
+/**
+ * Under any other framework than jest-circus, only the test file is known.
+ * @param {any} globals
+ */
+function adopt(globals) {
+  if (isInCircus || globals === globalThis || globals.__vitest_worker__) return;
+  const path = globals[MATCHERS]?.state.testPath ?? "";
+  if (path === recorder.running().file.path) return;
+  recorder.enter(path ? new recorder.TestFile(path, false) : recorder.OUTSIDE, "");
+}
+
+function follow() {
+  const load = new Proxy(Reflect.get(nodeModule, "_load"), {
+    apply(original, target, given) {
+      /** @type {any} */
+      const loaded = Reflect.apply(original, target, given);
+      if (!CIRCUS.test(given[0])) return loaded;
+      return loaded.default ? { __esModule: true, default: watched(loaded.default) } : watched(loaded);
+    },
+  });
+  Reflect.set(nodeModule, "_load", load);
+}
+
+module.exports = { adopt, follow };

@@ -1,0 +1,122 @@
+// Follows the cases of `node --test` in the process of one test file, and skips those that gapscan leaves out.
+// The file's own code may go on while a case runs, so each callback is traced to the case or hook that started it.
+"use strict";
+
+const { createHook, executionAsyncResource } = require("node:async_hooks");
+const { caseName, isLeftOut } = require("./cases.cjs");
+const recorder = require("./recorder.cjs");
+
+/**
+ * Node's own object for the root, a suite, a case or a hook. It has no public interface for them, so if they change
+ * their shape, no case is told apart or skipped.
+ * @typedef {object} Test
+ * @property {string} name
+ * @property {Test | null} parent
+ * @property {string} [hookType]
+ * @property {Function} fn
+ * @property {() => void} skip
+ */
+
+const ORIGIN = Symbol("gapscan.origin");
+
+/** @type {Test[]} The cases that have begun and not ended. */
+const running = [];
+/** @type {(Test | undefined)[]} What started each of the callbacks that are on the stack. */
+const origins = [];
+
+/**
+ * @param {Test} inner
+ * @param {Test} outer
+ * @returns {boolean}
+ */
+function isWithin(inner, outer) {
+  return inner === outer || (Boolean(inner.parent) && isWithin(/** @type {Test} */ (inner.parent), outer));
+}
+
+/** The case that the running code belongs to, unless that cannot be told. */
+function runningCase() {
+  const [origin, last] = [origins.at(-1), running.at(-1)];
+  if (!origin || !last || !running.every((it) => isWithin(last, it))) return undefined;
+  if (origin.hookType === "beforeEach" || origin.hookType === "afterEach") return last;
+  return running.includes(origin) ? origin : undefined;
+}
+
+/** @param {string} path */
+function follow(path) {
+  const file = new recorder.TestFile(path, false);
+  /** @type {WeakMap<Test, string>} */
+  const names = new WeakMap();
+  /** @type {WeakMap<Test, string[]>} The names of each case's subtests, however deep. */
+  const subtests = new WeakMap();
+
+  function update() {
+    const test = runningCase();
+    recorder.enter(file, (test && names.get(test)) ?? "");
+  }
+
+  /** @param {Test} test */
+  function begin(test) {
+    const name = caseName(test.name);
+    names.set(test, name);
+    subtests.set(test, []);
+    for (let outer = test.parent; outer; outer = outer.parent) subtests.get(outer)?.push(name);
+    running.push(test);
+    if (isLeftOut(path, name)) {
+      test.fn = () => {};
+      test.skip();
+    }
+  }
+
+  /**
+   * A subtest relies on what its parent ran. The parent fails with it, and must run for it to run.
+   * @param {Test} test
+   */
+  function end(test) {
+    if (!running.includes(test)) return;
+    running.splice(running.indexOf(test), 1);
+    const [name, inner] = [names.get(test) ?? "", subtests.get(test) ?? []];
+    const own = [...file.callsOf(name)];
+    for (const subtest of inner) recorder.credit(name, file.callsOf(subtest));
+    for (const subtest of inner) recorder.credit(subtest, own);
+  }
+
+  /** @param {any} prototype That of cases. Suites run in a way of their own, and hooks have no parent. */
+  function watchCases(prototype) {
+    const { run, postRun } = prototype;
+    if (!run || !postRun || !prototype.skip) return;
+    prototype.run = function (/** @type {unknown[]} */ ...given) {
+      if (this.parent) begin(this);
+      update();
+      return run.apply(this, given);
+    };
+    prototype.postRun = function (/** @type {unknown[]} */ ...given) {
+      end(this);
+      update();
+      return postRun.apply(this, given);
+    };
+  }
+
+  let isWatching = false;
+  createHook({
+    init(_id, type, _trigger, /** @type {any} */ resource) {
+      const origin = type === "Test" ? resource : origins.at(-1);
+      if (origin) Object.defineProperty(resource, ORIGIN, { value: origin, configurable: true });
+      if (type === "Test" && !isWatching) {
+        isWatching = true;
+        watchCases(Object.getPrototypeOf(resource));
+      }
+    },
+    before() {
+      origins.push(/** @type {any} */ (executionAsyncResource())[ORIGIN]);
+      update();
+    },
+    after() {
+      origins.pop();
+      update();
+    },
+  }).enable();
+  update();
+  recorder.allowWaiting(true);
+}
+
+module.exports = { follow };
