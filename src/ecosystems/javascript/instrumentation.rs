@@ -1,5 +1,6 @@
 //! JavaScript is watched through probes in copies of its sources, which a preloaded shim hands to the runners.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use super::{JavaScript, probes, syntax, watched};
@@ -11,26 +12,38 @@ use crate::scan::facts::Function;
 use crate::scan::syntax::ParseFailure;
 use crate::scan::syntax::mutants::Mutant;
 
-const SHIMS: &[Shim] = &[
-    Shim { path: "node/cases.cjs", text: include_str!("shims/cases.cjs") },
-    Shim { path: "node/children.cjs", text: include_str!("shims/children.cjs") },
-    Shim { path: "node/follow-jest.cjs", text: include_str!("shims/follow-jest.cjs") },
-    Shim { path: "node/follow-node.cjs", text: include_str!("shims/follow-node.cjs") },
-    Shim { path: "node/follow-vitest.cjs", text: include_str!("shims/follow-vitest.cjs") },
-    Shim { path: "node/hooks.mjs", text: include_str!("shims/hooks.mjs") },
-    Shim { path: "node/jest-reporter.cjs", text: include_str!("shims/jest-reporter.cjs") },
-    Shim { path: "node/measure.cjs", text: include_str!("shims/measure.cjs") },
-    Shim { path: "node/node-reporter.cjs", text: include_str!("shims/node-reporter.cjs") },
-    Shim { path: "node/preload.cjs", text: include_str!("shims/preload.cjs") },
-    Shim { path: "node/probes.cjs", text: include_str!("shims/probes.cjs") },
-    Shim { path: "node/recorder.cjs", text: include_str!("shims/recorder.cjs") },
-    Shim { path: "node/runners.cjs", text: include_str!("shims/runners.cjs") },
-    Shim { path: "node/serve.cjs", text: include_str!("shims/serve.cjs") },
-    Shim { path: "node/texts.cjs", text: include_str!("shims/texts.cjs") },
-    Shim { path: "node/timers.cjs", text: include_str!("shims/timers.cjs") },
-    Shim { path: "node/vitest-reporter.mjs", text: include_str!("shims/vitest-reporter.mjs") },
-    Shim { path: "node/work.cjs", text: include_str!("shims/work.cjs") },
+/// Vite may refuse to load a file from outside the project, but leaves one in a `node_modules` to Node.
+macro_rules! shims {
+    ($($name:literal),* $(,)?) => {
+        &[$(Shim { path: concat!("node_modules/gapscan/", $name), text: include_str!(concat!("shims/", $name)) }),*]
+    };
+}
+
+const SHIMS: &[Shim] = shims![
+    "cases.cjs",
+    "children.cjs",
+    "follow-jest.cjs",
+    "follow-node.cjs",
+    "follow-vitest.cjs",
+    "hooks.mjs",
+    "jest-reporter.cjs",
+    "measure.cjs",
+    "node-reporter.cjs",
+    "preload.cjs",
+    "probes.cjs",
+    "recorder.cjs",
+    "runners.cjs",
+    "serve.cjs",
+    "texts.cjs",
+    "timers.cjs",
+    "vitest-reporter.mjs",
+    "work.cjs",
 ];
+
+/// Where the shim with this file name lies during a run.
+pub fn shim(work: &Work, name: &str) -> PathBuf {
+    work.shim(&format!("node_modules/gapscan/{name}"))
+}
 
 impl Instrumentation for JavaScript {
     fn shims(&self) -> &'static [Shim] {
@@ -52,7 +65,7 @@ impl Instrumentation for JavaScript {
         if job.remembered_command().is_some() {
             command.env("GAPSCAN_NARROW", "1");
         }
-        let preload = serde_json::Value::from(work.shim("node/preload.cjs").to_string_lossy());
+        let preload = serde_json::Value::from(shim(work, "preload.cjs").to_string_lossy());
         prepend(command, "NODE_OPTIONS", format!("--require {preload}"), " ");
         if matches!(purpose, Purpose::Baseline | Purpose::Mutant) {
             // So that no runner writes a snapshot of what a mutant returns.

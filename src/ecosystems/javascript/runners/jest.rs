@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::node;
 use super::script;
 use crate::ecosystems::Runner;
+use crate::ecosystems::javascript::instrumentation::shim;
 use crate::execution::collect;
 use crate::execution::driver::Script;
 use crate::execution::driver::{Abilities, Driver};
@@ -37,7 +38,7 @@ impl Driver for Jest {
         command.args(node::runner_flags(job));
         match purpose {
             Purpose::List => command.args(["--listTests", "--json", "--outputFile"]).arg(work.path(collect::LIST)),
-            _ => command.args(["--reporters", "default"]).arg(work.shim("node/jest-reporter.cjs")),
+            _ => command.args(["--reporters", "default"]).arg(shim(work, "jest-reporter.cjs")),
         };
         command.args(["--passWithNoTests", "--coverage=false", "--watchAll=false"]);
         command.args((!files.is_empty()).then_some("--runTestsByPath")).args(files);

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::ecosystems::javascript::instrumentation::shim;
 use crate::execution::job::Job;
 use crate::execution::server::StartMode;
 use crate::execution::work::Work;
@@ -29,7 +30,7 @@ pub fn program(job: &Job, package: &str, script: &str) -> Result<Command> {
 
 /// Starts the shim that keeps an installed runner loaded between mutants.
 pub fn server(job: &Job, package: &str, mode: StartMode, work: &Work) -> Result<Command> {
-    let mut command = script_command(job, work.shim("node/serve.cjs"));
+    let mut command = script_command(job, shim(work, "serve.cjs"));
     command.arg(mode.argument()).arg(installed(job, package)?).args(runner_flags(job));
     Ok(command)
 }

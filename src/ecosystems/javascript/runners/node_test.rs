@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::node::installed;
 use super::script;
 use crate::ecosystems::Runner;
+use crate::ecosystems::javascript::instrumentation::shim;
 use crate::execution::driver::Script;
 use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
@@ -33,7 +34,7 @@ impl Driver for NodeTest {
         };
         command.args(&job.script.flags);
         command.args(["--test", "--test-reporter=spec", "--test-reporter-destination=stdout"]);
-        let reporter = work.shim("node/node-reporter.cjs").to_string_lossy().replace('\\', "/");
+        let reporter = shim(work, "node-reporter.cjs").to_string_lossy().replace('\\', "/");
         command.arg(format!("--test-reporter=file:///{}", paths::as_uri(reporter.trim_start_matches('/'))));
         command.arg("--test-reporter-destination=stdout");
         // Braces cannot be escaped, but a question mark stands for any of these characters.

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::node;
 use super::script;
 use crate::ecosystems::Runner;
+use crate::ecosystems::javascript::instrumentation::shim;
 use crate::execution::collect;
 use crate::execution::driver::Script;
 use crate::execution::driver::{Abilities, Driver};
@@ -28,7 +29,7 @@ impl Driver for Vitest {
             command.args(["list", "--filesOnly"]).arg(format!("--json={}", work.path(collect::LIST).display()));
         } else {
             command.args(["run", "--passWithNoTests", "--coverage.enabled=false", "--reporter=default"]);
-            command.arg(format!("--reporter={}", work.shim("node/vitest-reporter.mjs").display()));
+            command.arg(format!("--reporter={}", shim(work, "vitest-reporter.mjs").display()));
         }
         if files.is_empty() {
             command.args(&job.script.filters);
