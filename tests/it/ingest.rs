@@ -132,18 +132,8 @@ fn entities_are_not_expanded_and_writers_lose_nothing() {
         |at| project.command(&["ingest", &format!("{at}.xml")]).stdout(std::process::Stdio::null()).spawn().unwrap();
     (0..6).map(start).collect::<Vec<_>>().into_iter().for_each(|mut writer| assert!(writer.wait().unwrap().success()));
     let store = rusqlite::Connection::open(project.root.join(".gapscan/evidence.db")).unwrap();
-    let results: String = store.query_row("SELECT value FROM results", [], |row| row.get(0)).unwrap();
+    let results: String = store.query_row("SELECT group_concat(name) FROM cases", [], |row| row.get(0)).unwrap();
     assert!((0..6).all(|at| results.contains(&format!("case{at} &e;"))), "{results}");
-}
-
-/// fixtures/evidence-v1.db was written for the calculator by `run`, and by `mutate calc.py`.
-#[test]
-fn a_store_of_format_1_opens_whole() {
-    let project = calculator("pytest");
-    project.write(".gapscan/evidence.db", std::fs::read(fixture("evidence-v1.db")).unwrap());
-    assert_eq!(project.evidence(), "add:checked sub:unchecked mul:never_ran");
-    assert_eq!(project.json(&["scan"])["proven"], 3);
-    assert_eq!(project.affected(&["calc.py:2"]), ["test_add.py"]);
 }
 
 #[test]

@@ -42,6 +42,7 @@ fn step() -> impl Strategy<Value = Step> {
         &["run"],
         &["run", "test_first.py"],
         &["run", "test_second.py"],
+        &["affected", "core.py:3", "--by", "case", "--run"],
         &["mutate", "core.py", "--max-mutants", "3"],
     ];
     prop_oneof![2 => (0..PARTS.len()).prop_map(Step::Edit), 1 => prop::sample::select(commands).prop_map(Step::Command)]
@@ -53,7 +54,8 @@ fn write(project: &Project, chosen: &[usize]) {
         let mut text = variants[variant % variants.len()].to_owned();
         if path.starts_with("test_") {
             let header = "import unittest, app\nfrom tests.helper import expect\nclass T(unittest.TestCase):";
-            text = format!("{header}\n    def test_it(self): expect({text})\n");
+            text =
+                format!("{header}\n    def test_it(self): expect({text})\n    def test_on(self): app.core.is_on()\n");
         }
         texts.entry(path).or_default().push_str(&text);
     }

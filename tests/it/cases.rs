@@ -1,0 +1,83 @@
+//! Selection by case, whatever the runner: what is chosen, and what is known after running only that.
+
+use serde_json::{Value, json};
+
+use crate::lines::{fees, unittest_file};
+use crate::project::Project;
+
+const BY_CASE: [&str; 2] = ["--by", "case"];
+
+fn run_by_case(project: &Project) -> Value {
+    let outcome = project.run(&["affected", "--by", "case", "--run", "--format", "json"]);
+    serde_json::from_str::<Value>(&outcome.stdout).unwrap()["tests"].take()
+}
+
+#[test]
+fn whole_files_are_selected_until_their_cases_are_known() {
+    let project = fees();
+    project.edit("fee.py", "EUR\"", "EUR \"");
+    let selected = project.json(&["affected", "--by", "case"]);
+    assert_eq!((&selected["cases"], &selected["whole_files"]), (&json!([]), &selected["tests"]));
+    assert!(selected["reasons"].to_string().contains("gapscan run"));
+
+    project.text(&["run"]);
+    let selected = project.json(&["affected", "--by", "case"]);
+    assert_eq!(selected["cases"], json!([{"file": "test_small.py", "id": "test_small.T.test_label"}]));
+    assert_eq!((&selected["tests"], &selected["whole_files"]), (&json!(["test_small.py"]), &json!([])));
+}
+
+#[test]
+fn running_some_cases_keeps_what_is_known_of_the_others() {
+    let project = fees();
+    project.text(&["run"]);
+    project.edit("fee.py", "EUR\"", "EUR \"");
+    assert_eq!(run_by_case(&project), json!({"passed": 1, "failed": 0, "skipped": 0}));
+    assert_eq!(project.evidence(), "fee:ran label:ran unused:never_ran");
+    assert_eq!(project.missed_lines(), json!([[7], [], [21, 22]]));
+
+    project.commit();
+    project.edit("fee.py", "return RATE", "return +RATE");
+    assert_eq!(project.affected(&BY_CASE), ["test_large.T.test_large", "test_small.T.test_small"]);
+}
+
+#[test]
+fn a_case_whose_record_may_be_incomplete_is_selected_too() {
+    let project = fees();
+    let cases = [("label", "label(1)"), ("small", "fee(5)"), ("stops", "assert 0; label(1)"), ("other", "pass")];
+    project.write("test_small.py", unittest_file(&cases));
+    project.commit();
+    project.fails(&["run"], 3, &["1 failed"]);
+    let of_label = ["fee.py:17", "--by", "case"];
+    assert_eq!(project.affected(&of_label), ["test_small.T.test_label", "test_small.T.test_stops"]);
+
+    // The store has not seen this call.
+    project.edit("fee.py", "return RATE", "return label(1) and RATE");
+    assert!(project.affected(&of_label).contains(&"test_small.T.test_small".into()));
+    assert!(!project.affected(&of_label).contains(&"test_small.T.test_other".into()));
+}
+
+#[test]
+fn a_change_beyond_a_body_selects_the_file_even_after_it_was_committed() {
+    let project = fees();
+    project.text(&["run"]);
+    project.edit("fee.py", "RATE = 2", "RATE = 1 + 1");
+    project.commit();
+    project.edit("fee.py", "EUR\"", "EUR \"");
+    assert!(project.affected(&BY_CASE).contains(&"test_small.py".into()));
+    // Any write notes the new text, and must not make the old record of the cases pass for it.
+    project.text(&["run", "test_large.py"]);
+    assert_eq!(project.affected(&BY_CASE), ["test_small.py"]);
+}
+
+#[test]
+fn cases_come_along_when_a_store_is_ingested() {
+    let project = fees();
+    project.text(&["run"]);
+    project.shell("mv .gapscan/evidence.db ../main.db");
+    // This gives the functions and cases other ids than they have there.
+    project.text(&["run", "test_large.py"]);
+    project.text(&["ingest", "../main.db"]);
+    project.edit("fee.py", "EUR", "USD");
+    assert_eq!(project.affected(&BY_CASE), ["test_small.T.test_label"]);
+    assert_eq!(run_by_case(&project), json!({"passed": 0, "failed": 1, "skipped": 0}));
+}
