@@ -1,7 +1,10 @@
 //! Reads a change from git and from the disk: the files that differ from a base, and their two texts.
 
+use std::path::Path;
+
 use anyhow::Result;
 use rayon::prelude::*;
+use same_file::Handle;
 
 use crate::analysis::change::{Edit, OldSource, RemovedFunctions};
 use crate::ecosystems::Language;
@@ -29,6 +32,7 @@ impl Change {
         let commit = git.base(since)?;
         let mut paths = git.changed(&commit)?;
         paths.retain(|path| OWN_FOLDERS.iter().all(|own| paths::within(own, path).is_none()));
+        drop_own_output(&index.root, &mut paths);
         let base = since.map_or("HEAD".into(), |since| format!("{commit:.10}, the merge base of {since} and HEAD"));
         tracing::debug!("{} files differ from {base}", paths.len());
         Ok(Self { commit, base, paths })
@@ -65,5 +69,14 @@ impl Change {
             OldSource { file: index.find(path), text, facts: facts.unwrap_or_default() }
         };
         Ok(paths.par_iter().zip(texts).map(parse).collect())
+    }
+}
+
+/// In `gapscan affected > tests.txt`, the shell has made a new file before gapscan starts.
+fn drop_own_output(root: &Path, paths: &mut Vec<String>) {
+    let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file());
+    for output in [Handle::stdout(), Handle::stderr()].into_iter().flatten().filter(is_file) {
+        let is_output = |path: &Path| path.is_file() && Handle::from_path(path).is_ok_and(|file| file == output);
+        paths.retain(|path| !is_output(&root.join(path)));
     }
 }

@@ -15,8 +15,9 @@ use crate::workspace::progress::Progress;
 
 const INSTRUCTIONS: &str = "gapscan finds the functions that no test checks in JavaScript, TypeScript and Python. \
     After an edit: (1) select_tests names the tests to run, and run_tests with `affected` runs them; (2) list_gaps with \
-    `since` names what the change leaves untested, and explain_function says where a test would fit; (3) write the \
-    tests, and run them again; (4) find_gaps shows which small bugs they would miss; (5) check_change must pass. \
+    `since` names what the change leaves untested, get_coverage the lines that never ran, and explain_function where a \
+    test would fit; (3) write the tests, and run them again; (4) find_gaps shows which small bugs they would miss; \
+    (5) check_change must pass. \
     Gaps are inferred until run_tests has run the whole suite once. Every answer reflects the files as they are now. \
     A long list comes in pages: pass the `offset` that it names.";
 

@@ -81,3 +81,13 @@ fn cases_come_along_when_a_store_is_ingested() {
     assert_eq!(project.affected(&BY_CASE), ["test_small.T.test_label"]);
     assert_eq!(run_by_case(&project), json!({"passed": 0, "failed": 1, "skipped": 0}));
 }
+
+#[test]
+fn the_file_that_the_selection_is_written_to_is_no_part_of_the_change() {
+    let project = fees();
+    project.text(&["run"]);
+    project.edit("fee.py", "EUR", "USD");
+    let list = std::fs::File::create(project.root.join("ids")).unwrap();
+    assert!(project.command(&["affected", "--by", "case"]).stdout(list).status().unwrap().success());
+    assert_eq!(project.read("ids"), "test_small.T.test_label\n");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::project::{Project, fixture};
+use crate::project::Project;
 use crate::runners::calculator;
 
 const MEASURED: &str = "add:ran sub:ran mul:never_ran";

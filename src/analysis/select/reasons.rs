@@ -98,7 +98,7 @@ pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trai
     } else {
         format!("they depend on {start}")
     };
-    format!("Every test is selected: {cause}.")
+    format!("Every test file is selected: {cause}.")
 }
 
 /// A file through which tests depend on a change.
