@@ -30,6 +30,23 @@ pub fn outside_functions(model: &Model, file: FileId) -> Vec<Survivor<'_>> {
     listed(model, model.fresh().survivors_outside.get(&file), &model.index.file(file).path, OUTSIDE_FUNCTIONS, 0)
 }
 
+/// Those of a file, within its functions or not.
+pub fn of_file(model: &Model, file: FileId) -> Vec<Survivor<'_>> {
+    let within = model.index.functions_of(file).flat_map(|id| survivors(model, id));
+    within.chain(outside_functions(model, file)).collect()
+}
+
+/// The mutants of a file that no test ran, within its functions or not.
+pub fn uncovered(model: &Model, file: FileId) -> Vec<Survivor<'_>> {
+    let (fresh, path) = (model.fresh(), &*model.index.file(file).path);
+    let mut all = listed(model, fresh.uncovered_outside.get(&file), path, OUTSIDE_FUNCTIONS, 0);
+    for id in model.index.functions_of(file) {
+        let function = model.index.function(id).1;
+        all.extend(listed(model, fresh.uncovered.get(&id), path, &function.qualified_name, function.line));
+    }
+    all
+}
+
 fn listed<'m>(
     model: &'m Model,
     keys: Option<&Vec<u64>>,

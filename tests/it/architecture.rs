@@ -22,7 +22,7 @@ const RELEASED_NAMES: &[(&str, &str)] = &[
     ("coverage.py", "evidence/reports/mod.rs"),
     ("CoveragePy", "evidence/reports/json.rs"),
     ("pyproject.toml", "frontends/tools/gapproof/mod.rs"),
-    ("report.js", "frontends/report/html.rs"),
+    (".js", "frontends/report/html/assets.rs"),
     ("python_roots", "workspace/config.rs"),
 ];
 

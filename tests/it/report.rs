@@ -1,6 +1,6 @@
 //! What the HTML report holds, and the figures that it shares with the shell. tests/browser drives the page itself.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::project::Project;
 
@@ -60,4 +60,41 @@ fn no_share_is_given_of_no_functions() {
     project.write("a.test.js", "require('node:test')('passes', () => {})\n");
     let ran = project.text(&["run"]);
     assert!(ran.contains("No functions to count") && !ran.contains('%'), "{ran}");
+}
+
+/// The data of a project's page.
+fn data(project: &Project, arguments: &[&str]) -> Value {
+    let page = project.text(&[&["report"], arguments].concat());
+    let (_, rest) = page.split_once(r#"<script id="data" type="application/json">"#).unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+#[test]
+fn the_page_holds_a_source_once_with_the_lines_that_ran() {
+    let data = data(&measured(), &["calc.py"]);
+    assert_eq!(data["sources"], json!([[0, CALC, [2, 3, 5], [6]]]));
+    // A report names no tests, and the chain from `test_calc.py` must not stand in for them.
+    let no_tests = json!({"tests": [], "testCount": 0, "caseCount": 0});
+    assert_eq!(data["traces"], json!([[0, no_tests], [1, no_tests]]));
+}
+
+#[test]
+fn a_file_without_functions_is_in_the_page_only_for_its_missed_lines() {
+    let project =
+        Project::new(&[("ran.py", "A = 1\n"), ("missed.py", "if A:\n    B = 1\n"), ("unknown.py", "C = 1\n")]);
+    project.write("lcov.info", "SF:ran.py\nDA:1,1\nend_of_record\nSF:missed.py\nDA:1,1\nDA:2,0\nend_of_record\n");
+    project.text(&["ingest", "lcov.info"]);
+    assert_eq!(data(&project, &[])["sources"], json!([[0, "if A:\n    B = 1\n", [1], [2]]]));
+}
+
+#[test]
+fn a_huge_source_does_not_take_the_room_of_the_others() {
+    let comments = |bytes: usize| format!("# {}\n", "x".repeat(997)).repeat(bytes / 1000);
+    let project = Project::new(&[]);
+    project.write("huge.py", format!("def risky(a):\n    return 1 if a else 2\n{}", comments(19_700_000)));
+    project.write("small.py", format!("def plain():\n    return 1\n{}", comments(400_000)));
+    let data = data(&project, &[]);
+    assert_eq!([&data["files"][0][0], &data["files"][1][0]], ["huge.py", "small.py"]);
+    let sources = data["sources"].as_array().unwrap();
+    assert_eq!(sources.iter().map(|source| &source[0]).collect::<Vec<_>>(), [1]);
 }
