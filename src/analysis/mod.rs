@@ -4,6 +4,7 @@ pub mod calls;
 pub mod change;
 pub mod cycles;
 mod edges;
+pub mod impact;
 pub mod imports;
 pub mod linking;
 pub mod resolve;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Project;
 use super::changed::{By, ChangeSet, Changes};
 use super::filter::{Filter, Sharding, read_runner};
-use crate::analysis::select::{Changed, Extent, Selection, changed_bodies};
+use crate::analysis::select::{Changed, Extent, Selection, changed_functions};
 use crate::ecosystems::Runner;
 use crate::evidence::cases::{self, CaseChoice};
 use crate::evidence::model::Model;
@@ -129,9 +129,11 @@ fn why_whole(model: &Model, changed: &Changed, whole: &[FileId]) -> Option<Strin
     let is_shared = |&function: &FunctionId| !model.reliability().is_traced(model, function);
     let files =
         if whole.len() == 1 { format!("{first} is") } else { format!("{first} and {} more are", whole.len() - 1) };
-    let cause = if let Some((path, _)) = changed.iter().find(|(_, extent)| matches!(extent, Extent::Whole)) {
-        format!("{path} changed outside the bodies of functions")
-    } else if let Some(function) = changed_bodies(changed).into_iter().find(is_shared) {
+    let is_wide =
+        |extent: &Extent| extent.parts().is_none_or(|it| !it.modules.is_empty() || !it.definitions.is_empty());
+    let cause = if let Some((path, _)) = changed.iter().find(|(_, extent)| is_wide(extent)) {
+        format!("more than functions changed in {path}")
+    } else if let Some(function) = changed_functions(changed).into_iter().find(is_shared) {
         let name = &index.function(function).1.qualified_name;
         format!("`{name}` is unmeasured, or may run once for many tests, as on import or behind a cache")
     } else {

@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Project;
-use crate::analysis::select::{Changed, Extent};
-use crate::evidence::diff::Change;
+use crate::analysis::select::{Changed, Extent, Parts};
+use crate::evidence::diff::{self, Change};
+use crate::evidence::model::Model;
 use crate::scan::index::{FunctionId, Index};
 use crate::workspace::paths;
 
@@ -31,7 +32,7 @@ pub enum By {
     /// Every test that imports a changed file, however indirectly
     #[default]
     File,
-    /// Only the tests that may run a changed function; docs/accuracy.md has the measured safety
+    /// Only the tests that may use a changed function or declaration; docs/accuracy.md has the measured safety
     Function,
     /// As function, and of those only the cases that were measured to run it
     Case,
@@ -78,7 +79,7 @@ impl Changes {
         let locations: Vec<_> = self.files.iter().map(|file| Location::parse(project, file)).collect::<Result<_>>()?;
         let mut set = ChangeSet::default();
         if self.since.is_some() || locations.is_empty() {
-            set = ChangeSet::from_git(index, self.since.as_deref(), self.by)?;
+            set = ChangeSet::from_git(project.model, self.since.as_deref(), self.by)?;
         }
         for location in &locations {
             set.add(index, location)?;
@@ -97,16 +98,12 @@ impl ChangeSet {
         set
     }
 
-    fn from_git(index: &Index, since: Option<&str>, by: By) -> Result<Self> {
-        let change = Change::read(index, since)?;
-        let mut changed: Changed = change.paths.iter().map(|path| (path.clone(), Extent::Whole)).collect();
-        if by != By::File {
-            for edit in change.edits(index)? {
-                if let Some(functions) = edit.only_in {
-                    changed.insert(index.file(edit.file).path.to_string(), Extent::Bodies(functions));
-                }
-            }
-        }
+    fn from_git(model: &Model, since: Option<&str>, by: By) -> Result<Self> {
+        let change = Change::read(&model.index, since)?;
+        let changed = match by {
+            By::File => change.paths.iter().map(|path| (path.clone(), Extent::Whole)).collect(),
+            By::Function | By::Case => diff::impact(model, &change.versions(&model.index)?).changed,
+        };
         Ok(Self { changed, notice: change.notice() })
     }
 
@@ -119,8 +116,8 @@ impl ChangeSet {
             self.add_whole(index, path);
             return Ok(());
         };
-        if let Extent::Bodies(functions) = self.changed.entry(path.clone()).or_insert(Extent::Bodies(Vec::new())) {
-            functions.push(function);
+        if let Extent::Parts(parts) = self.changed.entry(path.clone()).or_insert(Extent::Parts(Parts::default())) {
+            parts.functions.push(function);
         }
         Ok(())
     }

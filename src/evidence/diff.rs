@@ -6,7 +6,9 @@ use anyhow::Result;
 use rayon::prelude::*;
 use same_file::Handle;
 
+use super::model::Model;
 use crate::analysis::change::{Edit, OldSource, RemovedFunctions};
+use crate::analysis::impact::{self, FileChange, Impact};
 use crate::ecosystems::Language;
 use crate::scan::index::Index;
 use crate::scan::syntax::{self, Role};
@@ -56,6 +58,15 @@ impl Change {
         Ok(edits)
     }
 
+    /// Both versions of each changed file.
+    pub fn versions(&self, index: &Index) -> Result<Vec<FileChange>> {
+        let paths: Vec<_> = self.paths.iter().map(String::as_str).collect();
+        let texts = Git::open(&index.root)?.texts(&self.commit, &paths)?;
+        let versions =
+            |(path, old): (&String, _)| FileChange { path: path.clone(), old, new: present_text(index, path) };
+        Ok(self.paths.par_iter().zip(texts).map(versions).collect())
+    }
+
     fn old_sources(&self, index: &Index) -> Result<Vec<OldSource>> {
         let is_or_was_source = |path: &&str| match index.find(path) {
             Some(file) => index.file(file).role == Role::Source,
@@ -79,4 +90,12 @@ fn drop_own_output(root: &Path, paths: &mut Vec<String>) {
         let is_output = |path: &Path| path.is_file() && Handle::from_path(path).is_ok_and(|file| file == output);
         paths.retain(|path| !is_output(&root.join(path)));
     }
+}
+
+pub fn present_text(index: &Index, path: &str) -> Option<String> {
+    read::read_text(&index.root.join(path)).ok()
+}
+
+pub fn impact(model: &Model, changes: &[FileChange]) -> Impact {
+    impact::impact(&model.analysis, changes, &|path| present_text(&model.index, path))
 }

@@ -9,12 +9,13 @@ use std::sync::OnceLock;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::changes::Changes;
+use super::changes::{Changes, Rewording};
+use super::earlier::KeptTexts;
 use super::measured::{Coverage, Judged, Key, Measured, Status, Traced, place_of};
 use super::model::Model;
-use super::selection::{NothingObserved, Reliability, outdated_functions};
+use super::selection::{NothingObserved, Reliability, has_read_a_change, outdated_functions};
 use crate::analysis::calls::search::Reach;
-use crate::analysis::select::{Changed, Extent, Selection};
+use crate::analysis::select::{Changed, Extent, Parts, Selection, changed_functions};
 use crate::analysis::trail::Trail;
 use crate::scan::index::{FileId, FunctionId, Index};
 
@@ -32,6 +33,9 @@ pub struct Lapse {
     /// The stale tests for runs with a mutant, which may lead a test into code that it does not run otherwise.
     stale_with_mutant: Suspects,
     has_lost_tests: bool,
+    /// The ids of the functions that may behave otherwise than when tests ran them.
+    pub changed_functions: RoaringBitmap,
+    pub rewordings: Vec<Rewording>,
 }
 
 /// Some tests, and all that they may do now.
@@ -77,44 +81,53 @@ pub enum Owner {
 }
 
 impl Lapse {
-    pub fn since(measured: &Measured, model: &Model) -> Self {
-        let (index, changes) = (&*model.index, Changes::since(measured, model));
+    pub fn since(measured: &Measured, kept: KeptTexts, model: &Model) -> Self {
+        let _stage = tracing::info_span!("lapse").entered();
+        let (index, changes) = (&*model.index, Changes::since(measured, kept, model));
         if changes.is_empty() {
             return Self::default();
         }
         // A trace tells exactly which tests ran a function, unless its result may have been shared between them.
         let reliability = Reliability::of(measured);
         let (traceable, untraceable): (Vec<_>, Vec<_>) =
-            changes.functions.iter().partition(|&&function| reliability.is_traced(model, function));
-        let mut stale_in_every_case = may_be_affected(model, &changes.whole_files, &untraceable);
+            changed_functions(&changes.changed).iter().partition(|&&function| reliability.is_traced(model, function));
+        let mut stale_in_every_case = may_be_affected(model, &without_functions(&changes.changed, &traceable));
         stale_in_every_case.extend(reliability.tests_beyond_the_scan(measured, model, &untraceable));
-        let may_run_an_edit = may_be_affected(model, &[], &traceable);
+        let may_run_an_edit = may_be_affected(model, &only_functions(index, &traceable));
 
-        let outdated = outdated_functions(measured, model);
-        let disturbed = changed_for_every_case(measured, model, &changes, &untraceable);
+        let reworded: FxHashSet<_> = changes.rewordings.iter().map(|rewording| rewording.old_key).collect();
+        let places: FxHashSet<_> = traceable.iter().map(|&function| place_of(index, function)).collect();
+        let edited = (outdated_functions(measured, model) - measured.ids_where(|key, _| reworded.contains(&key)))
+            | measured.ids_where(|_, coverage| places.contains(&coverage.place));
+        let disturbed = changed_for_every_case(measured, model, &changes.changed, &untraceable);
         let mut stale = FxHashSet::default();
         for (test, file) in index.runnable() {
             let traced = measured.tests.get(&*file.path);
-            let has_run = |functions: &RoaringBitmap| traced.is_some_and(|it| !it.functions.is_disjoint(functions));
-            let mut reads = traced.iter().flat_map(|traced| &traced.reads);
-            if has_run(&disturbed) || reads.any(|path| changes.whole_files.binary_search(path).is_ok()) {
+            if traced.is_some_and(|traced| {
+                !traced.functions.is_disjoint(&disturbed)
+                    || !traced.outside_cases.is_disjoint(&edited)
+                    || has_read_a_change(traced, &changes.changed)
+            }) {
                 stale_in_every_case.insert(test);
             }
-            if has_run(&outdated) || (may_run_an_edit.contains(&test) && !traced.is_some_and(|it| it.is_exact)) {
+            let has_run_an_edit = traced.is_some_and(|traced| !traced.functions.is_disjoint(&edited));
+            if has_run_an_edit || (may_run_an_edit.contains(&test) && !traced.is_some_and(|it| it.is_exact)) {
                 stale.insert(test);
             }
         }
         stale.extend(&stale_in_every_case);
-        let edited_files: FxHashSet<_> = changes.whole_files.iter().filter_map(|path| index.find(path)).collect();
+        let whole_files = changes.changed.iter().filter(|(_, extent)| extent.parts().is_none());
+        let edited_files: FxHashSet<_> = whole_files.filter_map(|(path, _)| index.find(path)).collect();
+        let edited_tests = edited_files.iter().copied().filter(|&file| index.file(file).is_runnable()).collect();
         Self {
-            edited_tests: Suspects::new(
-                edited_files.iter().copied().filter(|&it| index.file(it).is_runnable()).collect(),
-            ),
+            edited_tests: Suspects::new(edited_tests),
             edited_files,
             stale_with_mutant: Suspects::new(stale.union(&may_run_an_edit).copied().collect()),
             stale: Suspects::new(stale),
             stale_in_every_case,
             has_lost_tests: changes.has_deleted_files,
+            changed_functions: edited,
+            rewordings: changes.rewordings,
         }
     }
 
@@ -123,7 +136,7 @@ impl Lapse {
         !traced.has_lapsed && traced.digest == index.file(test).facts.digest && !self.stale.tests.contains(&test)
     }
 
-    /// Whether that is so for each of its cases that passed, and that ran no function which has been edited since.
+    /// Whether that is so for each of its cases that passed, and that ran none of [`Self::changed_functions`].
     pub fn cases_hold(&self, index: &Index, test: FileId, traced: &Traced) -> bool {
         traced.cases_hold && traced.digest == index.file(test).facts.digest && !self.stale_in_every_case.contains(&test)
     }
@@ -207,30 +220,50 @@ impl Lapse {
 fn changed_for_every_case(
     measured: &Measured,
     model: &Model,
-    changes: &Changes,
+    changed: &Changed,
     untraceable: &[FunctionId],
 ) -> RoaringBitmap {
-    let places: FxHashSet<_> = untraceable.iter().map(|&function| place_of(&model.index, function)).collect();
-    let mut keys = changes.keys_in_whole_files.clone();
-    for version in changes.whole_files.iter().filter_map(|path| measured.files.get(path)) {
-        keys.extend(&version.functions);
+    let index = &*model.index;
+    let places: FxHashSet<_> = untraceable.iter().map(|&function| place_of(index, function)).collect();
+    let mut keys = FxHashSet::<Key>::default();
+    for (path, extent) in changed {
+        let files = extent.parts().map_or(Vec::from_iter(index.find(path)), |parts| parts.modules.clone());
+        keys.extend(files.into_iter().flat_map(|file| index.functions_of(file)).map(|id| model.keys()[id.index()]));
+        if let (Extent::Whole, Some(version)) = (extent, measured.files.get(path)) {
+            keys.extend(&version.functions);
+        }
     }
     measured.ids_where(|key, coverage| keys.contains(&key) || places.contains(&coverage.place))
 }
 
-/// The tests that `affected` would name for these changes if nothing had been measured.
-fn may_be_affected(model: &Model, whole_files: &[String], functions: &[FunctionId]) -> FxHashSet<FileId> {
-    let mut changed: Changed = whole_files.iter().map(|path| (path.clone(), Extent::Whole)).collect();
-    for &function in functions {
-        let path = model.index.function(function).0.path.to_string();
-        if let Extent::Bodies(bodies) = changed.entry(path).or_insert(Extent::Bodies(Vec::new())) {
-            bodies.push(function);
+/// The same changes, but for some functions, which must be sorted.
+fn without_functions(changed: &Changed, functions: &[FunctionId]) -> Changed {
+    let mut rest = changed.clone();
+    for extent in rest.values_mut() {
+        if let Extent::Parts(parts) = extent {
+            parts.functions.retain(|function| functions.binary_search(function).is_err());
+            // A test that is chosen only to load a file is no staler than any other.
+            parts.may_fail_to_load = false;
         }
     }
+    rest
+}
+
+fn only_functions(index: &Index, functions: &[FunctionId]) -> Changed {
+    let mut changed = Changed::new();
+    for in_file in functions.chunk_by(|&a, &b| index.file_of(a) == index.file_of(b)) {
+        let parts = Parts { functions: in_file.to_vec(), includes_readers: true, ..Parts::default() };
+        changed.insert(index.function(in_file[0]).0.path.to_string(), Extent::Parts(parts));
+    }
+    changed
+}
+
+/// The tests that `affected` would name for these changes if nothing had been measured.
+fn may_be_affected(model: &Model, changed: &Changed) -> FxHashSet<FileId> {
     if changed.is_empty() {
         return FxHashSet::default();
     }
-    Selection::new(&model.analysis, &NothingObserved, &changed).tests.into_iter().collect()
+    Selection::new(&model.analysis, &NothingObserved, changed).tests.into_iter().collect()
 }
 
 /// The file of a test, given as `FILE` or `FILE::CASE`, if it still has this text.

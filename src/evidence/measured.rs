@@ -24,6 +24,8 @@ pub struct Contents {
     pub measured: Measured,
     pub cases: Cases,
     pub lines: Lines,
+    /// By digest, the texts of the noted code that differed from [`Measured::commit`].
+    pub texts: BTreeMap<u64, String>,
 }
 
 /// The part of a store that every answer needs.
@@ -34,6 +36,8 @@ pub struct Measured {
     pub files: BTreeMap<String, Version>,
     /// By path, one hash for all the code directly in a folder whose files are not noted one by one.
     pub folders: BTreeMap<String, u64>,
+    /// The commit that was checked out then, or nothing. It has the texts with which later ones are compared.
+    pub commit: String,
     pub functions: BTreeMap<Key, Coverage>,
     /// No id is given out twice.
     pub next_function_id: u32,
@@ -97,9 +101,11 @@ pub struct Traced {
     /// The ids of its cases, and of those among them that failed and so stopped short.
     pub cases: RoaringBitmap,
     pub failed_cases: RoaringBitmap,
+    /// The cases that ran a function which has changed since.
+    pub lapsed_cases: RoaringBitmap,
     /// Those of `functions` that ran outside any case, so that every case may rely on them.
     pub outside_cases: RoaringBitmap,
-    /// Each case that passed would run the same again, unless it ran a function that has been edited since.
+    /// Each case that has neither failed nor lapsed would run the same again.
     pub cases_hold: bool,
 }
 

@@ -26,7 +26,7 @@ impl OwnIds {
 /// `contents` must have caught up.
 pub fn merge(contents: &mut Contents, mut other: Contents, model: &Model) {
     record::catch_up(&mut other, model);
-    let Contents { measured, cases, lines } = contents;
+    let Contents { measured, cases, lines, .. } = contents;
     let has_traces = !other.measured.tests.is_empty();
     measured.files.append(&mut other.measured.files);
     let function_ids = merge_functions(measured, other.measured.functions);
@@ -50,6 +50,7 @@ pub fn merge(contents: &mut Contents, mut other: Contents, model: &Model) {
             cases_hold: new.cases_hold && own_cases.len() == new.cases.len(),
             cases: own_cases,
             failed_cases: case_ids.of(&new.failed_cases),
+            lapsed_cases: case_ids.of(&new.lapsed_cases),
             ..new
         };
         taken_tests.insert(path);

@@ -3,6 +3,7 @@
 pub mod cases;
 pub mod changes;
 pub mod diff;
+mod earlier;
 mod folders;
 pub mod fresh;
 pub mod ingest;

@@ -102,7 +102,7 @@ impl Model {
     }
 
     pub fn lapse(&self) -> &Lapse {
-        self.lapse.get_or_init(|| Lapse::since(self.measured(), self))
+        self.lapse.get_or_init(|| Lapse::since(self.measured(), &|| self.details().texts().unwrap_or_default(), self))
     }
 
     pub fn measured(&self) -> &Measured {

@@ -11,7 +11,7 @@ use super::lapse::{Lapse, Owner, Owners};
 use super::measured::{Contents, Coverage, Key, Measured, place_of};
 use super::model::Model;
 use super::unsettled::Unsettled;
-use super::{changes, folders, store};
+use super::{changes, earlier, folders, store};
 use crate::scan::index::{File, FileId, FunctionId, Index};
 
 /// Brings the store to the present, and changes it. `expected` are files that are about to get evidence.
@@ -21,14 +21,22 @@ pub fn write<T>(model: &Model, expected: &[FileId], change: impl FnOnce(&mut Con
         let result = change(contents);
         tidy(contents, model);
         folders::fold(contents, model, expected);
+        earlier::note(contents, &model.index);
         Ok(result)
     })
 }
 
 /// Drops what has lapsed, and notes every file as it is now.
 pub fn catch_up(contents: &mut Contents, model: &Model) {
-    let Contents { measured, cases, lines } = contents;
-    let (index, lapse) = (&*model.index, Lapse::since(measured, model));
+    let Contents { measured, cases, lines, texts } = contents;
+    let (index, lapse) = (&*model.index, Lapse::since(measured, &|| texts.clone(), model));
+    for rewording in &lapse.rewordings {
+        if let Some(coverage) = measured.functions.remove(&rewording.old_key) {
+            measured.functions.insert(rewording.new_key, coverage);
+        }
+        lines.reword(rewording);
+    }
+    let lapsed_cases = lapse.changed_functions.iter().filter_map(|function| cases.by_function.get(&function)).union();
     if !lines.units.is_empty() {
         let traced = lapse.still_run(measured, model);
         lines.catch_up(model, &lapse, |function: FunctionId| {
@@ -44,6 +52,7 @@ pub fn catch_up(contents: &mut Contents, model: &Model) {
         traced.has_lapsed = !lapse.trace_holds(index, test, traced);
         traced.is_exact &= !traced.has_lapsed;
         traced.cases_hold = lapse.cases_hold(index, test, traced);
+        traced.lapsed_cases |= &traced.cases & &lapsed_cases;
         true
     });
     cases.results.retain(|path, _| path.is_empty() || index.find(path).is_some());
@@ -88,7 +97,7 @@ fn traced_functions(measured: &Measured) -> RoaringBitmap {
 }
 
 /// Takes the ids of what is gone out of the sets.
-fn tidy(Contents { measured, cases, lines }: &mut Contents, model: &Model) {
+fn tidy(Contents { measured, cases, lines, .. }: &mut Contents, model: &Model) {
     drop_earlier_texts(measured, model);
     let mut traced_cases = RoaringBitmap::new();
     for (path, traced) in &mut measured.tests {
@@ -97,6 +106,7 @@ fn tidy(Contents { measured, cases, lines }: &mut Contents, model: &Model) {
         traced.cases_hold &= traced.cases.is_subset(&named);
         traced.cases &= &named;
         traced.failed_cases &= &named;
+        traced.lapsed_cases &= &named;
         traced_cases |= &traced.cases;
     }
     let traced_functions = traced_functions(measured);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::measured::{Measured, Traced, place_of};
 use super::model::Model;
 use crate::analysis::calls::search::Reach;
-use crate::analysis::select::{Changed, Concerned, Extent, Observations};
+use crate::analysis::select::{Changed, Concerned, Observations};
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, FunctionId, Index};
 
@@ -39,12 +39,11 @@ impl Observations for Model {
     fn tests_that_used(&self, changed: &Changed) -> Vec<FileId> {
         let mut functions = Vec::new();
         for (path, extent) in changed {
-            if let (Extent::Whole, Some(file)) = (extent, self.index.find(path)) {
-                functions.extend(self.index.functions_of(file));
-            }
+            let files = extent.parts().map_or(Vec::from_iter(self.index.find(path)), |parts| parts.modules.clone());
+            functions.extend(files.into_iter().flat_map(|file| self.index.functions_of(file)));
         }
         let mut tests = tests_that_ran(self, &functions);
-        tests.extend(tests_where(self, |traced| traced.reads.iter().any(|path| changed.contains_key(path))));
+        tests.extend(tests_where(self, |traced| has_read_a_change(traced, changed)));
         tests
     }
 
@@ -71,6 +70,12 @@ impl Observations for Model {
         suspects.retain(|&test| !has_exact_trace(self, test));
         Concerned { whole: Vec::new(), in_part: suspects }
     }
+}
+
+/// Whether a test opened a changed file, unless those who are concerned by reading that are known in another way.
+pub fn has_read_a_change(traced: &Traced, changed: &Changed) -> bool {
+    let mut extents = traced.reads.iter().filter_map(|path| changed.get(path));
+    extents.any(|extent| !extent.parts().is_some_and(|parts| parts.includes_readers))
 }
 
 fn tests_where(model: &Model, is_wanted: impl Fn(&Traced) -> bool) -> Vec<FileId> {

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use super::members::is_member;
 use super::{CallGraph, CallNode, outline_def};
 use crate::scan::index::{FileId, FunctionId, Index};
-use crate::scan::outline::MODULE;
+use crate::scan::outline::{DefId, MODULE};
 
 /// A set of the tests that are followed together, with one bit for each.
 type TestSet = u128;
@@ -23,6 +23,15 @@ impl CallGraph {
         self.tests_reaching_nodes(index, &targets)
     }
 
+    /// The runnable tests that may use one of these definitions. For a module, that is to have all of it in hand.
+    pub fn tests_using(&self, index: &Index, definitions: &[(FileId, DefId)]) -> Vec<FileId> {
+        let node = |&(file, def): &(FileId, DefId)| {
+            let definition = self.definitions.id(file, def);
+            if def == MODULE { definition.any_member() } else { definition.in_use() }
+        };
+        self.tests_reaching_nodes(index, &definitions.iter().map(node).collect::<Vec<_>>())
+    }
+
     /// The runnable tests that may have an object of which one of `functions` is a method. They can hand it to a
     /// library, which may call that method.
     pub fn tests_reaching_owners(&self, index: &Index, functions: &[FunctionId]) -> Vec<FileId> {
@@ -34,10 +43,13 @@ impl CallGraph {
                 owners.push(self.definitions.id(file, method.parent).in_use());
             }
         }
-        if owners.is_empty() { Vec::new() } else { self.tests_reaching_nodes(index, &owners) }
+        self.tests_reaching_nodes(index, &owners)
     }
 
     fn tests_reaching_nodes(&self, index: &Index, targets: &[CallNode]) -> Vec<FileId> {
+        if targets.is_empty() {
+            return Vec::new();
+        }
         let mut search = Search::towards(self, targets);
         let tests = index.runnable().map(|(id, _)| id);
         let candidates: Vec<_> = tests.filter(|&test| search.is_relevant[self.node_of_test(test).index()]).collect();

@@ -148,6 +148,11 @@ impl<'g> Classes<'g> {
         }
     }
 
+    /// Those that are registered or have an unknown base, in order.
+    pub fn watched(&self) -> Vec<DefinitionId> {
+        self.all.iter().filter(|it| it.is_registered || it.has_unknown_base).map(|it| it.definition).collect()
+    }
+
     pub fn count(&self) -> usize {
         self.all.len()
     }

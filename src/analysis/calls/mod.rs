@@ -8,7 +8,7 @@ mod build;
 mod callers;
 mod classes;
 mod definitions;
-mod lookup;
+pub mod lookup;
 mod members;
 mod node;
 pub mod search;
@@ -19,10 +19,10 @@ use std::sync::OnceLock;
 use super::edges::Edges;
 use super::imports::ImportGraph;
 use crate::scan::index::{FileId, FunctionId, Index};
-use crate::scan::outline::DefKind;
+use crate::scan::outline::{DefId, DefKind};
 pub use build::{Builder, PackageEvent};
 pub use callers::MAX_CALLERS;
-use definitions::{Definitions, outline_def};
+use definitions::{DefinitionId, Definitions, outline_def};
 pub use node::CallNode;
 use node::Edge;
 
@@ -35,6 +35,8 @@ pub struct CallGraph {
     member_names: Range<CallNode>,
     /// Test helpers that nothing imports, and that a runner presumably loads somehow.
     unimported_helpers: Vec<FileId>,
+    /// Sorted. See [`Self::is_watched_class`].
+    watched_classes: Vec<DefinitionId>,
 }
 
 /// A function, or else the code of a file that lies outside functions.
@@ -48,6 +50,11 @@ impl CallGraph {
     pub fn new(index: &Index, imports: &ImportGraph) -> Self {
         let _stage = tracing::info_span!("calls").entered();
         build::build(index, imports)
+    }
+
+    /// Whether other code may see a class being defined: a metaclass, a hook, or a base from a library.
+    pub fn is_watched_class(&self, file: FileId, def: DefId) -> bool {
+        self.watched_classes.binary_search(&self.definitions.id(file, def)).is_ok()
     }
 
     /// The node that says that a function runs.

@@ -51,6 +51,11 @@ pub trait Linking {
         false
     }
 
+    /// Whether a file behaves otherwise when only types change, as a test does whose runner checks them.
+    fn depends_on_types(&self, _index: &Index, _file: &File, _text: &dyn Fn() -> String) -> bool {
+        false
+    }
+
     /// What to tell the user about an import that leads to no file.
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice;
 

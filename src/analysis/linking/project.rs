@@ -1,9 +1,12 @@
 //! What a language knows of one project once it has resolved its imports.
 
+use crate::analysis::Analysis;
 use crate::analysis::calls::{Builder, CallNode};
+use crate::analysis::impact::{FileChange, ReadText};
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Resolved, Target};
+use crate::analysis::select::Parts;
 use crate::scan::facts::{Import, Sym};
 use crate::scan::index::{File, FileId, Index};
 use crate::workspace::layout::packages::PackageId;
@@ -60,6 +63,18 @@ pub trait ProjectLinks: Send + Sync {
     fn add_project_calls(&self, _graph: &mut Builder, _used: &[CallNode]) {}
 
     // The selection of tests asks these.
+
+    /// All that a change to a file which is not code can make behave otherwise, if this language understands the file.
+    /// `all` are the files that changed with it. Selection by file does not ask, and widens as for `None`.
+    fn impact_of(
+        &self,
+        _analysis: &Analysis,
+        _change: &FileChange,
+        _all: &[FileChange],
+        _read: ReadText,
+    ) -> Option<Parts> {
+        None
+    }
 
     /// The config files that name one of the `changed` files as code to load.
     fn configs_naming(&self, _index: &Index, _tree: &Tree, _changed: &[ImportNode]) -> Vec<Mention> {

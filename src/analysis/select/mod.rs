@@ -3,13 +3,13 @@
 //! A test is selected for any of four reasons:
 //!
 //! 1. It depends on a file that changed as a whole, or on another of the [`starts`].
-//! 2. It may run a function whose body changed: see [`bodies`].
+//! 2. It may run or load what a change within a file concerns: see [`parts`].
 //! 3. It was measured to use a changed file.
 //! 4. No test seems to use some changed code, but this one might in a way that gapscan cannot see: see [`unknown`].
 
 mod blind_spots;
-mod bodies;
 mod namers;
+mod parts;
 mod reasons;
 mod starts;
 mod unknown;
@@ -22,6 +22,7 @@ use super::imports::{ImportGraph, Why};
 use super::resolve::tree::ImportNode;
 use super::trail::Trail;
 use crate::scan::index::{FileId, FunctionId, Index};
+use crate::scan::outline::DefId;
 use starts::Starts;
 
 /// By path, how much of the file changed.
@@ -30,19 +31,40 @@ pub type Changed = BTreeMap<String, Extent>;
 #[derive(Clone)]
 pub enum Extent {
     Whole,
-    /// Only the bodies of these functions.
-    Bodies(Vec<FunctionId>),
+    Parts(Parts),
 }
 
-/// The functions of which only the bodies changed.
-pub fn changed_bodies(changed: &Changed) -> Vec<FunctionId> {
-    let mut functions = Vec::new();
-    for extent in changed.values() {
-        if let Extent::Bodies(in_file) = extent {
-            functions.extend_from_slice(in_file);
-        }
+/// All that a change within one file can make behave otherwise, in that file or in others.
+#[derive(Clone, Default)]
+pub struct Parts {
+    /// These may, when they are called.
+    pub functions: Vec<FunctionId>,
+    /// These may, as soon as they are loaded.
+    pub modules: Vec<FileId>,
+    /// These may, when calls lead to them. A module stands for code that has all of its exports in hand.
+    pub definitions: Vec<(FileId, DefId)>,
+    /// These test files may.
+    pub tests: Vec<FileId>,
+    /// More of the file's code changed than functions.
+    pub is_beyond_functions: bool,
+    /// Loading the file may now fail, so at least one test must load it.
+    pub may_fail_to_load: bool,
+    /// The code that imports the file as data, or has its name in a string, is among the above if it is concerned.
+    pub includes_readers: bool,
+    /// Why it concerns more than one would think. Each names a file.
+    pub reasons: Vec<String>,
+}
+
+impl Extent {
+    pub fn parts(&self) -> Option<&Parts> {
+        if let Self::Parts(parts) = self { Some(parts) } else { None }
     }
-    functions
+}
+
+/// The functions that may behave otherwise when they are called. Sorted.
+pub fn changed_functions(changed: &Changed) -> Vec<FunctionId> {
+    let all = changed.values().filter_map(Extent::parts).flat_map(|parts| &parts.functions);
+    all.copied().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The tests that a change concerns.
@@ -131,12 +153,14 @@ impl<'m> Selection<'m> {
         let trail = Trail::backward(graph, starts.nodes.iter().copied(), |_| true);
         reasons.extend(reasons::of_assumptions(index, graph, &trail));
         let mut concerned = Concerned::whole(trail.found.iter().filter_map(|node| node.as_test(index)).collect());
-        concerned.add(bodies::tests(inputs, &starts, &mut reasons));
-        concerned.whole.extend(measured_users(inputs, &trail, &mut reasons));
+        concerned.add(parts::tests(inputs, &starts, &mut reasons));
+        let mut measured = measured_users(inputs, &concerned.whole, &mut reasons);
+        concerned.whole.append(&mut measured);
         for doubt in unknown::doubts(inputs, &starts) {
             concerned.add(doubt.tests);
             reasons.push(doubt.reason);
         }
+        parts::make_sure_of_loading(inputs, &mut concerned, &mut reasons);
         let whole: BTreeSet<_> = concerned.whole.into_iter().collect();
         let in_part = &concerned.in_part.into_iter().collect::<BTreeSet<_>>() - &whole;
         let tests: Vec<_> = whole.union(&in_part).copied().collect();
@@ -195,12 +219,13 @@ fn graph_with_absent_files(index: &Index, changed: &Changed) -> Option<ImportGra
 /// The tests that were measured to run or read a changed file.
 fn measured_users(
     Inputs { index, observed, changed, .. }: Inputs,
-    trail: &Trail,
+    selected: &[FileId],
     reasons: &mut Vec<String>,
 ) -> Vec<FileId> {
     let mut tests = observed.tests_that_used(changed);
     tests.retain(|&test| index.file(test).is_runnable());
-    if let Some(&test) = tests.iter().find(|&&test| !trail.has(test.into())) {
+    let selected: BTreeSet<_> = selected.iter().collect();
+    if let Some(&test) = tests.iter().find(|test| !selected.contains(test)) {
         let path = &index.file(test).path;
         reasons.push(format!("{path} was measured to run or read what changed, though no import leads there."));
     }

@@ -19,7 +19,7 @@ use crate::workspace::test_names;
 #[derive(Clone, Copy)]
 pub struct ChangedFile {
     pub node: ImportNode,
-    /// More changed than the bodies of functions.
+    /// It counts as changed as a whole.
     pub is_whole: bool,
 }
 

@@ -65,8 +65,9 @@ pub fn of_nothing(index: &Index, changed: &Changed) -> Vec<String> {
     for (path, extent) in changed.iter().filter(|(path, _)| index.find(path).is_some()) {
         reasons.push(match extent {
             Extent::Whole => format!("No test loads {path}."),
-            Extent::Bodies(functions) if functions.is_empty() => format!("No code differs in {path}."),
-            Extent::Bodies(_) => format!("No test was measured to run the changed functions of {path}."),
+            Extent::Parts(parts) if parts.is_beyond_functions => format!("No test uses what changed in {path}."),
+            Extent::Parts(parts) if parts.functions.is_empty() => format!("No code differs in {path}."),
+            Extent::Parts(_) => format!("No test was measured to run the changed functions of {path}."),
         });
     }
     reasons

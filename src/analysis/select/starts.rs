@@ -21,8 +21,8 @@ pub struct Starts {
     pub nodes: Vec<ImportNode>,
     /// For each start, the changed file that makes it one, and how.
     causes: FxHashMap<ImportNode, Edge>,
-    /// Files that name a source of which only the bodies of functions changed.
-    pub namers_of_bodies: Vec<FileId>,
+    /// Files that name a file of which only parts changed, and so may read its text.
+    pub namers_of_parts: Vec<FileId>,
     /// The changed files that tested code names in a string.
     pub named: FxHashSet<ImportNode>,
     /// Some package is selected whole, and a reason says why.
@@ -33,7 +33,9 @@ impl Starts {
     pub fn find(inputs: Inputs, reasons: &mut Vec<String>) -> Self {
         let mut files = Vec::new();
         for (path, extent) in inputs.changed {
-            if let Some(node) = inputs.graph.tree.find(path) {
+            if let Some(node) =
+                inputs.graph.tree.find(path).filter(|_| !extent.parts().is_some_and(|it| it.includes_readers))
+            {
                 files.push(ChangedFile { node, is_whole: matches!(extent, Extent::Whole) });
             }
         }
@@ -68,7 +70,7 @@ impl Starts {
             if naming.named.is_whole {
                 self.add(naming.namer.into(), naming.named.node, Why::Named);
             } else {
-                self.namers_of_bodies.push(naming.namer);
+                self.namers_of_parts.push(naming.namer);
             }
         }
         namers.named_by_tested_code

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::blind_spots::{BlindSpot, Scope};
 use super::starts::Starts;
-use super::{Concerned, Extent, Inputs, all_tests};
+use super::{Concerned, Inputs, all_tests, changed_functions};
 use crate::analysis::imports::Why;
 use crate::analysis::trail::Trail;
 use crate::scan::index::{FunctionId, Index};
@@ -49,14 +49,17 @@ fn doubts_of_files(inputs: Inputs, starts: &Starts) -> Vec<Doubt> {
     doubts
 }
 
-/// The sources that changed as a whole, and that no test is known to load or name.
+/// The sources that changed beyond their functions, and that no test is known to load or name.
 fn unloaded_sources<'i>(inputs: Inputs<'i>, starts: &Starts) -> BTreeMap<Scope, Vec<&'i str>> {
     let Inputs { index, graph, changed, .. } = inputs;
     let surely_loaded = LazyCell::new(|| Trail::forward(graph, all_tests(index), Why::is_certain));
     let mut unloaded = BTreeMap::<_, Vec<_>>::new();
     for (path, extent) in changed {
         // Settings select their whole package in any case.
-        if !matches!(extent, Extent::Whole) || !is_source(index, path) || kinds::settings_of(path).is_some() {
+        if extent.parts().is_some_and(|parts| !parts.is_beyond_functions)
+            || !is_source(index, path)
+            || kinds::settings_of(path).is_some()
+        {
             continue;
         }
         let (Some(scope), Some(node)) = (Scope::of(index, path), graph.tree.find(path)) else { continue };
@@ -74,17 +77,15 @@ fn is_source(index: &Index, path: &str) -> bool {
     }
 }
 
-/// The functions whose bodies changed, and to which no call from a test leads.
+/// The functions that may behave otherwise, and to which no call from a test leads.
 fn uncalled_functions(Inputs { analysis, index, changed, .. }: Inputs) -> BTreeMap<Scope, Vec<FunctionId>> {
     let reach = LazyCell::new(|| analysis.calls().reach(all_tests(index), true));
     let mut uncalled = BTreeMap::<_, Vec<_>>::new();
-    for (path, extent) in changed {
-        let Extent::Bodies(functions) = extent else { continue };
-        let Some(scope) = Scope::of(index, path) else { continue };
-        for &function in functions {
-            if !analysis.calls().is_reached(index, &reach, function) {
-                uncalled.entry(scope).or_default().push(function);
-            }
+    for function in changed_functions(changed) {
+        if let Some(scope) = Scope::of(index, &index.function(function).0.path)
+            && !analysis.calls().is_reached(index, &reach, function)
+        {
+            uncalled.entry(scope).or_default().push(function);
         }
     }
     uncalled

@@ -14,7 +14,7 @@ use crate::analysis::linking::{
 };
 use crate::analysis::resolve::Resolved;
 use crate::analysis::resolve::tree::{ImportNode, Tree};
-use crate::ecosystems::Language;
+use crate::ecosystems::{Language, Runner};
 use crate::scan::facts::Sym;
 use crate::scan::index::{File, Index};
 use crate::workspace::layout::packages::PackageId;
@@ -52,6 +52,30 @@ impl Linking for JavaScript {
     /// A script without imports can only get its subjects from the page or the harness that loads it.
     fn uses_globals(&self, test: &File) -> bool {
         test.facts.imports.is_empty()
+    }
+
+    fn depends_on_types(&self, index: &Index, file: &File, text: &dyn Fn() -> String) -> bool {
+        let has_any = |words: &[&str]| Some(text()).is_some_and(|text| words.iter().any(|word| text.contains(word)));
+        if file.path.ends_with(".vue") {
+            // Vue's compiler makes code of the types that these macros are given.
+            return has_any(&["defineProps<", "defineEmits<", "defineModel<"]);
+        }
+        if !file.is_runnable() {
+            return false;
+        }
+        let packages = &index.layout.packages;
+        let depends_on = |name: &str| {
+            packages.above(paths::parent(&file.path)).any(|id| packages.get(id).depends_on(Language::JavaScript, name))
+        };
+        let is_checked_by_its_runner = match index.runner_of(file) {
+            Runner::Jest => ["ts-jest", "jest-preset-angular", "jest-runner-tsd"].into_iter().any(depends_on),
+            Runner::Vitest => index.suite_of(file).is_some_and(|suite| suite.checks_types_of(&file.path)),
+            _ => depends_on("ts-node"),
+        };
+        is_checked_by_its_runner
+            || [".test-d.", ".spec-d."].iter().any(|mark| file.path.contains(mark))
+            || ["typescript", "ts-morph", "tsd", "typia"].iter().any(|module| file.facts.imports_module(module))
+            || has_any(&["expectTypeOf", "assertType"])
     }
 
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use roaring::RoaringBitmap;
 
-use crate::analysis::select::{Changed, Selection, changed_bodies};
+use crate::analysis::select::{Changed, Selection, changed_functions};
 use crate::evidence::measured::Traced;
 use crate::evidence::model::Model;
-use crate::evidence::selection::{ids_of_any_text, outdated_functions};
+use crate::evidence::selection::ids_of_any_text;
 use crate::scan::index::FileId;
 
 /// The test files of which only some cases must run, each with the ids of those. All other files run whole.
@@ -24,14 +24,14 @@ pub fn choose(model: &Model, changed: &Changed, selection: &Selection) -> CaseCh
     if selection.in_part.is_empty() {
         return choice;
     }
-    let functions = ids_of_any_text(model, &changed_bodies(changed)) | outdated_functions(model.measured(), model);
+    let functions = ids_of_any_text(model, &changed_functions(changed)) | &model.lapse().changed_functions;
     let Some(cases_that_ran) = model.details().cases_that_ran(&functions) else { return choice };
     for &test in &selection.in_part {
         let Some(traced) = trace_of(model, test) else { continue };
         if !model.lapse().cases_hold(&model.index, test, traced) || !traced.outside_cases.is_disjoint(&functions) {
             continue;
         }
-        let wanted = (&traced.cases & &cases_that_ran) | &traced.failed_cases;
+        let wanted = (&traced.cases & &cases_that_ran) | &traced.failed_cases | &traced.lapsed_cases;
         // A file that is selected for no case in particular is not understood well enough to be cut.
         if !wanted.is_empty() {
             choice.wanted.insert(test, wanted);

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fresh::key_of;
 use super::{Lines, TestLines};
+use crate::evidence::changes::Rewording;
 use crate::evidence::lapse::{Lapse, Owner};
 use crate::evidence::measured::{Key, Measured};
 use crate::evidence::model::Model;
@@ -14,6 +15,24 @@ use crate::evidence::unsettled::Unsettled;
 use crate::scan::index::{File, FunctionId};
 
 impl Lines {
+    /// Hands a unit on to its new text. Its lines keep their order, and so their ids.
+    pub fn reword(&mut self, Rewording { old_key, new_key, positions }: &Rewording) {
+        let Some(mut unit) = self.units.remove(old_key) else { return };
+        if let Some(moves) = positions {
+            let moved: Option<Vec<_>> = unit.positions.iter().map(|position| moves.get(position).copied()).collect();
+            let Some(moved) = moved else {
+                // An older version of gapscan counted other lines. Those who ran them must be measured again.
+                for test in self.tests.values_mut().filter(|test| unit.has_run(&test.lines)) {
+                    test.is_complete = false;
+                }
+                return;
+            };
+            unit.positions = moved;
+            unit.ran_untraced = unit.ran_untraced.iter().filter_map(|position| moves.get(&position).copied()).collect();
+        }
+        self.units.insert(*new_key, unit);
+    }
+
     /// Drops the units of texts that are gone, and doubts the misses that have lapsed.
     pub fn catch_up(&mut self, model: &Model, lapse: &Lapse, still_runs: impl Fn(FunctionId) -> bool) {
         self.tests.retain(|path, _| model.index.find(path).is_some());

@@ -36,6 +36,10 @@ impl Details {
         self.read(tables::load_lines)
     }
 
+    pub fn texts(&self) -> Option<BTreeMap<u64, String>> {
+        self.read(tables::load_table)
+    }
+
     /// The ids of the cases that ran one of the functions with these ids.
     pub fn cases_that_ran(&self, functions: &RoaringBitmap) -> Option<RoaringBitmap> {
         self.read(|connection| {

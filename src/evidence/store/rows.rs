@@ -85,6 +85,21 @@ impl Row for u64 {
     }
 }
 
+/// The text of a file.
+impl Row for String {
+    const TABLE: &str = "texts";
+    const KEY_COLUMN: &str = "digest";
+    type Key = u64;
+
+    fn read(columns: &mut Columns) -> Result<Self> {
+        Ok(columns.text()?.into())
+    }
+
+    fn values(&self) -> Vec<Value> {
+        vec![text(self)]
+    }
+}
+
 impl Row for Coverage {
     const TABLE: &str = "functions";
     const KEY_COLUMN: &str = "key";
@@ -144,6 +159,7 @@ impl Row for Traced {
             outside_cases: columns.set()?,
             cases: columns.set()?,
             failed_cases: columns.set()?,
+            lapsed_cases: columns.set()?,
         })
     }
 
@@ -163,6 +179,7 @@ impl Row for Traced {
             set(&self.outside_cases),
             set(&self.cases),
             set(&self.failed_cases),
+            set(&self.lapsed_cases),
         ]
     }
 }

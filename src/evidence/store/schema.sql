@@ -3,9 +3,10 @@ CREATE TABLE store (
     revision INTEGER NOT NULL,
     next_function_id INTEGER NOT NULL,
     next_case_id INTEGER NOT NULL,
-    next_line_id INTEGER NOT NULL
+    next_line_id INTEGER NOT NULL,
+    git_commit TEXT NOT NULL
 ) STRICT;
-INSERT INTO store VALUES (0, 0, 0, 0);
+INSERT INTO store VALUES (0, 0, 0, 0, '');
 
 CREATE TABLE files (
     path TEXT PRIMARY KEY,
@@ -18,6 +19,11 @@ CREATE TABLE folders (
     path TEXT PRIMARY KEY,
     digest INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE texts (
+    digest INTEGER PRIMARY KEY,
+    text TEXT NOT NULL
+) STRICT;
 
 CREATE TABLE functions (
     key INTEGER PRIMARY KEY,
@@ -49,7 +55,8 @@ CREATE TABLE tests (
     functions BLOB NOT NULL,
     outside_cases BLOB NOT NULL,
     cases BLOB NOT NULL,
-    failed_cases BLOB NOT NULL
+    failed_cases BLOB NOT NULL,
+    lapsed_cases BLOB NOT NULL
 ) STRICT;
 
 CREATE TABLE results (

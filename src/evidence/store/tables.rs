@@ -26,6 +26,7 @@ pub fn load(connection: &Connection) -> Result<Contents> {
         measured: load_measured(connection)?,
         cases: load_cases(connection)?,
         lines: load_lines(connection)?,
+        texts: load_table(connection)?,
     })
 }
 
@@ -33,6 +34,7 @@ pub fn load_measured(connection: &Connection) -> Result<Measured> {
     Ok(Measured {
         files: load_table(connection)?,
         folders: load_table(connection)?,
+        commit: connection.query_row("SELECT git_commit FROM store", [], |row| row.get(0))?,
         functions: load_table(connection)?,
         next_function_id: next_id(connection, "next_function_id")?,
         tests: load_table(connection)?,
@@ -89,12 +91,19 @@ pub fn save(connection: &Connection, before: &Contents, after: &Contents) -> Res
     save_table(connection, &before.cases.by_function, &after.cases.by_function)?;
     save_table(connection, &before.lines.units, &after.lines.units)?;
     save_table(connection, &before.lines.tests, &after.lines.tests)?;
-    if connection.total_changes() != changes_before {
+    save_table(connection, &before.texts, &after.texts)?;
+    if connection.total_changes() != changes_before || before.measured.commit != after.measured.commit {
         // It is random, so that a store which is copied over another does not pass for it.
         let revision = RandomState::new().hash_one(()).cast_signed();
         connection.execute(
-            "UPDATE store SET revision = ?, next_function_id = ?, next_case_id = ?, next_line_id = ?",
-            params![revision, after.measured.next_function_id, after.cases.next_id, after.lines.next_id],
+            "UPDATE store SET revision = ?, next_function_id = ?, next_case_id = ?, next_line_id = ?, git_commit = ?",
+            params![
+                revision,
+                after.measured.next_function_id,
+                after.cases.next_id,
+                after.lines.next_id,
+                after.measured.commit
+            ],
         )?;
     }
     save_table(connection, &before.measured.mutants, &after.measured.mutants)

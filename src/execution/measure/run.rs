@@ -13,8 +13,8 @@ use super::trace::{self, Trace};
 use crate::ecosystems::Runner;
 use crate::evidence::lapse::is_current;
 use crate::evidence::model::Model;
-use crate::evidence::store;
 use crate::evidence::tally::Tally;
+use crate::evidence::{self, store};
 use crate::execution::job::{Job, Launcher};
 use crate::execution::outcomes::Conclusion;
 use crate::execution::plan;
@@ -100,6 +100,10 @@ pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progre
     };
     let mut jobs = run.plan(tests);
     trace::prepare(index, jobs.make_contiguous(), options, &run.work)?;
+    // What was measured of code in which only comments changed passes to its new text at a write.
+    if jobs.is_empty() && !model.lapse().rewordings.is_empty() {
+        evidence::record::write(model, &[], |_| {})?;
+    }
     while let Some(job) = jobs.pop_front() {
         jobs.extend(run.run_job(&job)?);
     }

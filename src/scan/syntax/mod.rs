@@ -9,6 +9,8 @@ pub mod requirements;
 pub mod scopes;
 pub mod statements;
 mod strings;
+pub mod tokens;
+pub mod top_level;
 
 use serde::{Deserialize, Serialize};
 
@@ -104,6 +106,11 @@ pub trait Syntax {
     /// A source's statements, in any order. The caller guards against deep nesting and panics.
     fn statements(&self, _path: &str, _text: &str) -> Result<Vec<statements::Statement>, ParseFailure> {
         Ok(Vec::new())
+    }
+
+    /// A file's declarations. Without them, any change counts for the whole file.
+    fn top_level(&self, _path: &str, _text: &str) -> Result<Option<top_level::TopLevel>, ParseFailure> {
+        Ok(None)
     }
 
     /// A source's functions or a test's cases, by line patterns. It serves any file that does not parse.

@@ -102,6 +102,10 @@ impl Suite {
         }
     }
 
+    pub fn checks_types_of(&self, path: &str) -> bool {
+        self.matches(&self.type_tests, path) && !self.matches(&self.type_tests_excluded, path)
+    }
+
     /// Replaces the runner's default patterns. `None` is one that could not be read.
     pub fn collect_only(&mut self, patterns: impl Iterator<Item = Option<Pattern>>) {
         self.defaults = Defaults::None;
@@ -158,7 +162,7 @@ impl Suite {
         if self.only_lists_projects || !self.looks_at(path) {
             return false;
         }
-        if self.matches(&self.type_tests, path) && !self.matches(&self.type_tests_excluded, path) {
+        if self.checks_types_of(path) {
             return true;
         }
         let own = paths::within(self.pattern_dir(), path).unwrap_or(path);

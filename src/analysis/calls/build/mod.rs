@@ -96,6 +96,7 @@ pub(super) fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
         causes: OnceLock::new(),
         member_names: members.names_and_slots.clone(),
         unimported_helpers: unimported_helpers(index, &lookup, &is_imported),
+        watched_classes: classes.watched(),
         definitions,
     }
 }

@@ -92,6 +92,18 @@ impl<'g> Lookup<'g> {
         found
     }
 
+    /// All that `owner.name` may mean.
+    pub fn attribute(&self, owner: Meaning, name: Sym) -> Meanings {
+        let mut found = Meanings::new();
+        self.add_attribute(owner, name, &mut Search::default(), &mut found);
+        found
+    }
+
+    /// Whether `owner` is known to have such a name.
+    pub fn offers(&self, owner: Meaning, name: Sym) -> bool {
+        self.attribute(owner, name).iter().any(|meaning| !matches!(meaning, Meaning::Member(_)))
+    }
+
     fn add_reference(&self, file: FileId, reference: Ref, search: &mut Search, found: &mut Meanings) {
         match reference.referent() {
             Referent::Def(def) => found.push(Meaning::Def(file, def)),

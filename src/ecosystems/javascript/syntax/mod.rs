@@ -12,6 +12,7 @@ pub mod pragmas;
 pub mod settings;
 pub mod statements;
 pub mod styles;
+mod top_level;
 mod walker;
 
 use std::cell::RefCell;
@@ -34,6 +35,7 @@ use crate::scan::link::WordRule;
 use crate::scan::syntax::builder::{Builder, Dialect, is_name_byte};
 use crate::scan::syntax::patterns::regex;
 use crate::scan::syntax::statements::Statement;
+use crate::scan::syntax::top_level::TopLevel;
 use crate::scan::syntax::{ParseFailure, Role, Syntax};
 use crate::workspace::conventions::{Conventions, FileKind};
 use crate::workspace::layout::packages::Package;
@@ -57,6 +59,12 @@ impl Syntax for JavaScript {
     fn statements(&self, path: &str, text: &str) -> Result<Vec<Statement>, ParseFailure> {
         // A component is read for its imports alone, and is never a source.
         if self.file_kind(path) == Some(FileKind::Plain) { statements::list(path, text) } else { Ok(Vec::new()) }
+    }
+
+    fn top_level(&self, path: &str, text: &str) -> Result<Option<TopLevel>, ParseFailure> {
+        let read =
+            if self.file_kind(path) == Some(FileKind::Plain) { top_level::read } else { top_level::read_component };
+        read(path, text).map(Some)
     }
 
     fn rough_facts(&self, text: &str, role: Role) -> Facts {
@@ -127,28 +135,45 @@ fn extract_with(path: &str, text: &str, role: Role, implied: &[String]) -> Resul
     })?
 }
 
-/// A component's scripts. Its template may use anything that they import, so all of it counts as run.
-fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
+/// A `<script>` element of a component.
+struct Script<'t> {
+    attributes: &'t str,
+    /// Empty if the element closes itself.
+    code: Range<usize>,
+}
+
+impl Script<'_> {
+    fn has_jsx(&self) -> bool {
+        self.attributes.contains("tsx") || self.attributes.contains("jsx")
+    }
+}
+
+fn scripts_of(text: &str) -> impl Iterator<Item = Script<'_>> {
     static SCRIPT: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"(?s)<script((?:"[^"]*"|'[^']*'|[^>"'])*?)(?:/>|>(.*?)</script)"#));
+    let scripts = SCRIPT.captures_iter(text).map(|found| Script {
+        attributes: found.get_group(1).map_or("", |span| &text[span.range()]),
+        code: found.get_group(2).map_or(0..0, |span| span.range()),
+    });
+    scripts.filter(|script| !script.attributes.contains("json"))
+}
+
+/// A component's scripts. Its template may use anything that they import, so all of it counts as run.
+fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
     static SOURCE: LazyLock<Regex> = LazyLock::new(|| regex(r#"\ssrc=["']([^"'\n\\]+)["']"#));
     let (mut scripts, mut copied, mut name) = (String::new(), 0, "component.ts");
-    for found in SCRIPT.captures_iter(text) {
-        let attributes = found.get_group(1).map_or("", |span| &text[span.range()]);
-        if attributes.contains("json") {
-            continue;
-        }
-        if attributes.contains("tsx") || attributes.contains("jsx") {
+    for script in scripts_of(text) {
+        if script.has_jsx() {
             name = "component.tsx";
         }
-        for source in SOURCE.captures_iter(attributes).filter_map(|source| source.get_group(1)) {
-            scripts.extend(["import * as script from '", &attributes[source.range()], "';"]);
+        for source in SOURCE.captures_iter(script.attributes).filter_map(|source| source.get_group(1)) {
+            scripts.extend(["import * as script from '", &script.attributes[source.range()], "';"]);
         }
-        if let Some(code) = found.get_group(2) {
+        if !script.code.is_empty() {
             // Keeps the line numbers.
-            scripts.extend(text[copied..code.start].matches('\n'));
-            scripts.extend([&text[code.range()], ";"]);
-            copied = code.end;
+            scripts.extend(text[copied..script.code.start].matches('\n'));
+            scripts.extend([&text[script.code.clone()], ";"]);
+            copied = script.code.end;
         }
     }
     let mut facts = extract(name, &scripts, Role::ImportOnly)?;

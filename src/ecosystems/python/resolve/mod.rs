@@ -19,6 +19,7 @@ pub use entry_points::EntryPoint;
 pub use modules::Modules;
 use modules::{FolderId, Match, Module};
 use search::{Found, Query};
+pub use standard::is_python_module;
 
 /// Resolves the imports that are made in one folder.
 pub struct Resolver<'r> {

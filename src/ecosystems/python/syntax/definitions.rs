@@ -22,7 +22,7 @@ const PLAIN_DECORATORS: &[&str] = &[
 
 /// Base classes that call none of their subclasses' ordinary methods.
 #[rustfmt::skip]
-const PLAIN_BASES: &[&str] = &[
+pub const PLAIN_BASES: &[&str] = &[
     "object", "ABC", "Generic", "Protocol", "NamedTuple", "TypedDict", "Enum", "IntEnum", "StrEnum", "Flag",
     "BaseException", "Exception", "ValueError", "TypeError", "KeyError", "RuntimeError", "AttributeError", "OSError",
     "LookupError", "Warning", "UserWarning", "DeprecationWarning", "str", "int", "float", "bytes", "tuple", "type",

@@ -27,7 +27,7 @@ fn is_called_by_runner(name: &str) -> bool {
 }
 
 /// A pytest fixture that runs only when a test asks for it by its function's name.
-fn is_fixture_on_demand(decorators: &[ast::Decorator]) -> bool {
+pub fn is_fixture_on_demand(decorators: &[ast::Decorator]) -> bool {
     let [ast::Decorator { expression, .. }] = decorators else { return false };
     let has = |keyword| expression.as_call_expr().is_some_and(|call| call.arguments.find_keyword(keyword).is_some());
     last_name(expression) == "fixture" && !has("autouse") && !has("name")
@@ -48,7 +48,7 @@ fn keeps_result(decorator: &str) -> bool {
         || (decorator.contains("cache") && !matches!(decorator, "cached_property" | "never_cache"))
 }
 
-fn body_of(function: &ast::StmtFunctionDef) -> Option<Body> {
+pub fn body_of(function: &ast::StmtFunctionDef) -> Option<Body> {
     let opening = function.body.first()?;
     let runs_first = |stmt: &&Stmt| !is_docstring(stmt) && !matches!(stmt, Stmt::Global(_) | Stmt::Nonlocal(_));
     // A docstring can be read without a call, so a change to it is no change of the body.
@@ -61,7 +61,7 @@ fn body_of(function: &ast::StmtFunctionDef) -> Option<Body> {
     })
 }
 
-fn defaults(function: &ast::StmtFunctionDef) -> impl Iterator<Item = &Expr> {
+pub fn defaults(function: &ast::StmtFunctionDef) -> impl Iterator<Item = &Expr> {
     function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default())
 }
 

@@ -10,6 +10,7 @@ mod imports;
 mod indirect;
 pub mod mutants;
 mod statements;
+mod top_level;
 
 use std::ops::Range;
 
@@ -27,6 +28,7 @@ use crate::scan::facts::{Facts, Import};
 use crate::scan::outline::{DefId, MODULE};
 use crate::scan::syntax::builder::{Builder, Dialect};
 use crate::scan::syntax::statements::Statement;
+use crate::scan::syntax::top_level::TopLevel;
 use crate::scan::syntax::{ParseFailure, Role, Syntax};
 use crate::workspace::layout::packages::Package;
 pub use indirect::Indirect;
@@ -46,6 +48,10 @@ impl Syntax for Python {
 
     fn statements(&self, _path: &str, text: &str) -> Result<Vec<Statement>, ParseFailure> {
         statements::find(text)
+    }
+
+    fn top_level(&self, path: &str, text: &str) -> Result<Option<TopLevel>, ParseFailure> {
+        top_level::read(path, text).map(Some)
     }
 
     fn rough_facts(&self, text: &str, role: Role) -> Facts {

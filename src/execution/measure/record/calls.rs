@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use super::Recording;
 use crate::evidence::cases::Cases;
 use crate::evidence::measured::{Contents, Measured, Outcome, Traced};
-use crate::evidence::selection::outdated_functions;
 use crate::scan::index::{FileId, FunctionId};
 
 /// How a new trace of a test file relates to the stored one.
@@ -35,7 +34,6 @@ impl Recording<'_> {
     pub(super) fn add_tests(&self, contents: &mut Contents, tests: &BTreeSet<FileId>) -> Vec<Update> {
         let (Contents { measured, cases, .. }, index) = (contents, self.job.index);
         let ids = self.function_ids(measured);
-        let outdated = outdated_functions(measured, self.model);
         let (mut updates, mut forgotten) = (Vec::new(), Vec::new());
         let mut new_calls = FxHashMap::<u32, Vec<u32>>::default();
         for &test in tests {
@@ -61,7 +59,7 @@ impl Recording<'_> {
                 traced.functions |= functions;
             }
             traced.reads.extend(self.trace.read.get(&Some(test)).into_iter().flatten().cloned());
-            traced.has_lapsed = !traced.functions.is_disjoint(&outdated);
+            traced.has_lapsed = !traced.lapsed_cases.is_empty();
             traced.is_exact &= !traced.has_lapsed;
             measured.tests.insert(path.into(), traced);
         }
@@ -129,6 +127,7 @@ impl Recording<'_> {
             let left_out = left_out.into_iter().flatten().filter_map(|name| cases.id_of(&file.path, name));
             traced.cases = left_out.collect::<RoaringBitmap>() & &old.cases;
             traced.failed_cases = &old.failed_cases & &traced.cases;
+            traced.lapsed_cases = &old.lapsed_cases & &traced.cases;
             traced.is_exact &= traced.failed_cases.is_empty();
             let is_still_run =
                 |function: &u32| cases.by_function.get(function).is_some_and(|it| !it.is_disjoint(&traced.cases));

@@ -1,0 +1,344 @@
+//! Finds what in one file uses a marked name: see [`super::spread`].
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::compare::Difference;
+use super::module::{Module, Owner};
+use super::spread::{Known, Marks};
+use crate::analysis::Analysis;
+use crate::analysis::calls::CallGraph;
+use crate::analysis::calls::lookup::{Lookup, Meaning, Meanings};
+use crate::analysis::resolve::tree::ImportNode;
+use crate::analysis::resolve::{Resolved, Target};
+use crate::scan::facts::{ImportKind, Sym};
+use crate::scan::index::FileId;
+use crate::scan::syntax::top_level::{Declaration, ImportedPart, Loading, Mention};
+use crate::workspace::paths;
+
+#[derive(Default)]
+pub struct Finding {
+    pub marks: Marks,
+    /// Its marked variables.
+    pub names: FxHashSet<Sym>,
+    /// The places of the functions that read one.
+    pub functions: BTreeSet<usize>,
+    pub uses_a_mark: bool,
+    /// Where something that has an effect on import is marked, or 0 if that has no line.
+    pub effect_line: Option<u32>,
+}
+
+/// What one round of examinations works from.
+pub struct Examination<'e> {
+    pub analysis: &'e Analysis,
+    pub calls: &'e CallGraph,
+    pub lookup: &'e Lookup<'e>,
+    pub known: &'e BTreeMap<FileId, Known>,
+    /// The names that a changed file exported by a declaration that it no longer has.
+    pub old_exports: &'e FxHashSet<Sym>,
+}
+
+/// What a path of names leads to from a module.
+enum Reached {
+    MarkedName,
+    /// Modules, some of which may have marks.
+    Modules(Meanings),
+    Other,
+}
+
+impl Examination<'_> {
+    /// `difference` is the file's own, if it changed.
+    pub fn examine(&self, file: FileId, module: Option<&Module>, difference: Option<&Difference>) -> Finding {
+        let Some(module) = module else { return Finding { effect_line: Some(0), ..Finding::default() } };
+        let mut marking = Marking::new(self, file, module);
+        if let Some(difference) = difference {
+            marking.mark_own(difference);
+        }
+        marking.mark_imports();
+        marking.mark_uses();
+        let mut finding = marking.finding;
+        finding.marks.all_exports |= module.top_level.has_markup && finding.uses_a_mark;
+        finding.marks.holds_marked_module |= self.has_marked_submodule(file);
+        finding
+    }
+
+    fn marks(&self, file: FileId) -> Option<&Marks> {
+        self.known.get(&file).map(|known| &known.finding.marks).filter(|marks| !marks.is_empty())
+    }
+
+    fn has_marked_submodule(&self, package: FileId) -> bool {
+        let (index, file) = (&self.analysis.index, self.analysis.index.file(package));
+        let is_within = |other: FileId| paths::within(paths::parent(&file.path), &index.file(other).path).is_some();
+        file.language.ecosystem().is_facade(&file.path)
+            && self.known.keys().any(|&other| other != package && is_within(other) && self.marks(other).is_some())
+    }
+
+    fn follow(&self, mut modules: Meanings, path: &[Sym]) -> Reached {
+        for &name in path {
+            let mut next = Meanings::new();
+            for &owner in &modules {
+                if let Meaning::Module(file) = owner
+                    && self.marks(file).is_some_and(|marks| marks.has(name))
+                {
+                    return Reached::MarkedName;
+                }
+                next.extend(self.lookup.attribute(owner, name));
+            }
+            modules = next;
+            modules.retain(|meaning| matches!(meaning, Meaning::Module(_) | Meaning::AnyOf(_) | Meaning::Namespace(_)));
+        }
+        if modules.is_empty() { Reached::Other } else { Reached::Modules(modules) }
+    }
+
+    /// A namespace has no file that could tell, so it is taken to have marks.
+    fn has_marks(&self, modules: &[Meaning]) -> bool {
+        modules.iter().any(|module| match *module {
+            Meaning::Module(file) | Meaning::AnyOf(file) => self.marks(file).is_some(),
+            Meaning::Namespace(_) => true,
+            _ => false,
+        })
+    }
+
+    /// For an import that is no declaration, such as one within a function or by a string.
+    fn loads_a_mark(&self, resolved: &Resolved) -> bool {
+        let (index, graph) = (&self.analysis.index, self.analysis.imports());
+        let has_marks = |node: &ImportNode| node.as_code(index).is_some_and(|file| self.marks(file).is_some());
+        match &resolved.target {
+            Target::Member(node, name) => {
+                let modules = node.as_code(index).map(Meaning::Module).into_iter().collect();
+                match self.follow(modules, &[*name]) {
+                    Reached::MarkedName => true,
+                    Reached::Modules(modules) => self.has_marks(&modules),
+                    Reached::Other => false,
+                }
+            }
+            Target::Pattern(pattern) => {
+                graph.needs(graph.pattern_hub(pattern)).iter().any(|edge| has_marks(&edge.node))
+            }
+            target => target.files().iter().chain(&resolved.also).any(has_marks),
+        }
+    }
+}
+
+/// The work on one file.
+struct Marking<'m> {
+    examination: &'m Examination<'m>,
+    file: FileId,
+    module: &'m Module,
+    is_marked: Vec<bool>,
+    /// The marked variables whose mentions are still to be visited.
+    waiting: Vec<Sym>,
+    /// The variables that stand for modules.
+    modules: FxHashMap<Sym, Meanings>,
+    finding: Finding,
+}
+
+impl<'m> Marking<'m> {
+    fn new(examination: &'m Examination, file: FileId, module: &'m Module) -> Self {
+        let is_marked = vec![false; module.declarations().len()];
+        Self {
+            examination,
+            file,
+            module,
+            is_marked,
+            waiting: Vec::new(),
+            modules: FxHashMap::default(),
+            finding: Finding::default(),
+        }
+    }
+
+    fn mark_own(&mut self, difference: &Difference) {
+        for &place in &difference.declarations {
+            self.mark_declaration(place);
+        }
+        for &name in &difference.old_names {
+            self.mark_variable(name);
+        }
+        self.finding.marks.exports.extend(&difference.old_exports);
+        self.finding.marks.all_exports |= difference.concerns_all_exports;
+        if difference.has_lost_an_effect {
+            self.finding.effect_line.get_or_insert(0);
+        }
+    }
+
+    fn mark_variable(&mut self, name: Sym) {
+        if self.finding.names.insert(name) {
+            self.waiting.push(name);
+        }
+    }
+
+    fn mark_declaration(&mut self, place: usize) {
+        if std::mem::replace(&mut self.is_marked[place], true) {
+            return;
+        }
+        let declaration = &self.module.declarations()[place];
+        self.finding.uses_a_mark = true;
+        self.finding.marks.exports.extend(&declaration.exports);
+        self.finding.marks.all_exports |= declaration.exports_anything;
+        for &name in &declaration.names {
+            self.mark_variable(name);
+        }
+        for governed in declaration.governs.clone() {
+            self.mark_declaration(governed);
+        }
+        let has_effect = match declaration.loading {
+            Loading::Inert => false,
+            Loading::AsItsBases => declaration.names.iter().any(|&name| self.is_watched_class(name)),
+            Loading::Effect => true,
+        };
+        match declaration.import.as_ref().map(|import| import.what) {
+            // Those who take one of the new names are new themselves. Only a look at all exports sees a difference.
+            Some(ImportedPart::StarToExports) => _ = self.finding.marks.exports.insert(Sym::of("*")),
+            Some(ImportedPart::StarToScope) => self.note_effect(declaration),
+            _ if has_effect => self.note_effect(declaration),
+            _ => {}
+        }
+    }
+
+    fn is_watched_class(&self, name: Sym) -> bool {
+        let outline = &self.examination.analysis.index.file(self.file).facts.outline;
+        let mut namesakes = outline.defs_with_ids().filter(|(_, def)| def.name == name);
+        namesakes.any(|(def, _)| self.examination.calls.is_watched_class(self.file, def))
+    }
+
+    fn note_effect(&mut self, declaration: &Declaration) {
+        self.finding.effect_line.get_or_insert(self.module.lines.line_of(declaration.range.start));
+    }
+
+    fn mark_owner_of(&mut self, offset: u32) {
+        self.finding.uses_a_mark = true;
+        match self.module.owner_of(offset) {
+            Some(Owner::Function(place)) => _ = self.finding.functions.insert(place),
+            Some(Owner::Declaration(place)) => self.mark_declaration(place),
+            None => {}
+        }
+    }
+
+    fn mark_imports(&mut self) {
+        let (examination, module) = (self.examination, self.module);
+        let imports = examination.analysis.imports().imports_of(&examination.analysis.index, self.file);
+        let imports: Vec<_> = imports.filter(|(import, _)| import.kind != ImportKind::Type).collect();
+        let plain = imports.iter().filter(|(import, _)| import.kind == ImportKind::Plain);
+        let targets: FxHashMap<_, _> = plain.map(|(import, resolved)| (&import.specifier, &resolved.target)).collect();
+        for (place, declaration) in module.declarations().iter().enumerate() {
+            if let Some(imported) = &declaration.import
+                && let Some(target) = targets.get(&imported.specifier)
+            {
+                self.mark_import(place, imported.what, examination.lookup.target(target));
+            }
+        }
+        let lines_of =
+            |statement: &Range<u32>| module.lines.line_of(statement.start)..=module.lines.line_of(statement.end);
+        let declared: FxHashSet<_> = module.top_level.import_statements.iter().flat_map(lines_of).collect();
+        for (import, resolved) in imports {
+            if !declared.contains(&import.line) && examination.loads_a_mark(resolved) {
+                self.mark_line(import.line);
+            }
+        }
+    }
+
+    /// Marks all that has some of a line.
+    fn mark_line(&mut self, line: u32) {
+        let Some(start) = self.module.lines.start_of(line) else { return };
+        let end = self.module.lines.start_of(line + 1).unwrap_or(u32::MAX);
+        let owners = self.module.owners_in(start..end);
+        if owners.is_empty() {
+            self.finding.effect_line.get_or_insert(line);
+        }
+        self.finding.uses_a_mark = true;
+        for owner in owners {
+            match owner {
+                Owner::Function(place) => _ = self.finding.functions.insert(place),
+                Owner::Declaration(place) => self.mark_declaration(place),
+            }
+        }
+    }
+
+    fn mark_import(&mut self, place: usize, what: ImportedPart, modules: Meanings) {
+        let (examination, declaration) = (self.examination, &self.module.declarations()[place]);
+        let reached = match what {
+            ImportedPart::Module => examination.follow(modules.clone(), &[]),
+            ImportedPart::Name(name) => examination.follow(modules.clone(), &[name]),
+            ImportedPart::StarToExports | ImportedPart::StarToScope => return self.mark_starred(declaration, &modules),
+        };
+        match (reached, what) {
+            (Reached::MarkedName, ImportedPart::Name(name)) => {
+                self.mark_declaration(place);
+                // To import a name that is gone is an error, whether or not it is used.
+                if examination.old_exports.contains(&name)
+                    && !modules.iter().any(|&it| examination.lookup.offers(it, name))
+                {
+                    self.note_effect(declaration);
+                }
+            }
+            (Reached::Modules(modules), _) => {
+                self.finding.marks.holds_marked_module |=
+                    !declaration.exports.is_empty() && examination.has_marks(&modules);
+                for &name in &declaration.names {
+                    self.modules.entry(name).or_default().extend(modules.iter().copied());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn mark_starred(&mut self, declaration: &Declaration, modules: &[Meaning]) {
+        let binds_variables = declaration.import.as_ref().is_some_and(|it| it.what == ImportedPart::StarToScope);
+        for &module in modules {
+            let Meaning::Module(source) = module else { continue };
+            let Some(marks) = self.examination.marks(source) else { continue };
+            self.finding.marks.exports.extend(&marks.exports);
+            self.finding.marks.all_exports |= marks.all_exports;
+            self.finding.marks.holds_marked_module |= marks.holds_marked_module;
+            if !binds_variables {
+                continue;
+            }
+            if marks.all_exports {
+                self.note_effect(declaration);
+            }
+            for &name in &marks.exports {
+                self.mark_variable(name);
+            }
+            // Any free name may be a module that came in with the star.
+            for mention in self.module.top_level.mentions.iter().filter(|_| marks.holds_marked_module) {
+                if let Reached::Modules(modules) =
+                    self.examination.follow([module].into_iter().collect(), &[mention.name])
+                {
+                    self.modules.entry(mention.name).or_insert(modules);
+                }
+            }
+        }
+    }
+
+    fn mark_uses(&mut self) {
+        let mut by_name = FxHashMap::<Sym, Vec<u32>>::default();
+        for mention in &self.module.top_level.mentions {
+            by_name.entry(mention.name).or_default().push(mention.offset);
+            self.mark_use_of_module(mention);
+        }
+        while let Some(name) = self.waiting.pop() {
+            for offset in by_name.remove(&name).unwrap_or_default() {
+                self.mark_owner_of(offset);
+            }
+        }
+    }
+
+    fn mark_use_of_module(&mut self, mention: &Mention) {
+        let Some(modules) = self.modules.get(&mention.name) else { return };
+        match self.examination.follow(modules.clone(), &mention.path) {
+            Reached::MarkedName => self.mark_owner_of(mention.offset),
+            Reached::Modules(modules) if self.examination.has_marks(&modules) => {
+                let owner = self.module.owner_of(mention.offset);
+                if matches!(owner, Some(Owner::Declaration(place)) if self.module.declarations()[place].is_alias) {
+                    self.finding.marks.holds_marked_module = true;
+                } else {
+                    // The module is handed on, so any of its names may be taken.
+                    self.mark_owner_of(mention.offset);
+                }
+            }
+            Reached::Modules(_) | Reached::Other => {}
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Types do not run. They matter only to the files for which a type checker or a compiler reads them.
+
+use rayon::prelude::*;
+
+use super::ReadText;
+use crate::analysis::Analysis;
+use crate::analysis::imports::Why;
+use crate::analysis::select::Parts;
+use crate::analysis::trail::Trail;
+use crate::scan::index::FileId;
+
+/// A type may be inferred from any other, so all that depends on the file is asked.
+pub fn add_readers(analysis: &Analysis, changed: FileId, read: ReadText, parts: &mut Parts) {
+    let index = &*analysis.index;
+    let dependents = Trail::backward(analysis.imports(), [changed].into_iter(), Why::is_certain).found;
+    let depends_on_types = |&id: &FileId| {
+        let file = index.file(id);
+        file.language.ecosystem().depends_on_types(index, file, &|| read(&file.path).unwrap_or_default())
+    };
+    let readers: Vec<_> =
+        dependents.par_iter().filter_map(|node| node.as_code(index)).filter(depends_on_types).collect();
+    if let Some(&first) = readers.first() {
+        let (path, reader) = (&index.file(changed).path, &index.file(first).path);
+        parts
+            .reasons
+            .push(format!("Types changed in {path}, so the files that read types are selected, such as {reader}."));
+    }
+    for reader in readers {
+        if index.file(reader).is_runnable() { &mut parts.tests } else { &mut parts.modules }.push(reader);
+    }
+}

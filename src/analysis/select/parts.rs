@@ -1,0 +1,107 @@
+//! The tests for changes that concern only parts of their files.
+
+use std::collections::BTreeSet;
+
+use super::starts::Starts;
+use super::{Concerned, Extent, Inputs, Parts, changed_functions, reasons};
+use crate::analysis::imports::{Edge, ImportGraph, Why};
+use crate::analysis::resolve::tree::ImportNode;
+use crate::analysis::trail::Trail;
+use crate::scan::index::FileId;
+
+fn is_loading(why: Why) -> bool {
+    why != Why::Type
+}
+
+pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Concerned {
+    let Inputs { analysis, index, observed, changed, .. } = inputs;
+    let all: Vec<&Parts> = changed.values().filter_map(Extent::parts).collect();
+    if all.is_empty() {
+        return Concerned::default();
+    }
+    reasons.extend(all.iter().flat_map(|parts| &parts.reasons).cloned());
+    let (graph, functions) = (analysis.imports(), changed_functions(changed));
+    let mut tests = Concerned::default();
+    if !functions.is_empty() {
+        let inferred = || Concerned::whole(analysis.calls().tests_reaching(index, &functions));
+        tests = observed.tests_of(&functions).unwrap_or_else(inferred);
+    }
+    tests.whole.extend(all.iter().flat_map(|parts| &parts.tests));
+    let definitions: Vec<_> = all.iter().flat_map(|parts| &parts.definitions).copied().collect();
+    if !definitions.is_empty() {
+        tests.whole.extend(analysis.calls().tests_using(index, &definitions));
+    }
+
+    let modules = all.iter().flat_map(|parts| &parts.modules).map(|&file| ImportNode::from(file));
+    let loaders = Trail::backward(graph, modules.chain(importers_of_data(inputs)), is_loading);
+    reasons.extend(reasons::of_assumptions(index, graph, &loaders));
+    tests.whole.extend(loaders.found.iter().filter_map(|node| node.as_code(index)));
+
+    // Calls cannot be followed into a process, through an import that did not resolve, or to a file that is read.
+    // From there on, imports decide.
+    let mut files: Vec<_> = functions.iter().map(|&function| index.file_of(function)).collect();
+    files.extend(definitions.iter().map(|&(file, _)| file));
+    let unfollowed = unfollowed_edges(graph, files.into_iter());
+    reasons.extend(reasons::of_edges(index, graph, &unfollowed));
+    let files = unfollowed.iter().map(|edge| edge.node).chain(starts.namers_of_parts.iter().map(|&file| file.into()));
+    let dependents = Trail::backward(graph, files, |why| why.is_certain() && is_loading(why)).found;
+    tests.whole.extend(dependents.iter().filter_map(|node| node.as_code(index)));
+    tests.whole.extend(declared_tests(inputs));
+    tests.whole.retain(|&file| index.file(file).is_runnable());
+    tests.in_part.retain(|&file| index.file(file).is_runnable());
+    tests
+}
+
+/// What imports a changed file that is not code.
+fn importers_of_data(Inputs { analysis, index, changed, .. }: Inputs) -> Vec<ImportNode> {
+    let (graph, mut importers) = (analysis.imports(), Vec::new());
+    for (path, extent) in changed {
+        if extent.parts().is_some_and(|parts| !parts.includes_readers) && index.find(path).is_none() {
+            let edges = graph.tree.find(path).into_iter().flat_map(|node| graph.needed_by(node));
+            importers.extend(edges.filter(|edge| edge.why.is_certain() && is_loading(edge.why)).map(|edge| edge.node));
+        }
+    }
+    importers
+}
+
+/// The tests that gapscan.toml says depend on a changed file, whatever changed in it.
+fn declared_tests(Inputs { index, changed, .. }: Inputs) -> Vec<FileId> {
+    let mut tests = Vec::new();
+    for declared in index.config.depends.iter().filter(|it| changed.keys().any(|path| it.on.matches(path))) {
+        tests.extend(index.runnable().filter(|(_, test)| declared.tests.matches(&test.path)).map(|(id, _)| id));
+    }
+    tests
+}
+
+/// An error on import fails every test that loads a file. One of them is enough to show it.
+pub fn make_sure_of_loading(
+    Inputs { analysis, index, changed, .. }: Inputs,
+    tests: &mut Concerned,
+    reasons: &mut Vec<String>,
+) {
+    let risky = changed.iter().filter(|(_, extent)| extent.parts().is_some_and(|parts| parts.may_fail_to_load));
+    let mut selected: BTreeSet<_> = tests.whole.iter().chain(&tests.in_part).copied().collect();
+    for file in risky.filter_map(|(path, _)| index.find(path)) {
+        let loaders =
+            Trail::backward(analysis.imports(), [file].into_iter(), |why| why.is_certain() && is_loading(why));
+        let loaders: Vec<_> = loaders.found.iter().filter_map(|node| node.as_test(index)).collect();
+        if let Some(&nearest) = loaders.first().filter(|_| !loaders.iter().any(|test| selected.contains(test))) {
+            let (path, test) = (&index.file(file).path, &index.file(nearest).path);
+            reasons.push(format!(
+                "No test uses what changed in {path}, so {test} is selected to see that it still loads."
+            ));
+            tests.whole.push(nearest);
+            selected.insert(nearest);
+        }
+    }
+}
+
+/// The assumed edges by which something depends on `files`, and for which the call graph has no counterpart.
+fn unfollowed_edges(graph: &ImportGraph, files: impl Iterator<Item = FileId>) -> Vec<Edge> {
+    let dependents = Trail::backward(graph, files, |why| !why.is_assumed() && is_loading(why));
+    let edges = dependents.found.iter().flat_map(|&node| graph.needed_by(node)).copied();
+    let mut unfollowed: Vec<_> = edges.filter(|edge| edge.why.is_assumed() && edge.why != Why::Computed).collect();
+    unfollowed.sort_unstable();
+    unfollowed.dedup();
+    unfollowed
+}
