@@ -1,6 +1,6 @@
 //! `gapscan affected`: the tests that a change must run, by package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -90,12 +90,21 @@ pub fn select<'m>(model: &'m Model, changes: ChangeSet, by: By, filter: &Filter)
     if by == By::Case {
         reasons.extend(why_whole(model, &changes.changed, &whole));
     }
+    let uncollected = uncollected_tests(index, &changes.changed, filter);
+    if let Some(&test) = uncollected.first() {
+        let path = &index.file(test).path;
+        reasons.push(format!("No runner collects tests of types such as {path}, so leave those to your type checker."));
+    }
+    let paths = |tests: &[FileId]| {
+        let all: BTreeSet<_> = tests.iter().chain(&uncollected).map(|&test| &*index.file(test).path).collect();
+        all.into_iter().collect()
+    };
     let total_tests = index.runnable().count();
     Affected {
         changed: changes.changed.into_keys().collect(),
-        tests: ids.iter().map(|&test| &*index.file(test).path).collect(),
+        tests: paths(&ids),
         cases: test_cases(index, names),
-        whole_files: (by == By::Case).then(|| whole.iter().map(|&test| &*index.file(test).path).collect()),
+        whole_files: (by == By::Case).then(|| paths(&whole)),
         packages: by_package(index, &ids),
         total_tests,
         run_all: total_tests > 0 && whole.len() == total_tests,
@@ -105,6 +114,12 @@ pub fn select<'m>(model: &'m Model, changes: ChangeSet, by: By, filter: &Filter)
         case_choice,
         notice: changes.notice,
     }
+}
+
+/// They are listed, but belong to no runner, and `--run` does not run them.
+fn uncollected_tests(index: &Index, changed: &Changed, filter: &Filter) -> Vec<FileId> {
+    let all = changed.values().filter_map(Extent::parts).flat_map(|parts| &parts.uncollected_tests);
+    all.copied().filter(|&test| filter.keeps_uncollected(&index.file(test).path)).collect()
 }
 
 fn test_cases(index: &Index, names: BTreeMap<FileId, Vec<String>>) -> Vec<TestCase<'_>> {

@@ -54,6 +54,11 @@ impl Filter {
         Ok(Self { runner, shard: sharding.shard, durations })
     }
 
+    /// For a test that no runner collects.
+    pub fn keeps_uncollected(&self, path: &str) -> bool {
+        self.runner.is_none() && self.shard.is_none_or(|shard| shard.holds(path))
+    }
+
     pub fn apply(&self, index: &Index, tests: &mut Vec<FileId>) {
         if let Some(runner) = self.runner {
             tests.retain(|&test| index.runner_of(index.file(test)) == runner);

@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use compact_str::CompactString;
 use serde::Deserialize;
 
 use super::work::{EVENTS, Work};
@@ -21,14 +20,6 @@ pub enum Event {
     /// The text of these functions was taken, and may be run where nothing watches it.
     TextTaken {
         calls: Vec<Mark>,
-    },
-    /// A tracer saw a function or module start to run. Its line is that of its first decorator.
-    Call {
-        file: String,
-        line: u32,
-        name: CompactString,
-        test: String,
-        shared: bool,
     },
     /// A tracer saw a line of a mutated file run.
     Line {

@@ -57,10 +57,10 @@ fn a_case_whose_record_may_be_incomplete_is_selected_too() {
 }
 
 #[test]
-fn a_change_beyond_a_body_selects_the_file_even_after_it_was_committed() {
+fn a_change_with_an_effect_selects_the_file_even_after_it_was_committed() {
     let project = fees();
     project.text(&["run"]);
-    project.edit("fee.py", "RATE = 2", "RATE = 1 + 1");
+    project.edit("fee.py", "RATE = 2", "RATE = 2\nprint(RATE)");
     project.commit();
     project.edit("fee.py", "EUR\"", "EUR \"");
     assert!(project.affected(&BY_CASE).contains(&"test_small.py".into()));
@@ -90,4 +90,44 @@ fn the_file_that_the_selection_is_written_to_is_no_part_of_the_change() {
     let list = std::fs::File::create(project.root.join("ids")).unwrap();
     assert!(project.command(&["affected", "--by", "case"]).stdout(list).status().unwrap().success());
     assert_eq!(project.read("ids"), "test_small.T.test_label\n");
+}
+
+#[test]
+fn a_constant_selects_the_cases_that_read_it_and_leaves_the_others_measured() {
+    let project = fees();
+    project.edit("fee.py", "{amount} EUR", "{amount} {UNIT}");
+    project.edit("fee.py", "RATE = 2", "RATE = 2\nUNIT = 'EUR'");
+    project.commit();
+    project.text(&["run"]);
+    // The second edit is compared with a text that only the store has.
+    for (old, new) in [("'EUR'", "'EUR '"), ("'EUR '", "'EUR  '")] {
+        project.edit("fee.py", old, new);
+        assert_eq!(project.affected(&BY_CASE), ["test_small.T.test_label"]);
+        assert_eq!(run_by_case(&project), json!({"passed": 1, "failed": 0, "skipped": 0}));
+        assert_eq!(project.missed_lines(), json!([[8], [], [22, 23]]));
+    }
+}
+
+#[test]
+fn a_case_stays_selected_until_it_has_run_with_the_change() {
+    let project = fees();
+    project.write("test_small.py", unittest_file(&[("small", "fee(5)"), ("other", "pass")]));
+    project.edit("fee.py", "return RATE", "return RATE if RATE else label(1)");
+    project.commit();
+    project.text(&["run"]);
+    assert!(project.affected(&["fee.py:17", "--by", "case"]).is_empty());
+    project.edit("fee.py", "RATE = 2", "RATE = 0");
+    project.commit();
+    project.text(&["run", "test_large.py"]);
+    assert_eq!(project.affected(&["fee.py:17", "--by", "case"]), ["test_small.T.test_small"]);
+}
+
+#[test]
+fn evidence_passes_to_a_function_in_which_only_comments_changed() {
+    let project = fees();
+    project.text(&["run"]);
+    project.edit("fee.py", "    if amount < 0:", "    # No debts.\n    if amount < 0:");
+    assert_eq!(run_by_case(&project), json!({"passed": 0, "failed": 0, "skipped": 0}));
+    assert_eq!(project.missed_lines(), json!([[8], [], [22, 23]]));
+    project.text(&["check", "--since", "HEAD", "--min-diff-coverage", "100"]);
 }

@@ -85,10 +85,15 @@ proptest! {
     #[test]
     fn no_stored_verdict_contradicts_a_fresh_one(
         mut chosen in prop::collection::vec(0..3usize, PARTS.len()),
+        is_in_git in any::<bool>(),
         steps in prop::collection::vec(step(), 8),
     ) {
         let project = Project::new(&[]);
         write(&project, &chosen);
+        // With git, the store can compare declarations.
+        if is_in_git {
+            project.commit();
+        }
         project.text(&["run"]);
         project.text(&["mutate", "core.py"]);
         for step in steps {

@@ -4,6 +4,7 @@ mod architecture;
 mod bad_input;
 mod cache;
 mod cases;
+mod declarations;
 mod docs;
 mod files;
 mod gapproof;

@@ -187,7 +187,7 @@ fn shards_and_runners_split_the_list_without_loss() {
 }
 
 #[test]
-fn by_function_narrows_only_what_stays_inside_bodies() {
+fn by_function_follows_calls_and_widens_where_it_cannot() {
     let source = "RATE = 2\nclass A:\n    def run(self):\n        return 'a'\nclass B:\n    def run(self):\n        return 'b'\n";
     let project = Project::new(&[
         ("jobs.py", source),
@@ -201,8 +201,8 @@ fn by_function_narrows_only_what_stays_inside_bodies() {
     for (old, new, expected) in [
         ("'a'", "'x'\n        pass", &["test_a.py", "test_spawn.py"][..]),
         ("\n", "\r\n", &[]),
-        ("RATE = 2", "RATE = 3", &all),
-        ("run(self)", "run(self, x=1)", &all),
+        ("RATE = 2", "RATE = 3", &["test_spawn.py"]),
+        ("run(self)", "run(self, x=1)", &["test_a.py", "test_b.py", "test_spawn.py"]),
         ("'a'", "(", &all),
     ] {
         project.write("jobs.py", source.replace(old, new));

@@ -26,6 +26,10 @@ pub fn add_readers(analysis: &Analysis, changed: FileId, read: ReadText, parts: 
             .push(format!("Types changed in {path}, so the files that read types are selected, such as {reader}."));
     }
     for reader in readers {
-        if index.file(reader).is_runnable() { &mut parts.tests } else { &mut parts.modules }.push(reader);
+        match index.file(reader) {
+            file if file.is_runnable() => parts.tests.push(reader),
+            file if file.role.is_test() => parts.uncollected_tests.push(reader),
+            _ => parts.modules.push(reader),
+        }
     }
 }

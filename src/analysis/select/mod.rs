@@ -45,6 +45,8 @@ pub struct Parts {
     pub definitions: Vec<(FileId, DefId)>,
     /// These test files may.
     pub tests: Vec<FileId>,
+    /// And these tests of types, which no runner collects.
+    pub uncollected_tests: Vec<FileId>,
     /// More of the file's code changed than functions.
     pub is_beyond_functions: bool,
     /// Loading the file may now fail, so at least one test must load it.

@@ -60,8 +60,9 @@ impl Linking for JavaScript {
             // Vue's compiler makes code of the types that these macros are given.
             return has_any(&["defineProps<", "defineEmits<", "defineModel<"]);
         }
-        if !file.is_runnable() {
-            return false;
+        let is_test_of_types = [".test-d.", ".spec-d."].iter().any(|mark| file.path.contains(mark));
+        if is_test_of_types || !file.is_runnable() {
+            return is_test_of_types;
         }
         let packages = &index.layout.packages;
         let depends_on = |name: &str| {
@@ -73,7 +74,6 @@ impl Linking for JavaScript {
             _ => depends_on("ts-node"),
         };
         is_checked_by_its_runner
-            || [".test-d.", ".spec-d."].iter().any(|mark| file.path.contains(mark))
             || ["typescript", "ts-morph", "tsd", "typia"].iter().any(|module| file.facts.imports_module(module))
             || has_any(&["expectTypeOf", "assertType"])
     }

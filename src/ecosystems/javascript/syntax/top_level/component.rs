@@ -22,7 +22,8 @@ pub fn read(path: &str, text: &str) -> Result<TopLevel, ParseFailure> {
     for range in scripts.iter().map(|script| script.code.clone()).chain(std::iter::once(text.len()..text.len())) {
         let markup = text[done..range.start].replace("\r\n", "\n");
         top_level.spelling.add_literal(done as u32..range.start as u32, markup.as_bytes());
-        done = range.end;
+        // The semicolon that was put after the script belongs to its last statement.
+        done = text.len().min(range.end + 1);
     }
     for script in scripts.iter().filter(|script| runs_for_each_instance(path, script)) {
         for declaration in top_level.declarations.iter_mut().filter(|it| it.import.is_none()) {

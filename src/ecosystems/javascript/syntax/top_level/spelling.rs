@@ -12,7 +12,7 @@ use crate::scan::facts::Sym;
 use crate::scan::syntax::top_level::{Mention, Names, TopLevel};
 
 /// Comments that a compiler, bundler or runner obeys.
-const DIRECTIVES: &[&str] = &["@jsx", "-environment", "@vite-ignore", "webpack", "@flow", "__PURE__", "@__NO_SIDE"];
+const DIRECTIVES: &[&str] = &["@jsx", "-environment", "@vite-ignore", "webpack", "@flow"];
 const TYPE_DIRECTIVES: &[&str] = &["@ts-", "<reference"];
 
 /// Whether nothing of a statement is left once its types are taken out.
