@@ -21,6 +21,7 @@ const SHIMS: &[Shim] = &[
     Shim { path: "python/gapscan_pytest.py", text: include_str!("shims/gapscan_pytest.py") },
     Shim { path: "python/gapscan_record.py", text: include_str!("shims/gapscan_record.py") },
     Shim { path: "python/gapscan_serve.py", text: include_str!("shims/gapscan_serve.py") },
+    Shim { path: "python/gapscan_survivors.py", text: include_str!("shims/gapscan_survivors.py") },
     Shim { path: "python/gapscan_trace.py", text: include_str!("shims/gapscan_trace.py") },
     Shim { path: "python/gapscan_unittest.py", text: include_str!("shims/gapscan_unittest.py") },
     Shim { path: "python/sitecustomize.py", text: include_str!("shims/sitecustomize.py") },

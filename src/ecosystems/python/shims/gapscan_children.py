@@ -38,6 +38,7 @@ def has_tracing(environment: Mapping[str, str]) -> bool:
     return "GAPSCAN_WORK" in environment and SHIMS in environment.get("PYTHONPATH", "")
 
 
+@functools.lru_cache(maxsize=None)  # It is done once.
 def follow() -> None:
     original = subprocess.Popen.__init__
 

@@ -66,8 +66,7 @@ def compile_once(source: bytes, filename: str, file_mark: int) -> CodeType:
     """The processes of a run share their work, through the work folder."""
     path = f"{trace.WORK}{os.sep}probed-{file_mark}-{sys.implementation.cache_tag}-{sys.flags.optimize}"
     try:
-        with FileIO(path) as file:
-            kept_source, kept = loads(file.readall())
+        kept_source, kept = loads(trace.read(path))
         if kept_source == source and isinstance(kept, CodeType) and kept.co_filename == filename:
             return kept
     except (OSError, EOFError):
@@ -96,7 +95,7 @@ def probed(filename: str, source: bytes | None = None, tree: Any = None) -> Code
     if file_mark is None or not may_probe():
         return None
     try:
-        source = read(filename) if source is None else source
+        source = trace.read(filename) if source is None else source
         if tree:
             code = connected(compile_with_probes(source, filename, file_mark, tree))
         else:
@@ -106,11 +105,6 @@ def probed(filename: str, source: bytes | None = None, tree: Any = None) -> Code
     probed_modules[id(code)] = code
     record.LINES[file_mark] = None
     return code
-
-
-def read(filename: str) -> bytes:
-    with FileIO(filename) as file:
-        return file.readall()
 
 
 def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
@@ -133,7 +127,7 @@ def without_probes(code: CodeType) -> CodeType:
     if not has_probes(code):
         return code
     record.report_unwatched(code)
-    pending = [compile(read(code.co_filename), code.co_filename, "exec", dont_inherit=True)]
+    pending = [compile(trace.read(code.co_filename), code.co_filename, "exec", dont_inherit=True)]
     for plain in pending:
         if (plain.co_name, plain.co_firstlineno) == (code.co_name, code.co_firstlineno):
             return plain
@@ -238,7 +232,17 @@ def skip_bytecode_of_sources(rewrite: Any) -> None:
     rewrite._read_pyc = read_unless_source
 
 
+def trace_early_modules() -> None:
+    """A `.pth` file or the environment's own sitecustomize may have imported a source before gapscan began."""
+    for module in list(sys.modules.values()):
+        filename = getattr(module, "__file__", None)
+        if isinstance(filename, str) and record.file_mark(filename) is not None:
+            traced_modules[filename] = compile(trace.read(filename), filename, "exec", dont_inherit=True)
+    watch_anew(False)
+
+
 def start() -> None:
+    trace_early_modules()
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
     vars(runpy)["compile"] = compile_file
     marshal.dumps, marshal.dump = marshal_to_bytes, marshal_to_file

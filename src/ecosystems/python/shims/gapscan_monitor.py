@@ -24,7 +24,8 @@ CALLS_WORTH_HEARING = 20_000
 call_marks: dict[int, int] = {}
 kept: list[CodeType] = []
 calls_left = CALLS_WORTH_HEARING
-has_silenced_lines = False
+# The code in which a line has been noted, and so switched off, by its id.
+with_silenced_lines: dict[int, CodeType] = {}
 
 
 def on_start(code: CodeType, _offset: int) -> object:
@@ -59,18 +60,22 @@ def on_throw(code: CodeType, _offset: int, _error: BaseException) -> None:
 
 
 def on_line(code: CodeType, line: int) -> object:
-    global has_silenced_lines
-    has_silenced_lines = True
+    with_silenced_lines[id(code)] = code
     LINES[(record.file_marks[code.co_filename] or 0) + line] = None
     return DISABLE
 
 
 def watch_anew(with_lines: bool) -> None:
-    global calls_left, has_silenced_lines
-    if calls_left < 0 or (with_lines and has_silenced_lines):
-        has_silenced_lines = False
+    global calls_left
+    if calls_left < 0:
+        with_silenced_lines.clear()
         monitoring.restart_events()
     calls_left = CALLS_WORTH_HEARING
+    while with_lines and with_silenced_lines:
+        # This brings back the lines of one code object, and spares all the others.
+        _, code = with_silenced_lines.popitem()
+        monitoring.set_local_events(TOOL, code, 0)
+        monitoring.set_local_events(TOOL, code, monitoring.events.LINE)
 
 
 def start() -> None:

@@ -1,4 +1,7 @@
-"""A pytest plugin: tells the tracer which test is running, reports outcomes, and keeps to the cases asked for."""
+"""A pytest plugin: tells the tracer which test is running, reports outcomes, and keeps to the cases asked for.
+
+It has no asserts, so pytest can save itself the time: PYTEST_DONT_REWRITE
+"""
 
 from __future__ import annotations
 
@@ -84,7 +87,10 @@ class Plugin:
     def pytest_sessionstart(self) -> None:
         trace.emit("started")
 
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        # A worker of xdist may finish while the others are still in their cases.
+        if trace.recorder and not hasattr(session.config, "workerinput"):
+            trace.recorder.survivors.share_their_work()
         trace.emit("finished")
 
     @pytest.hookimpl(hookwrapper=True)

@@ -11,6 +11,7 @@ import sys
 from _thread import get_ident
 from importlib.machinery import SourceFileLoader
 
+import gapscan_survivors as survivors
 import gapscan_trace as trace
 
 TYPE_CHECKING = False
@@ -114,6 +115,8 @@ def note_module(file: int, frame: FrameType) -> None:
 def report(calls: Iterable[int], lines: Iterable[int]) -> None:
     shared = "true" if trace.shared or imports_under_way or shares_rest_of_case else "false"
     owner = f'"test":{trace.quoted(trace.test)},"case":{trace.case_as_json},"shared":{shared}'
+    if (trace.IS_CHILD or is_fork_of_case) and trace.case_as_json != '""':
+        owner = f'"process":{survivors.register()},{owner}'
     trace.append(f'{{"ran":{{{owner},"calls":{list(calls)},"lines":{list(lines)}}}}}\n')
 
 
@@ -156,6 +159,7 @@ def leave(next_test: str) -> None:
     global shares_rest_of_case
     if trace.case:
         note_other_threads()
+        survivors.forget_ended_children()
     flush()
     shares_rest_of_case = False
     if next_test != trace.test:

@@ -10,6 +10,7 @@ import builtins
 import io
 import os
 import sys
+from _io import FileIO
 from _json import encode_basestring_ascii  # json itself would be in the way of a project's own module
 from _thread import _local
 from importlib.machinery import SourceFileLoader
@@ -58,10 +59,16 @@ def quoted(text: str) -> str:
     return encode_basestring_ascii(encodable(text))
 
 
-def append(line: str) -> None:
-    events = open_file(EVENTS, O_WRONLY | O_APPEND | O_CREAT)
-    write(events, line.encode())
-    close(events)
+def append(text: str, path: str = EVENTS) -> None:
+    file = open_file(path, O_WRONLY | O_APPEND | O_CREAT)
+    write(file, text.encode())
+    close(file)
+
+
+def read(path: str) -> bytes:
+    """It does without `open`, which a test may have replaced."""
+    with FileIO(path) as file:
+        return file.readall()
 
 
 def emit(kind: str, **fields: str | float) -> None:

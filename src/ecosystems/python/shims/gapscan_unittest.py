@@ -100,6 +100,13 @@ def load(self: TestLoader, module: ModuleType, *arguments: Any, **named: Any) ->
     return suite
 
 
+def follow_children() -> None:
+    # It is imported only now, as most processes never run a test.
+    import gapscan_children
+
+    gapscan_children.follow()
+
+
 def enter_file(file: str) -> None:
     """What sets a module or a class up, or tears it down, is the doing of the whole file that needs it."""
     if not is_nested():
@@ -124,6 +131,8 @@ def end_module(self: TestSuite, result: TestResult) -> None:
 
 def begin_module(self: TestSuite, case: Any, result: TestResult) -> None:
     if type(case) is not getattr(result, "_previousTestClass", None):
+        # A worker that Django's runner has spawned starts here.
+        follow_children()
         enter_file(file_of(case))
     set_up_module(self, case, result)
 
@@ -184,9 +193,7 @@ def run_all(self: TextTestRunner, suite: Any) -> Any:
     global is_in_suite
     if is_nested() or is_in_suite:
         return run_suite(self, suite)
-    import gapscan_children
-
-    gapscan_children.follow()
+    follow_children()
     leave_cases_out(suite)
     cases = list(cases_of(suite))
     planned = {(file_of(case), case.id()) for case in cases}
@@ -204,6 +211,8 @@ def run_all(self: TextTestRunner, suite: Any) -> Any:
     result = run_suite(self, suite)
     is_in_suite = False
     trace.enter("", True)
+    if trace.recorder:
+        trace.recorder.survivors.share_their_work()
     broken = report_errors_outside_cases(result, planned)
     # A class that skips itself reports none of its cases.
     for file in () if result.shouldStop else set(cases_by_file) - broken:
