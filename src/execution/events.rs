@@ -96,7 +96,7 @@ pub struct Ran {
     ///
     /// [`Instrumentation::function_at`]: super::instrumentation::Instrumentation::function_at
     pub calls: Vec<Mark>,
-    /// The lines on which a statement started. Line 0 says that the file was loaded.
+    /// A line of each statement that started: its first, or any of its own text. Line 0 says that the file was loaded.
     pub lines: Vec<Mark>,
 }
 

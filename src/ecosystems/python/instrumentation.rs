@@ -15,6 +15,7 @@ use crate::scan::syntax::mutants::Mutant;
 
 const SHIMS: &[Shim] = &[
     Shim { path: "python/gapscan_children.py", text: include_str!("shims/gapscan_children.py") },
+    Shim { path: "python/gapscan_fallback.py", text: include_str!("shims/gapscan_fallback.py") },
     Shim { path: "python/gapscan_load.py", text: include_str!("shims/gapscan_load.py") },
     Shim { path: "python/gapscan_monitor.py", text: include_str!("shims/gapscan_monitor.py") },
     Shim { path: "python/gapscan_probes.py", text: include_str!("shims/gapscan_probes.py") },

@@ -1,6 +1,6 @@
 """Loads the project's sources with probes, on a Python without `sys.monitoring`, where a tracer slows all code down.
 
-A source that gets compiled in some other way is traced after all.
+A source that gets compiled in some other way is left to gapscan_fallback.
 """
 
 from __future__ import annotations
@@ -17,13 +17,13 @@ from marshal import dumps, loads
 from os import getpid, replace
 from types import CodeType
 
+import gapscan_fallback as fallback
 import gapscan_probes as probes
 import gapscan_record as record
 import gapscan_trace as trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
     from typing import Any
 
 MARKS = {probes.CALLS: record.CALLS, probes.LINES: record.LINES}
@@ -34,9 +34,6 @@ source_to_code = SourceFileLoader.source_to_code
 
 # The code of each module that has probes, by its id.
 probed_modules: dict[int, CodeType] = {}
-# By file name, the code of the modules that ran without probes.
-traced_modules: dict[str, CodeType] = {}
-reported_unwatched: set[str] = set()
 allows_probes: bool | None = None
 
 
@@ -171,8 +168,7 @@ def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     script = probed(code.co_filename) if is_script else None
     if script:
         run_instead(script)
-    traced_modules[code.co_filename] = code
-    watch_anew(False)
+    fallback.watch(code.co_filename)
 
 
 def run_instead(script: CodeType) -> None:
@@ -184,42 +180,6 @@ def run_instead(script: CodeType) -> None:
         sys.excepthook(type(error), error.with_traceback(own_frames), own_frames)
         raise SystemExit(1) from None
     raise SystemExit
-
-
-def on_call(frame: FrameType, event: str, _argument: object) -> Any:
-    code = frame.f_code
-    if event != "call" or code.co_filename not in traced_modules:
-        return None
-    mark = record.call_mark(code)
-    if mark is not None:
-        record.CALLS[mark] = None
-    elif code.co_name == "<module>":
-        record.note_module(record.file_mark(code.co_filename) or 0, frame)
-    return on_line
-
-
-def on_line(frame: FrameType, event: str, _argument: object) -> Any:
-    if event == "line":
-        record.LINES[(record.file_mark(frame.f_code.co_filename) or 0) + frame.f_lineno] = None
-    return on_line
-
-
-def watch_anew(_with_lines: bool) -> None:
-    """Probes need nothing. Debuggers and doctests take the tracer away, so that is set again for each case."""
-    if not traced_modules:
-        return
-    import threading
-
-    if sys.gettrace() in (None, on_call):
-        threading.settrace(on_call)
-        sys.settrace(on_call)
-        return
-    # The user's own tracer must stay. A profiler hears of calls, but not of lines.
-    threading.setprofile(on_call)
-    sys.setprofile(on_call)
-    for filename in traced_modules.keys() - reported_unwatched:
-        reported_unwatched.add(filename)
-        record.report_unwatched(traced_modules[filename])
 
 
 def skip_bytecode_of_sources(rewrite: Any) -> None:
@@ -237,8 +197,12 @@ def trace_early_modules() -> None:
     for module in list(sys.modules.values()):
         filename = getattr(module, "__file__", None)
         if isinstance(filename, str) and record.file_mark(filename) is not None:
-            traced_modules[filename] = compile(trace.read(filename), filename, "exec", dont_inherit=True)
-    watch_anew(False)
+            fallback.watch(filename)
+
+
+def watch_anew(_with_lines: bool) -> None:
+    """Probes are never switched off."""
+    fallback.arm()
 
 
 def start() -> None:

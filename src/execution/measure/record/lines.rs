@@ -73,11 +73,15 @@ impl Recording<'_> {
                 unit.file_digest = if key == source.top_level_key { source.digest } else { 0 };
             }
             for line in &source.lines {
-                let mark = Mark::new(file, line.line).into();
                 let Some(unit) = lines.units.get_mut(&source.key_of(line)) else { continue };
-                ids_by_mark.extend(unit.id_of(line.position).map(|id| (mark, id)));
-                if untraced.contains(mark) {
-                    unit.ran_untraced.insert(line.position);
+                // A shim may name a statement by any line of its text, unless another statement starts there.
+                let starts_none = |it: &u32| source.lines.binary_search_by_key(it, |other| other.line).is_err();
+                let further = line.more_lines.iter().cloned().flatten().filter(starts_none);
+                for mark in further.chain([line.line]).map(|number| Mark::new(file, number).into()) {
+                    ids_by_mark.extend(unit.id_of(line.position).map(|id| (mark, id)));
+                    if untraced.contains(mark) {
+                        unit.ran_untraced.insert(line.position);
+                    }
                 }
             }
         }
