@@ -41,7 +41,7 @@ test("sources are cut only from a full page, which says so and gives a cure that
   await page.click("#cut a");
   await becomes(() => isInView(page, "#left-out"), true);
   assert.match(await page.innerText("#omissions"), /5\d of 251 files have no source here/);
-  assert.doesNotMatch(await page.innerText("#omissions"), /not listed|lack their/);
+  assert.doesNotMatch(await page.innerText("#omissions"), /not listed/);
   assert.equal((await texts(page, "#omissions code")())[0], "gapscan report b -o part.html");
 
   const risky = await open(context, report, "#file=late/risky.js&function=risky");

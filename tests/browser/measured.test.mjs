@@ -130,6 +130,7 @@ test("after an edit, lines move with their function, and the edited one is infer
   assert.deepEqual(await lineNumbers(moved, '[data-state="missed"]'), [8]);
   const page = await open(context, edited, "#file=src/fees.js&function=label");
   assert.equal(await page.innerText("#code-aside h2"), "Inferred chain from a test");
-  assert.deepEqual(await lineNumbers(page, '[data-state][data-line="18"]'), []);
+  assert.equal(await page.getAttribute('[data-line="18"]', "data-state"), "unknown");
+  assert.doesNotMatch(await page.innerText(".key"), /none missed/);
   assert.equal(await page.locator(".mutant").count(), 0);
 });

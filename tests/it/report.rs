@@ -72,7 +72,7 @@ fn data(project: &Project, arguments: &[&str]) -> Value {
 #[test]
 fn the_page_holds_a_source_once_with_the_lines_that_ran() {
     let data = data(&measured(), &["calc.py"]);
-    assert_eq!(data["sources"], json!([[0, CALC, [2, 3, 5], [6]]]));
+    assert_eq!(data["sources"], json!([[0, CALC, [2, 3, 5], [6], []]]));
     // A report names no tests, and the chain from `test_calc.py` must not stand in for them.
     let no_tests = json!({"tests": [], "testCount": 0, "caseCount": 0});
     assert_eq!(data["traces"], json!([[0, no_tests], [1, no_tests]]));
@@ -84,7 +84,7 @@ fn a_file_without_functions_is_in_the_page_only_for_its_missed_lines() {
         Project::new(&[("ran.py", "A = 1\n"), ("missed.py", "if A:\n    B = 1\n"), ("unknown.py", "C = 1\n")]);
     project.write("lcov.info", "SF:ran.py\nDA:1,1\nend_of_record\nSF:missed.py\nDA:1,1\nDA:2,0\nend_of_record\n");
     project.text(&["ingest", "lcov.info"]);
-    assert_eq!(data(&project, &[])["sources"], json!([[0, "if A:\n    B = 1\n", [1], [2]]]));
+    assert_eq!(data(&project, &[])["sources"], json!([[0, "if A:\n    B = 1\n", [1], [2], []]]));
 }
 
 #[test]

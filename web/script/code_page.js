@@ -73,7 +73,8 @@ function factsOfFile(file) {
 function sourceOf(file, fn, target) {
   const isShown = (/** @type {number} */ line) => !fn || (fn.line <= line && line <= fn.endLine);
   const mutants = file.mutants.filter((mutant) => isShown(mutant.line));
-  const heading = element("div", "heading", element("h2", "", "Source"));
+  const title = element("h2", "mono", fn ? `${fileName(file.path)} · ${fn.name}` : fileName(file.path));
+  const heading = element("div", "heading", title);
   if (!file.source) {
     const cure = element("p", "", "This page has no room for it. To see it, run ", narrowerReport(file.path), ".");
     const notes = mutants.map((mutant) => element("div", "", `Line ${mutant.line}`, mutantNote(mutant)));
@@ -81,14 +82,18 @@ function sourceOf(file, fn, target) {
   }
   const ran = file.source.ran.filter(isShown);
   const missed = file.source.missed.filter(isShown);
+  const unknown = file.source.unknown.filter(isShown);
   const at = (/** @type {number} */ line) => (fn ? addressOf(fn, line) : { file: file.path, line });
   const key = element("p", "key");
-  if (ran.length + missed.length === 0) {
+  if (typeof fn?.level === "string") {
+    key.append(element("span", "muted", "The lines of an excluded function do not count."));
+  } else if (ran.length + missed.length === 0) {
     key.append(element("span", "muted", ...withCommands("No lines are measured; `gapscan run` measures them.")));
   } else {
     key.append(element("span", "key-ran", `✓ ${count(ran.length, "line")} ran`));
-    const label = `✗ ${figure(missed.length)} missed`;
-    key.append(missed.length > 0 ? link("key-missed", at(missed[0]), label) : element("span", "muted", "none missed"));
+    if (missed.length > 0) key.append(link("key-missed", at(missed[0]), `✗ ${figure(missed.length)} missed`));
+    if (unknown.length > 0) key.append(link("", at(unknown[0]), `? ${figure(unknown.length)} not measured`));
+    if (missed.length + unknown.length === 0) key.append(element("span", "muted", "none missed"));
   }
   if (mutants.length > 0) {
     const first = mutants.reduce((least, mutant) => Math.min(least, mutant.line), Infinity);

@@ -39,7 +39,7 @@ import { byId } from "./dom.js";
  * @property {[file: number, name: string, line: number, endLine: number, level: number | string, risk?: number,
  *   factors?: number][]} functions Gaps come first, by risk. An excluded function has its reason for a level.
  * @property {[file: number, line: number, survived: boolean, operator: string, change: string, owner: string][]} mutants
- * @property {[file: number, text: string, ran: number[], missed: number[]][]} sources
+ * @property {[file: number, text: string, ran: number[], missed: number[], unknown: number[]][]} sources
  * @property {[fn: number, trace: Trace][]} traces
  * @property {string[]} names
  * @property {[id: string, covered: boolean, files: number[]][]} requirements
@@ -52,7 +52,8 @@ import { byId } from "./dom.js";
  * @property {number[]} counts Its counted functions, by level.
  * @property {Fn[]} functions
  * @property {Mutant[]} mutants
- * @property {{ text: string, ran: number[], missed: number[] }} [source] Absent if the page had no room for it.
+ * @property {{ text: string, ran: number[], missed: number[], unknown: number[] }} [source]
+ *   Absent if the page had no room for it.
  */
 
 /**
@@ -103,7 +104,7 @@ export const requirements = stored.requirements.map(([id, covered, places]) => {
 
 for (const fn of functions) fn.file.functions.push(fn);
 for (const mutant of mutants) mutant.file.mutants.push(mutant);
-for (const [file, text, ran, missed] of stored.sources) files[file].source = { text, ran, missed };
+for (const [file, text, ran, missed, unknown] of stored.sources) files[file].source = { text, ran, missed, unknown };
 for (const [fn, trace] of stored.traces) functions[fn].trace = trace;
 
 /**

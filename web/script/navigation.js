@@ -98,8 +98,9 @@ function revealInCode(address, before) {
   }
   if (!target) return;
   const { top, bottom } = target.getBoundingClientRect();
+  const covered = byId("code-source").querySelector(".heading")?.getBoundingClientRect().bottom ?? 0;
   // The notes on its mutants follow the line.
-  if (top < 0 || bottom + 2 * (bottom - top) > innerHeight) scrollBy(0, top - innerHeight / 3);
+  if (top < covered || bottom + 2 * (bottom - top) > innerHeight) scrollBy(0, top - innerHeight / 3);
 }
 
 /**

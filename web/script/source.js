@@ -33,12 +33,16 @@ export class SourceView {
    * @param {NonNullable<SourceFile["source"]>} source
    * @param {Fn | undefined} fn The function to open, if not the file.
    */
-  constructor(file, { text, ran, missed }, fn) {
+  constructor(file, { text, ran, missed, unknown }, fn) {
     this.file = file;
     this.fn = fn;
     this.lines = text.replace(/(\r\n|\r|\n)$/, "").split(/\r\n|\r|\n/);
-    this.ran = new Set(ran);
-    this.missed = new Set(missed);
+    this.missed = missed;
+    /** @type {Map<number, string>} */
+    this.states = new Map();
+    for (const [state, lines] of Object.entries({ ran, missed, unknown })) {
+      for (const line of lines) this.states.set(line, state);
+    }
     this.mutants = byLine(file.mutants);
     this.starts = byLine(file.functions);
   }
@@ -85,19 +89,20 @@ export class SourceView {
   fold(first, last) {
     const { fn } = this;
     const isOwn = fn !== undefined && fn.line <= first && first <= fn.endLine;
+    const isAbove = fn !== undefined && last < fn.line;
     let from = first;
     let to = Math.min(last, first + LINES_PER_CLICK - 1, isOwn ? fn.endLine : last);
-    if (fn && last < fn.line) [from, to] = [Math.max(first, last - LINES_PER_CLICK + 1), last];
+    if (isAbove) [from, to] = [Math.max(first, last - LINES_PER_CLICK + 1), last];
 
     const open = () => {
       const rows = this.rows(from, to);
-      const nearest = (from > first || (fn && last < fn.line) ? rows.lastElementChild : rows.firstElementChild) ?? made;
+      const nearest = isAbove ? rows.lastElementChild : rows.firstElementChild;
       if (from > first) made.before(this.fold(first, from - 1));
       if (to < last) made.after(this.fold(to + 1, last));
       made.replaceWith(rows);
-      nearest.querySelector("a")?.focus();
+      nearest?.querySelector("a")?.focus();
     };
-    const missed = [...this.missed].filter((line) => from <= line && line <= to).length;
+    const missed = this.missed.filter((line) => from <= line && line <= to).length;
     let label = `Show ${count(to - from + 1, "more line")}${isOwn ? " of this function" : ""}`;
     if (missed > 0) label += `, ${figure(missed)} missed`;
     const made = element("div", "fold", button("", open, label));
@@ -130,7 +135,7 @@ export class SourceView {
     number.tabIndex = -1;
     const made = element("div", "line", number, this.code(this.lines[line - 1]));
     made.dataset.line = String(line);
-    const state = this.missed.has(line) ? "missed" : this.ran.has(line) ? "ran" : undefined;
+    const state = this.states.get(line);
     if (state) {
       made.dataset.state = state;
       number.setAttribute("aria-label", `${line}, ${state}`);

@@ -35,6 +35,8 @@ pub enum LineState {
 pub struct FileLines {
     pub ran: Vec<u32>,
     pub missed: Vec<u32>,
+    /// They count, but were not measured, or that has lapsed. It is empty if none of the file's lines was measured.
+    pub unknown: Vec<u32>,
 }
 
 /// A unit whose lines that ran still count as such.
@@ -137,7 +139,8 @@ impl FreshLines {
             match state {
                 LineState::Ran => lines.ran.push(counted.line),
                 LineState::Missed => lines.missed.push(counted.line),
-                LineState::Unknown | LineState::NotCounted => {}
+                LineState::Unknown => lines.unknown.push(counted.line),
+                LineState::NotCounted => {}
             }
         }
         lines

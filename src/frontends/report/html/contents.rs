@@ -178,7 +178,7 @@ impl Contents<'_> {
         let path = &*index.file(file).path;
         let text = read::read_text(&index.root.join(path)).with_context(|| format!("cannot read {path}"))?;
         let lines = self.model.lines().of_file(self.model, file);
-        self.room.add(&mut self.tables.sources, |_| json!([number, text, lines.ran, lines.missed]));
+        self.room.add(&mut self.tables.sources, |_| json!([number, text, lines.ran, lines.missed, lines.unknown]));
         Ok(())
     }
 
