@@ -1,6 +1,7 @@
 //! Python.
 
 mod conventions;
+mod dependencies;
 mod instrumentation;
 pub mod layout;
 mod linking;

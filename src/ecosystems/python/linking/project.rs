@@ -6,11 +6,15 @@ use rustc_hash::FxHashSet;
 
 use super::plugins::Plugins;
 use super::{configs, django, templates};
+use crate::analysis::Analysis;
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
+use crate::analysis::impact::{FileChange, ReadText};
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::linking::{Mention, ProjectLinks};
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Resolved, Target};
+use crate::analysis::select::Parts;
+use crate::ecosystems::python::dependencies;
 use crate::ecosystems::python::resolve::{EntryPoint, Modules, Resolver};
 use crate::ecosystems::python::syntax::{Indirect, is_django_settings};
 use crate::ecosystems::{Language, Runner};
@@ -131,6 +135,10 @@ impl ProjectLinks for PythonProject {
             self.plugins.add_calls(graph, &self.modules, package);
         }
         django::add_member_uses(graph, used);
+    }
+
+    fn impact_of(&self, analysis: &Analysis, change: &FileChange, all: &[FileChange], read: ReadText) -> Option<Parts> {
+        dependencies::impact_of(analysis, change, all, read)
     }
 
     fn configs_naming(&self, index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention> {
