@@ -106,7 +106,7 @@ pub fn select<'m>(model: &'m Model, changes: ChangeSet, by: By, filter: &Filter)
         cases: test_cases(index, names),
         whole_files: (by == By::Case).then(|| paths(&whole)),
         packages: by_package(index, &ids),
-        total_tests,
+        total_tests: total_tests + uncollected.len(),
         run_all: total_tests > 0 && whole.len() == total_tests,
         reasons: changes.notice.iter().cloned().chain(reasons).collect(),
         diagnostics: model.diagnostics(),
@@ -119,7 +119,8 @@ pub fn select<'m>(model: &'m Model, changes: ChangeSet, by: By, filter: &Filter)
 /// They are listed, but belong to no runner, and `--run` does not run them.
 fn uncollected_tests(index: &Index, changed: &Changed, filter: &Filter) -> Vec<FileId> {
     let all = changed.values().filter_map(Extent::parts).flat_map(|parts| &parts.uncollected_tests);
-    all.copied().filter(|&test| filter.keeps_uncollected(&index.file(test).path)).collect()
+    let kept: BTreeSet<_> = all.copied().filter(|&test| filter.keeps_uncollected(&index.file(test).path)).collect();
+    kept.into_iter().collect()
 }
 
 fn test_cases(index: &Index, names: BTreeMap<FileId, Vec<String>>) -> Vec<TestCase<'_>> {

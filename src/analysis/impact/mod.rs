@@ -71,6 +71,11 @@ pub fn impact(analysis: &Analysis, changes: &[FileChange], read: ReadText) -> Im
             impact.changed.insert(change.path.clone(), Extent::Parts(parts));
         }
     }
+    for change in changes {
+        if let Some(parts) = types::of_uncollected_test(analysis, &change.path) {
+            impact.changed.insert(change.path.clone(), Extent::Parts(parts));
+        }
+    }
     let mut compared: Vec<_> = changes.par_iter().filter_map(|change| compare_code(analysis, change)).collect();
     compared.retain(|it| can_be_followed(analysis, it, &impact.changed));
 

@@ -33,3 +33,13 @@ pub fn add_readers(analysis: &Analysis, changed: FileId, read: ReadText, parts: 
         }
     }
 }
+
+/// A test of types that no runner collects and nothing imports concerns only itself.
+pub fn of_uncollected_test(analysis: &Analysis, path: &str) -> Option<Parts> {
+    let id = analysis.index.find(path)?;
+    let file = analysis.index.file(id);
+    let is_imported = || analysis.imports().needed_by(id.into()).iter().any(|edge| edge.why.is_certain());
+    let is_test_of_types = || file.language.ecosystem().depends_on_types(&analysis.index, file, &String::new);
+    (file.role.is_test() && !file.is_runnable() && is_test_of_types() && !is_imported())
+        .then(|| Parts { uncollected_tests: vec![id], ..Parts::default() })
+}

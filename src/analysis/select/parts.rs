@@ -41,11 +41,16 @@ pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Conc
     // From there on, imports decide.
     let mut files: Vec<_> = functions.iter().map(|&function| index.file_of(function)).collect();
     files.extend(definitions.iter().map(|&(file, _)| file));
-    let unfollowed = unfollowed_edges(graph, files.into_iter());
-    reasons.extend(reasons::of_edges(index, graph, &unfollowed));
+    let mut unfollowed = unfollowed_edges(graph, files.into_iter());
     let files = unfollowed.iter().map(|edge| edge.node).chain(starts.namers_of_parts.iter().map(|&file| file.into()));
-    let dependents = Trail::backward(graph, files, |why| why.is_certain() && is_loading(why)).found;
-    tests.whole.extend(dependents.iter().filter_map(|node| node.as_code(index)));
+    let dependents = Trail::backward(graph, files, |why| why.is_certain() && is_loading(why));
+    let mut starts_with_tests = BTreeSet::new();
+    for test in dependents.found.iter().filter_map(|node| node.as_test(index)) {
+        starts_with_tests.insert(dependents.steps(test.into()).last().map_or(test.into(), |step| step.node));
+        tests.whole.push(test);
+    }
+    unfollowed.retain(|edge| starts_with_tests.contains(&edge.node));
+    reasons.extend(reasons::of_edges(index, graph, &unfollowed));
     tests.whole.extend(declared_tests(inputs));
     tests.whole.retain(|&file| index.file(file).is_runnable());
     tests.in_part.retain(|&file| index.file(file).is_runnable());
