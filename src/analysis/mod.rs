@@ -3,6 +3,7 @@
 pub mod calls;
 pub mod change;
 pub mod cycles;
+pub mod dependencies;
 mod edges;
 pub mod impact;
 pub mod imports;

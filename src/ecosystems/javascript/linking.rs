@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::JavaScript;
 use super::layout::npm::split_package;
 use super::layout::{is_tsconfig, npm_of};
 use super::resolve::file_names::{self, FindModule};
 use super::resolve::{Memo, Resolver};
+use super::{JavaScript, dependencies};
+use crate::analysis::Analysis;
+use crate::analysis::impact::{FileChange, ReadText};
 use crate::analysis::linking::{
     Linked, Linking, MissingName, ModuleRules, ProjectLinks, UnresolvedAdvice, name_of_module,
 };
 use crate::analysis::resolve::Resolved;
 use crate::analysis::resolve::tree::{ImportNode, Tree};
+use crate::analysis::select::Parts;
 use crate::ecosystems::{Language, Runner};
 use crate::scan::facts::Sym;
 use crate::scan::index::{File, Index};
@@ -29,7 +32,7 @@ impl Linking for JavaScript {
         let imports = files.map_init(Memo::default, |memo, file| resolve_file(&resolver, file, memo)).collect();
         let suites = index.layout.suites.par_iter();
         let suite_setup = suites.map(|suite| suite_setup(index, tree, &resolver, suite)).collect();
-        Linked { imports, suite_setup, diagnostics, project: Box::new(JavaScriptProject) }
+        Linked { imports, suite_setup, diagnostics, project: Box::new(JavaScriptProject::default()) }
     }
 
     fn module_rules(&self) -> ModuleRules {
@@ -120,11 +123,18 @@ fn suite_setup(index: &Index, tree: &Tree, resolver: &Resolver, suite: &Suite) -
     files
 }
 
-struct JavaScriptProject;
+#[derive(Default)]
+struct JavaScriptProject {
+    locks: dependencies::Locks,
+}
 
 impl ProjectLinks for JavaScriptProject {
     fn programs(&self, index: &Index, tree: &Tree, package: PackageId) -> Vec<ImportNode> {
         let Some(npm) = npm_of(index.layout.packages.get(package)) else { return Vec::new() };
         npm.programs.iter().filter_map(|path| tree.module(path)).collect()
+    }
+
+    fn impact_of(&self, analysis: &Analysis, change: &FileChange, all: &[FileChange], read: ReadText) -> Option<Parts> {
+        dependencies::impact_of(dependencies::Context { analysis, all, read, locks: &self.locks }, change)
     }
 }

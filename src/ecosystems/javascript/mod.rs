@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript.
 
 mod conventions;
+mod dependencies;
 mod instrumentation;
 pub mod layout;
 mod linking;

@@ -29,6 +29,7 @@ use crate::workspace::layout::packages::ROOT;
 use crate::workspace::paths;
 use file_names::FindModule;
 use stand_ins::StandIns;
+pub use standard::is_node_module;
 use styles::Stylesheets;
 use tsconfig::TsConfigs;
 use workspace::Workspace;
