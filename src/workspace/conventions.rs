@@ -5,6 +5,7 @@ use std::path::Path;
 use super::layout::packages::{PackageId, Packages};
 use super::layout::suites::Suite;
 use super::layout::survey::Survey;
+use super::layout::unseen::ToolFiles;
 use crate::ecosystems::Runner;
 
 /// How a file holds a language's code.
@@ -75,6 +76,11 @@ pub trait Conventions {
 
     /// Whether any test of this language may depend on the file: a manifest, a lock file, or a tool's config.
     fn is_settings_file(&self, path: &str) -> bool;
+
+    /// The settings of its linters, formatters and tools for publishing, which no runner or compiler reads.
+    fn tool_files(&self) -> &'static [ToolFiles] {
+        &[]
+    }
 
     /// The name of the test file whose results a snapshot file of this name holds.
     fn snapshot_owner(&self, _name: &str) -> Option<String> {

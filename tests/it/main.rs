@@ -27,3 +27,4 @@ mod scan;
 mod select;
 mod store;
 mod verdicts;
+mod verify;

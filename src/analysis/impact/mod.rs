@@ -14,6 +14,7 @@ mod loads;
 mod module;
 mod spread;
 mod types;
+mod unseen;
 
 use rayon::prelude::*;
 
@@ -76,7 +77,9 @@ pub fn impact(analysis: &Analysis, changes: &[FileChange], read: ReadText) -> Im
             impact.changed.insert(change.path.clone(), Extent::Parts(parts));
         }
     }
+    unseen::narrow(analysis, read, &mut impact.changed);
     let mut compared: Vec<_> = changes.par_iter().filter_map(|change| compare_code(analysis, change)).collect();
+    compared.retain(|it| !impact.changed[&it.change.path].parts().is_some_and(|parts| parts.is_unseen));
     compared.retain(|it| can_be_followed(analysis, it, &impact.changed));
 
     let mut modules = Modules::new(&analysis.index, read);

@@ -53,6 +53,8 @@ pub struct Parts {
     pub may_fail_to_load: bool,
     /// The code that imports the file as data, or has its name in a string, is among the above if it is concerned.
     pub includes_readers: bool,
+    /// No test sees the file by convention. The code that has its name in a string is among the above.
+    pub is_unseen: bool,
     /// Why it concerns more than one would think. Each names a file.
     pub reasons: Vec<String>,
 }
@@ -167,8 +169,9 @@ impl<'m> Selection<'m> {
         let in_part = &concerned.in_part.into_iter().collect::<BTreeSet<_>>() - &whole;
         let tests: Vec<_> = whole.union(&in_part).copied().collect();
 
-        if tests.is_empty() && reasons.is_empty() {
-            reasons.extend(reasons::of_nothing(index, changed));
+        if tests.is_empty() {
+            let more = reasons::of_nothing(index, changed, &reasons);
+            reasons.extend(more);
         } else if !tests.is_empty() && tests.len() == index.runnable().count() && !starts.is_widened {
             reasons.push(reasons::of_everything(index, graph, changed, &trail));
         }

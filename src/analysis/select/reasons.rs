@@ -59,16 +59,27 @@ fn of_import(index: &Index, graph: &ImportGraph, edge: Edge) -> Option<String> {
     None
 }
 
-/// Why changed code selects no test, where no doubt has said so.
-pub fn of_nothing(index: &Index, changed: &Changed) -> Vec<String> {
+/// Why a change selects no test. `given` are the reasons so far, which for code are those of the doubts.
+pub fn of_nothing(index: &Index, changed: &Changed, given: &[String]) -> Vec<String> {
     let mut reasons = Vec::new();
-    for (path, extent) in changed.iter().filter(|(path, _)| index.find(path).is_some()) {
-        reasons.push(match extent {
-            Extent::Whole => format!("No test loads {path}."),
-            Extent::Parts(parts) if parts.is_beyond_functions => format!("No test uses what changed in {path}."),
-            Extent::Parts(parts) if parts.functions.is_empty() => format!("No code differs in {path}."),
-            Extent::Parts(_) => format!("No test was measured to run the changed functions of {path}."),
-        });
+    let mut unseen = Vec::new();
+    for (path, extent) in changed {
+        let is_code = index.find(path).is_some();
+        match extent {
+            Extent::Parts(parts) if parts.is_unseen => unseen.push(path),
+            _ if !given.is_empty() => {}
+            Extent::Whole if is_code => reasons.push(format!("No test loads {path}.")),
+            Extent::Whole => unseen.push(path),
+            Extent::Parts(parts) if parts.is_beyond_functions || !is_code => {
+                reasons.push(format!("No test uses what changed in {path}."));
+            }
+            Extent::Parts(parts) if parts.functions.is_empty() => reasons.push(format!("No code differs in {path}.")),
+            Extent::Parts(_) => reasons.push(format!("No test was measured to run the changed functions of {path}.")),
+        }
+    }
+    if let [first, others @ ..] = &unseen[..] {
+        let more = if others.is_empty() { String::new() } else { format!(" or {} more such files", others.len()) };
+        reasons.push(format!("No test is known to read {first}{more}; if one does, say so in [[depends]]."));
     }
     reasons
 }

@@ -31,16 +31,17 @@ pub struct Starts {
 
 impl Starts {
     pub fn find(inputs: Inputs, reasons: &mut Vec<String>) -> Self {
+        let mut starts = Self::default();
         let mut files = Vec::new();
         for (path, extent) in inputs.changed {
-            if let Some(node) =
-                inputs.graph.tree.find(path).filter(|_| !extent.parts().is_some_and(|it| it.includes_readers))
-            {
-                files.push(ChangedFile { node, is_whole: matches!(extent, Extent::Whole) });
+            let Some(node) = inputs.graph.tree.find(path) else { continue };
+            match extent {
+                Extent::Parts(parts) if parts.is_unseen => starts.add_importers(inputs, node),
+                Extent::Parts(parts) if parts.includes_readers => {}
+                _ => files.push(ChangedFile { node, is_whole: matches!(extent, Extent::Whole) }),
             }
         }
         let whole: Vec<_> = files.iter().filter(|file| file.is_whole).map(|file| file.node).collect();
-        let mut starts = Self::default();
         for &node in &whole {
             starts.add(node, node, Why::Import);
         }
@@ -61,6 +62,12 @@ impl Starts {
     /// The changed file that makes `start` a start, unless it changed itself.
     pub fn cause_of(&self, start: ImportNode) -> Option<Edge> {
         self.causes.get(&start).copied().filter(|cause| cause.node != start)
+    }
+
+    /// Only this selection's graph knows what imports a file that is deleted.
+    fn add_importers(&mut self, Inputs { index, graph, .. }: Inputs, node: ImportNode) {
+        let importers = graph.importers(node);
+        self.namers_of_parts.extend(importers.into_iter().filter_map(|importer| importer.as_code(index)));
     }
 
     /// Adds the files that have the name of one of `files` in a string. Returns those of `files` that tested code names.

@@ -9,6 +9,7 @@ use crate::workspace::conventions::{Conventions, FileKind, Installed};
 use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
+use crate::workspace::layout::unseen::ToolFiles;
 use crate::workspace::paths;
 use crate::workspace::read::read_text;
 
@@ -27,6 +28,22 @@ const SETTINGS: &[&str] = &[
 
 /// How the names of a package's build scripts start.
 const BUILD_SCRIPTS: &[&str] = &["build", "bundle", "compile", "package", "prepare", "prepack", "prepublish", "dist"];
+
+const TOOL_FILES: &[ToolFiles] = &[
+    ToolFiles { tools: &["eslint", "@eslint"], names: &[".eslintrc*", ".eslintignore", "eslint.config.*"] },
+    ToolFiles { tools: &["prettier"], names: &[".prettierrc*", ".prettierignore", "prettier.config.*"] },
+    ToolFiles { tools: &["stylelint"], names: &[".stylelintrc*", ".stylelintignore", "stylelint.config.*"] },
+    ToolFiles { tools: &["biome", "@biomejs"], names: &["biome.json", "biome.jsonc"] },
+    ToolFiles { tools: &["oxlint", "oxfmt"], names: &[".oxlintrc*", ".oxfmtrc*"] },
+    ToolFiles { tools: &["dprint", "@dprint"], names: &["dprint.json", ".dprint.json"] },
+    ToolFiles { tools: &["jshint", "tslint"], names: &[".jshintrc", ".jshintignore", "tslint.json"] },
+    ToolFiles { tools: &["knip"], names: &["knip.json", "knip.jsonc", "knip.config.*"] },
+    ToolFiles { tools: &["commitlint", "@commitlint"], names: &[".commitlintrc*", "commitlint.config.*"] },
+    ToolFiles { tools: &["lint-staged"], names: &[".lintstagedrc*", "lint-staged.config.*"] },
+    ToolFiles { tools: &["semantic-release", "release-it"], names: &[".releaserc*", ".release-it.*"] },
+    ToolFiles { tools: &["typedoc"], names: &["typedoc.json"] },
+    ToolFiles { tools: &["npm", "pnpm", "yarn"], names: &[".npmignore"] },
+];
 
 impl Conventions for JavaScript {
     fn title(&self) -> &'static str {
@@ -89,6 +106,10 @@ impl Conventions for JavaScript {
     fn snapshot_owner(&self, name: &str) -> Option<String> {
         let (test, extension) = paths::split_extension(name);
         matches!(extension, ".snap" | ".snapshot").then(|| test.to_owned())
+    }
+
+    fn tool_files(&self) -> &'static [ToolFiles] {
+        TOOL_FILES
     }
 
     fn is_layout_file(&self, name: &str) -> bool {

@@ -11,6 +11,7 @@ use crate::workspace::layout::kinds;
 use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
+use crate::workspace::layout::unseen::ToolFiles;
 use crate::workspace::read::read_text;
 use crate::workspace::{paths, test_names};
 
@@ -19,6 +20,18 @@ const TOOL_FOLDERS: &[&str] =
 
 /// Files that say what is installed, besides the manifests and lists of requirements.
 const LOCK_FILES: &[&str] = &["uv.lock", "poetry.lock", "pdm.lock", "Pipfile", "Pipfile.lock", ".python-version"];
+
+const TOOL_FILES: &[ToolFiles] = &[
+    ToolFiles { tools: &["ruff"], names: &["ruff.toml", ".ruff.toml"] },
+    ToolFiles { tools: &["flake8", "pycodestyle"], names: &[".flake8", ".pycodestyle"] },
+    ToolFiles { tools: &["pylint"], names: &["pylintrc", ".pylintrc"] },
+    ToolFiles { tools: &["isort", "yapf"], names: &[".isort.cfg", ".style.yapf"] },
+    ToolFiles { tools: &["mypy"], names: &["mypy.ini", ".mypy.ini"] },
+    ToolFiles { tools: &["pyright"], names: &["pyrightconfig.json"] },
+    ToolFiles { tools: &["bandit"], names: &[".bandit"] },
+    ToolFiles { tools: &["mkdocs"], names: &["mkdocs.yml", "mkdocs.yaml"] },
+    ToolFiles { tools: &["bumpversion"], names: &[".bumpversion.cfg", ".bumpversion.toml"] },
+];
 
 impl Conventions for Python {
     fn title(&self) -> &'static str {
@@ -73,6 +86,10 @@ impl Conventions for Python {
     fn snapshot_owner(&self, name: &str) -> Option<String> {
         let (stem, extension) = paths::split_extension(name);
         (extension == ".ambr").then(|| format!("{stem}.py"))
+    }
+
+    fn tool_files(&self) -> &'static [ToolFiles] {
+        TOOL_FILES
     }
 
     fn is_layout_file(&self, name: &str) -> bool {

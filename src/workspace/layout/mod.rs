@@ -7,6 +7,7 @@ pub mod kinds;
 pub mod packages;
 pub mod suites;
 pub mod survey;
+pub mod unseen;
 
 use std::path::Path;
 
