@@ -66,8 +66,7 @@ pub enum Probe {
     Canary(u32),
 }
 
-pub enum ProbePlace<'f> {
+pub enum ProbePlace {
     StartOfFile,
-    StartOf(&'f Function),
     At(Site),
 }

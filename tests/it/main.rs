@@ -12,6 +12,7 @@ mod gate;
 mod impact;
 mod ingest;
 mod javascript;
+mod javascript_evidence;
 mod lapse;
 mod lines;
 mod log;

@@ -27,6 +27,7 @@ const SHIMS: &[Shim] = shims![
     "follow-vitest.cjs",
     "hooks.mjs",
     "jest-reporter.cjs",
+    "ledger.cjs",
     "measure.cjs",
     "node-reporter.cjs",
     "preload.cjs",

@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use regex_automata::meta::Regex;
 
 use crate::execution::instrumentation::{Probe, ProbePlace};
-use crate::scan::facts::Function;
 use crate::scan::syntax::mutants::Site;
 use crate::scan::syntax::patterns::regex;
 use crate::workspace::paths;
@@ -21,10 +20,11 @@ pub fn start_of_file(text: &str) -> Site {
     after_prologue(text, 0)
 }
 
-pub fn start_of_function(text: &str, function: &Function) -> Site {
-    match text.as_bytes()[function.body_start as usize] {
-        b'{' => after_prologue(text, function.body_start + 1),
-        _ => Site::Expression(function.body_start..function.end),
+/// `body` is a function's block with its braces, or an arrow function's expression.
+pub fn start_of_body(text: &str, body: Range<u32>) -> Site {
+    match text.as_bytes()[body.start as usize] {
+        b'{' => after_prologue(text, body.start + 1),
+        _ => Site::Expression(body),
     }
 }
 
@@ -40,6 +40,8 @@ struct Insertion {
     offset: u32,
     opens: bool,
     other_end: Reverse<u32>,
+    /// Of two around the same text, the one that was added first is the outer.
+    rank: isize,
     text: String,
 }
 
@@ -50,17 +52,27 @@ impl Insertions {
     /// Has the expression `call` evaluated whenever the code gets to `site`.
     pub fn add_call(&mut self, site: Site, call: &str) {
         match site {
-            Site::Before(offset) => {
-                self.0.push(Insertion { offset, opens: true, other_end: Reverse(u32::MAX), text: format!(";{call};") });
-            }
+            Site::Before(at) => self.open(at..u32::MAX, format!(";{call};")),
             Site::Statement(range) => self.wrap(range, format!("{{{call};"), "}".into()),
             Site::Expression(range) => self.wrap(range, format!("({call},"), ")".into()),
         }
     }
 
     pub fn wrap(&mut self, range: Range<u32>, opening: String, closing: String) {
-        self.0.push(Insertion { offset: range.start, opens: true, other_end: Reverse(range.end), text: opening });
-        self.0.push(Insertion { offset: range.end, opens: false, other_end: Reverse(range.start), text: closing });
+        self.open(range.clone(), opening);
+        let rank = -(self.0.len() as isize);
+        self.0.push(Insertion {
+            offset: range.end,
+            opens: false,
+            other_end: Reverse(range.start),
+            rank,
+            text: closing,
+        });
+    }
+
+    fn open(&mut self, range: Range<u32>, text: String) {
+        let rank = self.0.len() as isize;
+        self.0.push(Insertion { offset: range.start, opens: true, other_end: Reverse(range.end), rank, text });
     }
 
     pub fn apply(mut self, text: &str) -> String {
@@ -89,7 +101,6 @@ pub fn with_probes(path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> St
         let call = format!("{globals}.process?.gapscan?.({number},globalThis)");
         let site = match place {
             ProbePlace::StartOfFile => start_of_file(text),
-            ProbePlace::StartOf(function) => start_of_function(text, function),
             ProbePlace::At(site) => site.clone(),
         };
         insertions.add_call(site, &call);

@@ -1,24 +1,37 @@
 //! The copy of a source that `gapscan run` loads. It has a probe for each line and function, and no line moves.
 //!
 //! A probe calls the file's *counter* with the number of its *slot*. The counter stands after the file's last line,
-//! and hands `shims/recorder.cjs` a table of each slot's line and function.
+//! and hands `shims/recorder.cjs` a table of what each slot means.
 
 use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
 use super::probes::{self, Insertions};
-use super::syntax::statements::{self, Watch};
+use super::syntax::caches::{self, Cache, Region};
+use super::syntax::statements::{self, Found, Watch};
+use super::syntax::with_program;
 use crate::scan::facts::Function;
+use crate::scan::lines::Lines;
 use crate::scan::syntax::guarded;
 use crate::scan::syntax::mutants::Site;
 
-/// The slots that say that the file's own code begins and ends.
-const START_OF_FILE: usize = 0;
-const END_OF_FILE: usize = 1;
+/// The recorder has the same numbers.
+#[derive(Clone, Copy)]
+enum Kind {
+    Code = 0,
+    StartOfFile = 1,
+    StartOfCache = 2,
+    /// The slot before it is the start.
+    EndOfCache = 3,
+    /// Any case may rely on what runs from here on.
+    StartOfShared = 4,
+    /// It ends the file too.
+    EndOfShared = 5,
+}
 
-#[derive(Clone, Copy, Default)]
 struct Slot {
+    kind: Kind,
     /// 0 if it stands for none.
     line: u32,
     /// The innermost function whose body holds it. A callback may run long after that function has returned, and
@@ -26,87 +39,115 @@ struct Slot {
     function: Option<usize>,
 }
 
-struct Copy {
+struct Writer<'t> {
+    text: &'t str,
+    functions: &'t [Function],
     counter: String,
     slots: Vec<Slot>,
     insertions: Insertions,
 }
 
 pub fn copy(path: &str, text: &str, file_number: usize, functions: &[Function]) -> Option<String> {
-    let mut found = guarded(text, || statements::find(path, text)).ok()?;
-    found.sort_by_key(|statement| statement.offset);
-    let mut copy = Copy {
+    let lines = Lines::new(text);
+    let read = || with_program(path, text, |program| (statements::find(program, &lines), caches::find(program)));
+    let (statements, caches) = guarded(text, read).ok()?;
+    let mut writer = Writer {
+        text,
+        functions,
         // Jest lets a mock's factory use no outer variable, unless its name starts like this one.
         counter: format!("cov_gs{file_number}"),
-        slots: vec![Slot::default(); END_OF_FILE + 1],
+        slots: Vec::new(),
         insertions: Insertions::default(),
     };
-    copy.insertions.add_call(probes::start_of_file(text), &format!("{}({START_OF_FILE})", copy.counter));
-
-    let mut holders = Holders::new(functions);
-    let mut watched = FxHashSet::default();
-    for statement in found {
-        let slot = Slot { line: statement.line, function: holders.at(statement.offset) };
-        match statement.watch {
-            Watch::At(site) => {
-                watched.insert((slot.function, start_of(&site)));
-                copy.add(site, slot);
-            }
-            Watch::AsField { value, name } => {
-                let (call, key) = (copy.call(slot), serde_json::Value::from(name));
-                copy.insertions.wrap(value, format!("({call},{{[{key}]:"), format!("}})[{key}]"));
-            }
-            Watch::Needless => {}
-        }
-    }
-    for (place, function) in functions.iter().enumerate() {
-        let site = probes::start_of_function(text, function);
-        if !watched.contains(&(Some(place), start_of(&site))) {
-            copy.add(site, Slot { line: 0, function: Some(place) });
-        }
-    }
-    let counter = copy.counter_code(file_number);
-    Some(copy.insertions.apply(text) + &counter)
+    let start = writer.probe(Kind::StartOfFile, 0, None);
+    writer.insertions.add_call(probes::start_of_file(text), &start);
+    writer.watch_caches(caches);
+    writer.watch_code(statements);
+    let end = writer.probe(Kind::EndOfShared, 0, None);
+    let counter = writer.counter_code(file_number);
+    Some(format!("{}\n// @ts-ignore\n;{counter}{end};\n", writer.insertions.apply(text)))
 }
 
-fn start_of(site: &Site) -> u32 {
-    match site {
-        Site::Before(at) => *at,
-        Site::Statement(range) | Site::Expression(range) => range.start,
-    }
-}
-
-impl Copy {
-    fn add(&mut self, site: Site, slot: Slot) {
-        let call = self.call(slot);
-        self.insertions.add_call(site, &call);
-    }
-
+impl Writer<'_> {
     /// It does nothing in a browser, or wherever else a function's text is evaluated.
-    fn call(&mut self, slot: Slot) -> String {
-        self.slots.push(slot);
+    fn probe(&mut self, kind: Kind, line: u32, function: Option<usize>) -> String {
+        self.slots.push(Slot { kind, line, function });
         format!("typeof {0}==\"function\"&&{0}({1})", self.counter, self.slots.len() - 1)
+    }
+
+    fn watch_code(&mut self, mut statements: Vec<Found>) {
+        statements.sort_by_key(|statement| statement.offset);
+        let mut holders = Holders::new(self.functions);
+        let mut watched = FxHashSet::default();
+        for statement in statements {
+            let function = holders.at(statement.offset);
+            match statement.watch {
+                Watch::At(site) => {
+                    watched.insert((function, site.clone()));
+                    let probe = self.probe(Kind::Code, statement.line, function);
+                    self.insertions.add_call(site, &probe);
+                }
+                Watch::AsField { value, name } => {
+                    let (probe, key) =
+                        (self.probe(Kind::Code, statement.line, function), serde_json::Value::from(name));
+                    self.insertions.wrap(value, format!("({probe},{{[{key}]:"), format!("}})[{key}]"));
+                }
+                Watch::Needless => {}
+            }
+        }
+        // Most functions start with a statement, whose probe does for both.
+        for (place, function) in self.functions.iter().enumerate() {
+            let site = probes::start_of_body(self.text, function.body_start..function.end);
+            if !watched.contains(&(Some(place), site.clone())) {
+                let probe = self.probe(Kind::Code, 0, Some(place));
+                self.insertions.add_call(site, &probe);
+            }
+        }
+    }
+
+    fn watch_caches(&mut self, caches: Vec<Cache>) {
+        let mut holders = Holders::new(self.functions);
+        for Cache { region, has_unseen_users } in caches {
+            let function = holders.at(region.range().start);
+            let (start, end) = match has_unseen_users {
+                true => (self.probe(Kind::StartOfShared, 0, function), self.probe(Kind::EndOfShared, 0, None)),
+                false => (self.probe(Kind::StartOfCache, 0, function), self.probe(Kind::EndOfCache, 0, None)),
+            };
+            let finally = format!("}}finally{{{end}}}");
+            match region {
+                Region::Statement(range) => self.insertions.wrap(range, format!("{{{start};try{{"), finally + "}"),
+                Region::Value(range) => {
+                    self.insertions.wrap(range, format!("{{{start};try{{return("), format!("){finally}}}"));
+                }
+                Region::Body { range, fits_in_try } => match probes::start_of_body(self.text, range.clone()) {
+                    Site::Before(first) if fits_in_try && first < range.end - 1 => {
+                        self.insertions.wrap(first..range.end - 1, format!(";{start};try{{"), finally);
+                    }
+                    // Without an end, it lasts for the rest of the test case.
+                    site => self.insertions.add_call(site, &start),
+                },
+            }
+        }
     }
 
     /// It is hoisted, since in a cycle of imports a file's functions may be called before its first line runs.
     fn counter_code(&self, file_number: usize) -> String {
         let mut table = String::new();
-        for slot in &self.slots {
-            _ = write!(table, "{},{},", slot.line, slot.function.map_or(-1, |place| place as i64));
+        for Slot { kind, line, function } in &self.slots {
+            _ = write!(table, "{},{line},{},", *kind as u8, function.map_or(-1, |place| place as i64));
         }
         table.pop();
         let counter = &self.counter;
         format!(
-            "\n// @ts-ignore\n\
-             ;var {counter}_source;function {counter}(slot){{\
+            "var {counter}_source;function {counter}(slot){{\
                var source={counter}_source;\
                if(!source){{\
                  var host=globalThis.process;\
                  if(!host||!host.gapscanWatch)return;\
                  source={counter}_source=host.gapscanWatch({file_number},\"[{table}]\",globalThis)\
                }}\
-               if(source.seen[slot]===0)source.hit(slot)\
-             }}{counter}({END_OF_FILE});\n"
+               if(source.stamps[slot]!==source.present.stamp)source.hit(slot)\
+             }}"
         )
     }
 }

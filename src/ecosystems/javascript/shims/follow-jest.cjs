@@ -3,6 +3,7 @@
 
 const nodeModule = require("node:module");
 const { caseName, isLeftOut } = require("./cases.cjs");
+const { TestFile } = require("./ledger.cjs");
 const recorder = require("./recorder.cjs");
 
 /**
@@ -32,7 +33,7 @@ function casesOf(group) {
 }
 
 /**
- * @param {InstanceType<typeof recorder.TestFile>} file
+ * @param {InstanceType<typeof TestFile>} file
  * @returns {Handler}
  */
 function handlerFor(file) {
@@ -57,7 +58,7 @@ function handlerFor(file) {
 function watched(runFile) {
   return async (/** @type {any[]} */ ...given) => {
     const [, , environment, , testPath] = given;
-    const file = new recorder.TestFile(testPath, false);
+    const file = new TestFile(testPath, false);
     /** @type {Handler | undefined} */
     const theirs = environment.handleTestEvent?.bind(environment);
     const ours = handlerFor(file);
@@ -88,7 +89,7 @@ function adopt(globals) {
   if (isInCircus || globals === globalThis || globals.__vitest_worker__) return;
   const path = globals[MATCHERS]?.state.testPath ?? "";
   if (path === recorder.running().file.path) return;
-  recorder.enter(path ? new recorder.TestFile(path, false) : recorder.OUTSIDE, "");
+  recorder.enter(path ? new TestFile(path, false) : recorder.OUTSIDE, "");
 }
 
 function follow() {

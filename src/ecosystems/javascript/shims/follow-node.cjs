@@ -4,7 +4,9 @@
 
 const { createHook, executionAsyncResource } = require("node:async_hooks");
 const { caseName, isLeftOut } = require("./cases.cjs");
+const { TestFile } = require("./ledger.cjs");
 const recorder = require("./recorder.cjs");
+const { emit } = require("./work.cjs");
 
 /**
  * Node's own object for the root, a suite, a case or a hook. It has no public interface for them, so if they change
@@ -13,11 +15,17 @@ const recorder = require("./recorder.cjs");
  * @property {string} name
  * @property {Test | null} parent
  * @property {string} [hookType]
+ * @property {boolean} [skipped]
+ * @property {boolean} [isTodo]
+ * @property {boolean} [passed]
+ * @property {() => number} [duration] In milliseconds.
  * @property {Function} fn
  * @property {() => void} skip
  */
 
 const ORIGIN = Symbol("gapscan.origin");
+/** The user's own command cannot be given gapscan's reporter. */
+const LACKS_REPORTER = process.env.GAPSCAN_MODE === "calls-beside";
 
 /** @type {Test[]} The cases that have begun and not ended. */
 const running = [];
@@ -41,9 +49,18 @@ function runningCase() {
   return running.includes(origin) ? origin : undefined;
 }
 
+/**
+ * @param {string} file
+ * @param {Test} test
+ */
+function report(file, test) {
+  const outcome = test.skipped || test.isTodo ? "skipped" : test.passed ? "passed" : "failed";
+  emit("case", { file, name: caseName(test.name), outcome, seconds: (test.duration?.() ?? 0) / 1000 });
+}
+
 /** @param {string} path */
 function follow(path) {
-  const file = new recorder.TestFile(path, false);
+  const file = new TestFile(path, false);
   /** @type {WeakMap<Test, string>} */
   const names = new WeakMap();
   /** @type {WeakMap<Test, string[]>} The names of each case's subtests, however deep. */
@@ -72,12 +89,12 @@ function follow(path) {
    * @param {Test} test
    */
   function end(test) {
-    if (!running.includes(test)) return;
     running.splice(running.indexOf(test), 1);
-    const [name, inner] = [names.get(test) ?? "", subtests.get(test) ?? []];
-    const own = [...file.callsOf(name)];
-    for (const subtest of inner) recorder.credit(name, file.callsOf(subtest));
-    for (const subtest of inner) recorder.credit(subtest, own);
+    const account = file.account(names.get(test) ?? "");
+    const inner = (subtests.get(test) ?? []).map((name) => file.account(name));
+    const own = [...account.calls];
+    for (const subtest of inner) account.addAll(subtest.calls);
+    for (const subtest of inner) subtest.addAll(own);
   }
 
   /** @param {any} prototype That of cases. Suites run in a way of their own, and hooks have no parent. */
@@ -90,9 +107,12 @@ function follow(path) {
       return run.apply(this, given);
     };
     prototype.postRun = function (/** @type {unknown[]} */ ...given) {
-      end(this);
+      const isCase = running.includes(this);
+      if (isCase) end(this);
       update();
-      return postRun.apply(this, given);
+      const result = postRun.apply(this, given);
+      if (isCase && LACKS_REPORTER) report(path, this);
+      return result;
     };
   }
 

@@ -3,6 +3,7 @@
 
 const vm = require("node:vm");
 const { caseName, isLeftOut } = require("./cases.cjs");
+const { TestFile } = require("./ledger.cjs");
 const recorder = require("./recorder.cjs");
 
 /**
@@ -65,9 +66,10 @@ function enter(state, task) {
   const path = task?.filepath ?? task?.file?.filepath ?? state.filepath ?? "";
   let { file } = recorder.running();
   // Without isolation, a module that one test file loaded serves the next ones too.
-  if (file.path !== path) file = new recorder.TestFile(path, !path || state.config?.isolate === false);
+  if (file.path !== path) file = new TestFile(path, !path || state.config?.isolate === false);
   const isToldApart = task && !task.tasks && !hasLastingFixtures && !pathOf(task).some((it) => it.concurrent);
   recorder.enter(file, isToldApart ? nameOf(task) : "");
+  // Between two files, and after the last, the worker may be ended.
   recorder.allowWaiting(task !== undefined);
   if (task?.filepath) skipLeftOut(path, task);
 }
@@ -89,7 +91,7 @@ function adopt(globals) {
     set(/** @type {Task | undefined} */ task) {
       // A case that skips itself stays current while its group's last hooks run.
       const { file, name } = recorder.running();
-      if (current?.mode === "skip") recorder.credit("", file.callsOf(name));
+      if (current?.mode === "skip") file.account("").addAll(file.account(name).calls);
       current = task;
       enter(state, task);
     },

@@ -1,84 +1,99 @@
-// Notes the functions and lines that run while measuring, and reports them for the test case that ran them.
-// The probes are put in by watched.rs. The `follow-*` shims say which case is running.
+// Takes the probes that watched.rs puts in, and notes what they stand for in the accounts that rely on it: that of the
+// running case, and those of the caches that are being filled. The `follow-*` shims say which case is running.
 "use strict";
 
+const { TestFile } = require("./ledger.cjs");
 const { emit } = require("./work.cjs");
 
+/** @typedef {import("./ledger.cjs").Account} Account */
+
 const POSITIONS_PER_FILE = 2 ** 24;
-const START_OF_FILE = 0;
-const END_OF_FILE = 1;
+const KIND = { code: 0, startOfFile: 1, startOfCache: 2, endOfCache: 3, startOfShared: 4, endOfShared: 5 };
+/** A source's table has for each slot its kind, its line or 0, and its function or -1. */
+const COLUMNS = 3;
 const PROBE = /\bcov_gs(\d+)\((\d+)\)/g;
 /** Tells the processes and threads that a test starts which test file they run for. */
 const STARTED_BY = "GAPSCAN_STARTED_BY";
+// A test may take these away.
+const { Int32Array, Map } = globalThis;
 const { env } = process;
 const { parse, stringify } = JSON;
 
-/** A test file, and what has been reported for it. */
-class TestFile {
-  /** @type {Set<number>} Each line is reported once, for the first case that runs it. */
-  lines = new Set();
-  /** @type {Map<string, Set<number>>} */
-  callsByCase = new Map();
+let lastStamp = 0;
 
-  /**
-   * @param {string} path Empty if what runs belongs to no test file.
-   * @param {boolean} shared Whether other test files may rely on what it runs.
-   */
-  constructor(path, shared) {
-    this.path = path;
-    this.shared = shared;
+/** Some accounts that are open together. A probe that bears their stamp has told them, and need not call again. */
+class Audience {
+  stamp = ++lastStamp;
+  /** @type {Map<Account, Audience>} */
+  wider = new Map();
+  /** How many of its last account's functions the others have been given. */
+  passedOn = 0;
+
+  /** @param {Account[]} accounts */
+  constructor(accounts) {
+    this.accounts = accounts;
   }
 
-  /** @param {string} name */
-  callsOf(name) {
-    const calls = this.callsByCase.get(name) ?? new Set();
-    this.callsByCase.set(name, calls);
-    return calls;
-  }
-
-  /**
-   * @param {string} name
-   * @param {number[]} calls
-   * @param {number[]} lines
-   */
-  report(name, calls, lines) {
-    emit("ran", { test: this.path, case: name, shared: this.shared, calls, lines });
+  /** @param {Account} account */
+  with(account) {
+    let audience = this.wider.get(account);
+    if (!audience) {
+      audience = new Audience([...this.accounts, account]);
+      this.wider.set(account, audience);
+    }
+    return audience;
   }
 }
 
-/** A source with probes. Only a probe that is not yet `seen` calls `hit`, so that most cost next to nothing. */
 class Source {
+  present = present;
+
   /**
    * @param {number} fileNumber
-   * @param {number[]} table For each slot its line or 0, and then its function or -1.
+   * @param {number[]} table
    */
   constructor(fileNumber, table) {
     this.firstMark = fileNumber * POSITIONS_PER_FILE;
     this.table = table;
-    this.seen = new Uint8Array(table.length / 2);
+    this.stamps = new Int32Array(table.length / COLUMNS);
   }
 
   /** @param {number} slot */
   callAt(slot) {
-    const place = this.table[2 * slot + 1] ?? -1;
+    const place = this.table[COLUMNS * slot + 2] ?? -1;
     return place < 0 ? undefined : this.firstMark + place;
   }
 
   /** @param {number} slot */
   hit(slot) {
-    if (slot === END_OF_FILE) return release(this);
-    if (slot === START_OF_FILE) {
-      // A module that one case loads serves the later ones too.
-      share(this);
-      noteLine(this.firstMark);
-    } else {
-      this.seen[slot] = 1;
-      touched.add(this);
-      const line = this.table[2 * slot];
-      if (line) noteLine(this.firstMark + line);
-      noteCall(this.callAt(slot));
+    switch (this.table[COLUMNS * slot]) {
+      case KIND.code: {
+        this.stamps[slot] = present.stamp;
+        const line = this.table[COLUMNS * slot + 1];
+        if (line) file.addLine(this.firstMark + line);
+        break;
+      }
+      case KIND.startOfFile:
+        file.addLine(this.firstMark);
+        // A module that one case loads serves the later ones too.
+        startSharing();
+        break;
+      case KIND.startOfCache:
+        startCache(file.account(this.firstMark + slot));
+        break;
+      case KIND.endOfCache:
+        return close(file.account(this.firstMark + slot - 1));
+      case KIND.startOfShared:
+        startSharing();
+        break;
+      case KIND.endOfShared:
+        return stopSharing();
     }
-    if (!mayWait) flush();
+    const call = this.callAt(slot);
+    if (call !== undefined) {
+      for (const account of audience.accounts) account.add(call);
+    }
+    if (!mayWait) file.report();
   }
 }
 
@@ -88,101 +103,94 @@ const OUTSIDE = inherited ? new TestFile(parse(inherited).path, parse(inherited)
 
 /** @type {Map<number, Source>} */
 const sources = new Map();
-/** @type {Set<Source>} Those in which some probe is `seen`. */
-const touched = new Set();
-/** @type {Set<unknown>} While there is any, what runs is noted for the whole file and not for the running case. */
-const reasonsToShare = new Set();
 /** @type {Set<number>} */
 const takenTexts = new Set();
+/** @type {Map<Account, number>} The accounts that are open besides the running case's, and how many times each. */
+const opened = new Map();
 
 let file = OUTSIDE;
 let runningCase = "";
-/** The case for which things are being noted, and its functions so far. */
-let owner = { name: "", calls: file.callsOf("") };
-/** @type {{ calls: number[], lines: number[] }} */
-let unreported = { calls: [], lines: [] };
+let latestCase = "";
+let nobody = new Audience([]);
+let audience = nobody.with(file.account(""));
+/** What the sources' counters compare their stamps with. */
+const present = { stamp: audience.stamp };
 /** A process may be killed at any time, so reports wait only where a runner is sure to call `enter` again. */
 let mayWait = false;
 
-/** @param {number} line */
-function noteLine(line) {
-  if (file.lines.has(line)) return;
-  file.lines.add(line);
-  unreported.lines.push(line);
+/** @param {Audience} next */
+function address(next) {
+  audience = next;
+  present.stamp = next.stamp;
 }
 
-/** @param {number | undefined} call */
-function noteCall(call) {
-  if (call === undefined || owner.calls.has(call)) return;
-  owner.calls.add(call);
-  unreported.calls.push(call);
+function addressAllOpen() {
+  let next = nobody.with(file.account(runningCase));
+  for (const account of opened.keys()) next = next.with(account);
+  address(next);
 }
 
-function flush() {
-  const { calls, lines } = unreported;
-  if (calls.length === 0 && lines.length === 0) return;
-  unreported = { calls: [], lines: [] };
-  file.report(owner.name, calls, lines);
+/** @param {Account} account */
+function open(account) {
+  const times = opened.get(account) ?? 0;
+  opened.set(account, times + 1);
+  if (times === 0) address(audience.with(account));
 }
 
-/** @param {TestFile} nextFile */
-function changeOwner(nextFile) {
-  const name = reasonsToShare.size > 0 ? "" : runningCase;
-  if (nextFile === file && name === owner.name) return;
-  flush();
-  for (const source of touched) source.seen.fill(0);
-  touched.clear();
-  file = nextFile;
-  owner = { name, calls: file.callsOf(name) };
+/** @param {Account} account */
+function close(account) {
+  const times = opened.get(account) ?? 0;
+  if (times > 1) opened.set(account, times - 1);
+  else if (opened.delete(account)) addressAllOpen();
+}
+
+/**
+ * Whoever asks a cache relies on all that has filled it.
+ * @param {Account} cache
+ */
+function startCache(cache) {
+  open(cache);
+  if (audience.accounts.at(-1) !== cache || audience.passedOn === cache.calls.size) return;
+  audience.passedOn = cache.calls.size;
+  for (const account of audience.accounts) account.addAll(cache.calls);
+}
+
+/** Until it is stopped, what runs is noted for all cases of the file. */
+function startSharing() {
+  open(file.account(""));
+}
+
+function stopSharing() {
+  close(file.account(""));
 }
 
 /**
  * Says whose code runs from now on.
- * @param {TestFile} nextFile
+ * @param {InstanceType<typeof TestFile>} nextFile
  * @param {string} name The case, or "" for what all cases of the file may rely on.
  */
 function enter(nextFile, name) {
+  if (nextFile === file && name === runningCase) return;
+  if (nextFile !== file || (name !== "" && name !== latestCase)) {
+    file.report();
+    // Not everything says that it has ended: a module may throw while it loads.
+    opened.clear();
+    nobody = new Audience([]);
+    latestCase = name;
+  }
   if (nextFile !== file) {
-    // A module that throws or returns while it loads never says that it has ended.
-    reasonsToShare.clear();
     if (nextFile === OUTSIDE) delete env[STARTED_BY];
     else env[STARTED_BY] = stringify({ path: nextFile.path, shared: nextFile.shared });
   }
+  file = nextFile;
   runningCase = name;
-  changeOwner(nextFile);
-}
-
-/**
- * Until it is released, what runs is noted for the whole file.
- * @param {unknown} reason
- */
-function share(reason) {
-  reasonsToShare.add(reason);
-  changeOwner(file);
-}
-
-/** @param {unknown} reason */
-function release(reason) {
-  reasonsToShare.delete(reason);
-  changeOwner(file);
-}
-
-/**
- * Says that a case of the present file relies on functions that another ran.
- * @param {string} name
- * @param {Iterable<number>} others
- */
-function credit(name, others) {
-  const known = file.callsOf(name);
-  const calls = [...others].filter((call) => !known.has(call));
-  for (const call of calls) known.add(call);
-  if (calls.length > 0) file.report(name, calls, []);
+  addressAllOpen();
 }
 
 /** @param {boolean} allowed */
 function allowWaiting(allowed) {
   mayWait = allowed;
-  if (!allowed) flush();
+  if (!allowed) file.report();
 }
 
 /**
@@ -211,14 +219,12 @@ function noteTextTaken(text) {
 
 module.exports = {
   OUTSIDE,
-  TestFile,
   allowWaiting,
-  credit,
   enter,
   isStartedByTest: inherited !== undefined,
   noteTextTaken,
-  release,
   running: () => ({ file, name: runningCase }),
-  share,
   sourceOf,
+  startSharing,
+  stopSharing,
 };

@@ -14,9 +14,9 @@ function watched(callback) {
   /** @this {unknown} */
   return function (/** @type {unknown[]} */ ...given) {
     if (recorder.running().name !== setBy) {
-      recorder.share(callback);
+      recorder.startSharing();
       // By then, what waited for the timer in a promise has gone on too.
-      setImmediate(() => recorder.release(callback));
+      setImmediate(recorder.stopSharing);
     }
     return Reflect.apply(callback, this, given);
   };

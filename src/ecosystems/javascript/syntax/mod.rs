@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, through oxc's parser.
 
 mod auto_imports;
+pub mod caches;
 mod classes;
 mod definitions;
 mod exports;
@@ -185,7 +186,7 @@ fn extract_component(text: &str) -> Result<Facts, ParseFailure> {
 }
 
 /// Parses `text` as its runtime would, and lends the tree to `read`.
-fn with_program<T>(path: &str, text: &str, read: impl FnOnce(&Program) -> T) -> Result<T, ParseFailure> {
+pub fn with_program<T>(path: &str, text: &str, read: impl FnOnce(&Program) -> T) -> Result<T, ParseFailure> {
     thread_local!(static ARENA: RefCell<Allocator> = RefCell::default());
     let source_type = SourceType::from_path(path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase());
     let source_type = source_type.unwrap_or_default();

@@ -37,12 +37,6 @@ pub enum Watch {
     Needless,
 }
 
-/// With those that a comment excludes.
-pub fn find(path: &str, text: &str) -> Result<Vec<Found>, ParseFailure> {
-    let lines = Lines::new(text);
-    with_program(path, text, |program| find_in(program, &lines))
-}
-
 pub fn list(path: &str, text: &str) -> Result<Vec<statements::Statement>, ParseFailure> {
     let lines = Lines::new(text);
     with_program(path, text, |program| {
@@ -52,7 +46,7 @@ pub fn list(path: &str, text: &str) -> Result<Vec<statements::Statement>, ParseF
             code[comment.span.start as usize..comment.span.end as usize].fill(b' ');
         }
         let mut listed = Vec::new();
-        for found in find_in(program, &lines).into_iter().filter(|found| !found.is_ignored) {
+        for found in find(program, &lines).into_iter().filter(|found| !found.is_ignored) {
             let (offset, line) = (found.offset, found.line);
             listed.push(statements::Statement { offset, line, more_lines: more_lines(found, &code, &lines) });
         }
@@ -60,7 +54,8 @@ pub fn list(path: &str, text: &str) -> Result<Vec<statements::Statement>, ParseF
     })
 }
 
-fn find_in(program: &Program, lines: &Lines) -> Vec<Found> {
+/// With those that a comment excludes.
+pub fn find(program: &Program, lines: &Lines) -> Vec<Found> {
     let mut finder = Finder {
         lines,
         hints: IgnoreHints::of(program, lines),
