@@ -197,3 +197,9 @@ test("a project with no functions to count gets no percentage", async (context) 
   assert.match(await excluded.innerText("#answer"), /all are excluded \(1 generated\)/);
   assert.doesNotMatch(await excluded.innerText("body"), /%|NaN/);
 });
+
+test("a store that cannot be read is named beside the figures", async (context) => {
+  const damaged = new Project("damaged", { "a.js": "function f() { return 1 }\n", ".gapscan/evidence.db": "no database" });
+  const page = await open(context, damaged.report());
+  assert.match(await page.innerText("#answer"), /The evidence store is not used: /);
+});

@@ -14,6 +14,7 @@ import { byId } from "./dom.js";
  * @property {string} basis
  * @property {string | null} nothingToCount
  * @property {string | null} warning
+ * @property {string | null} storeProblem Why the measured evidence cannot be read. It follows the store's name.
  * @property {[name: string, meaning: string][]} levels
  * @property {number[]} counts The counted functions, by level.
  * @property {Record<string, number>} excluded

@@ -9,7 +9,8 @@ import { count, figure, percentage } from "./words.js";
 export function drawSummary() {
   if (overview.within) byId("within").append(` / ${overview.within}`);
   if (overview.warning) byId("warning").append(...withCommands(overview.warning));
-  byId("warning").hidden = !overview.warning;
+  if (overview.storeProblem) byId("warning").append(element("div", "", `The evidence store ${overview.storeProblem}`));
+  byId("warning").hidden = !overview.warning && !overview.storeProblem;
   if (overview.nothingToCount) {
     byId("tested").append("No functions");
     byId("totals").append(...withCommands(overview.nothingToCount));

@@ -214,6 +214,7 @@ fn overview(Report { view, summary, requirements, mutants, .. }: &Report, projec
         "basis": summary.basis(),
         "nothingToCount": summary.nothing_to_count(),
         "warning": summary.warning,
+        "storeProblem": view.model.store_problem(),
         "levels": Evidence::ALL.map(|it| [it.name(), it.meaning()]),
         "counts": counts(view.model, view.functions()),
         "excluded": summary.excluded,
