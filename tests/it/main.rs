@@ -20,6 +20,7 @@ mod mcp;
 mod mutate;
 mod project;
 mod python;
+mod python_evidence;
 mod reach;
 mod report;
 mod run;
