@@ -83,7 +83,7 @@ impl Project {
     /// The ids that are selected once this text of `lib.py` is edited.
     #[track_caller]
     fn selected_by(&self, text: &str) -> Vec<String> {
-        self.edit("lib.py", text, &format!("({text})"));
+        self.edit("lib.py", text, &format!("str({text})"));
         let selected = self.affected(&["--by", "case"]);
         self.git(&["checkout", "-q", "lib.py"]);
         selected
@@ -101,7 +101,7 @@ impl Project {
     /// The number of cases that `affected --by case --run` runs after that edit.
     #[track_caller]
     fn cases_run_after(&self, text: &str) -> Value {
-        self.edit("lib.py", text, &format!("({text})"));
+        self.edit("lib.py", text, &format!("str({text})"));
         let run = self.json(&["affected", "--by", "case", "--run"]);
         assert_eq!(run["passed"], true, "{run}");
         self.commit();
