@@ -283,6 +283,26 @@ fn code_that_numba_may_compile_is_measured_as_it_is() {
 }
 
 #[test]
+fn a_test_s_own_tracer_sees_only_the_project_s_frames() {
+    let test = r#"
+import sys, unittest, lib
+class T(unittest.TestCase):
+    def test_it(self):
+        names = []
+        sys.settrace(lambda frame, *_: names.append(frame.f_code.co_name))
+        id(lib.used())
+        sys.settrace(None)
+        self.assertEqual(names, ["used"])
+"#;
+    let (source, script) = (library("used"), "import unittest\nunittest.main('test_lib')\n");
+    for project in projects(&[("lib.py", &source), ("main.py", script), ("test_lib.py", test)], OLDEST_FOR_UNITTEST) {
+        for command in [&["run"][..], &["run", "--", ".venv/bin/python", "main.py"]] {
+            assert_eq!(project.json(command)["tests"]["passed"], 1);
+        }
+    }
+}
+
+#[test]
 fn watched_functions_can_be_pickled_and_marshalled() {
     let source = "def make():\n    def double(x):\n        return x * 2\n    return double\n";
     let test = r#"

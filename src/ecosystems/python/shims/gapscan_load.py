@@ -160,7 +160,11 @@ def marshal_to_file(value: Any, file: Any, *version: int) -> Any:
 def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     """Hears of every module and script just before it runs, however it was compiled."""
     if event != "exec":
+        if event == "cpython.run_file":
+            # Tracers must see a script that runs within this hook. They must not see the hook at any other time.
+            vars(on_audit)["__cantrace__"] = True
         return
+    vars(on_audit).pop("__cantrace__", None)
     code = arguments[0]
     if not isinstance(code, CodeType) or id(code) in probed_modules or record.file_mark(code.co_filename) is None:
         return
@@ -210,6 +214,4 @@ def start() -> None:
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
     vars(runpy)["compile"] = compile_file
     marshal.dumps, marshal.dump = marshal_to_bytes, marshal_to_file
-    # Without this, no tracer would see a script that runs within the hook.
-    vars(on_audit)["__cantrace__"] = True
     sys.addaudithook(on_audit)
