@@ -243,7 +243,7 @@ fn without_functions(changed: &Changed, functions: &[FunctionId]) -> Changed {
         if let Extent::Parts(parts) = extent {
             parts.functions.retain(|function| functions.binary_search(function).is_err());
             // A test that is chosen only to load a file is no staler than any other.
-            parts.may_fail_to_load = false;
+            parts.may_fail_to_load.clear();
         }
     }
     rest

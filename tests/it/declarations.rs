@@ -218,3 +218,61 @@ fn a_declaration_that_nothing_uses_is_still_loaded_once_if_that_can_fail() {
     ];
     check(&files, &[edit("lib.py", "A = 1", "A = 1\nB = 2", ""), edit("lib.py", "A = 1", "A = 1\nB = typo", "a")]);
 }
+
+#[test]
+fn an_error_on_import_is_not_missed_where_no_test_uses_the_change() {
+    let files = [
+        ("lib.py", "from typing import Any\nA = 1\ndef spare(x: Any): return x\n"),
+        ("other.py", "from lib import A\nB = A + 1\n"),
+        ("test_a.py", "import lib\ndef test_a(): lib.A"),
+        ("test_b.py", "import other"),
+    ];
+    check(
+        &files,
+        &[
+            edit("lib.py", "x: Any", "x: Typo", "a"),
+            edit("lib.py", "from typing import Any\n", "", "a"),
+            edit("lib.py", "A = 1", "A = None", "a b"),
+        ],
+    );
+}
+
+#[test]
+fn a_new_method_selects_the_tests_that_list_the_members_of_its_class() {
+    let files = [
+        ("lib.py", "class Box:\n    def size(self): return 'a b'\n"),
+        ("test_calls.py", "from lib import Box\ndef test_a(): Box().spare()"),
+        ("test_lists.py", "from lib import Box\ndef test_a(): dir(Box)"),
+        ("test_size.py", "from lib import Box\ndef test_a(): Box().size()"),
+    ];
+    check(
+        &files,
+        &[
+            edit("lib.py", "class Box:", "class Box:\n    def spare(self): pass", "calls lists"),
+            edit("lib.py", "'a b'", "'a  b'", "size"),
+        ],
+    );
+}
+
+#[test]
+fn names_are_followed_through_aliases_namespaces_and_require() {
+    let files = [
+        ("package.json", r#"{"scripts": {"test": "vitest run"}}"#),
+        ("kinds.ts", "export enum Kind { A }\nexport const other = 1\n"),
+        ("user.ts", "import { Kind } from './kinds'\nexport const used = () => Kind.A\nexport const idle = () => 1\n"),
+        ("passed.ts", "import { Kind } from './kinds'\nimport * as all from './kinds'\nexport { Kind as Sort, all }\n"),
+        ("old.cjs", "const { other } = require('./kinds')\nexports.get = () => other\n"),
+        ("alias.test.ts", "import { Sort } from './passed'\ntest('a', () => Sort.A)"),
+        ("idle.test.ts", "import { idle } from './user'\ntest('a', () => idle())"),
+        ("inner.test.ts", "import { all } from './passed'\ntest('a', () => all.other)"),
+        ("old.test.ts", "const { get } = require('./old.cjs')\ntest('a', () => get())"),
+        ("used.test.ts", "import { used } from './user'\ntest('a', () => used())"),
+    ];
+    check(
+        &files,
+        &[
+            edit("kinds.ts", "{ A }", "{ B, A }", "alias old used"),
+            edit("kinds.ts", "other = 1", "other = 2", "inner old"),
+        ],
+    );
+}

@@ -8,18 +8,22 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64_with_seed};
 
 use super::module::{Module, Owner};
 use crate::scan::facts::{Facts, Sym};
-use crate::scan::syntax::top_level::{Declaration, ImportedPart, Loading};
+use crate::scan::syntax::top_level::{Declaration, ImportedPart, Loading, Mention};
 
 #[derive(Default)]
 pub struct Difference {
     /// The places of the functions whose own code is new.
     pub functions: Vec<usize>,
+    /// Those of them that were added to a class or an object which is otherwise the same.
+    pub new_members: Vec<usize>,
     pub same_code: Vec<SameFunction>,
     /// The places of the declarations that are new or edited.
     pub declarations: Vec<usize>,
     /// The variables and exports of the declarations that were edited or removed.
     pub old_names: Vec<Sym>,
     pub old_exports: Vec<Sym>,
+    /// Those of `old_exports` that the file no longer has.
+    pub removed_exports: Vec<Sym>,
     /// Any export may be another, or be gone.
     pub concerns_all_exports: bool,
     /// A statement with an effect was edited or removed, or a comment that a tool obeys.
@@ -120,6 +124,14 @@ pub fn compare(old: &Module, old_text: &str, old_facts: &Facts, new: &Module, te
     };
     compare_declarations(&before, &after, &mut difference);
     compare_functions(&before, &after, &mut difference);
+
+    let exports: FxHashSet<_> = new.declarations().iter().flat_map(|declaration| &declaration.exports).collect();
+    difference.removed_exports =
+        difference.old_exports.iter().filter(|name| !exports.contains(name)).copied().collect();
+    // Some languages evaluate the heads of functions on import.
+    let (heads_before, heads_now) = (before.names_in_heads(), after.names_in_heads());
+    let is_rebound = difference.old_names.iter().any(|name| heads_now.contains(name));
+    difference.may_fail_to_load |= is_rebound || !heads_now.is_subset(&heads_before);
     difference
 }
 
@@ -130,6 +142,14 @@ struct Version<'v> {
 }
 
 impl Version<'_> {
+    fn names_in_heads(&self) -> FxHashSet<Sym> {
+        let is_in_head = |mention: &&Mention| match self.module.owner_of(mention.offset) {
+            Some(Owner::Function(place)) => mention.offset < self.facts.functions[place].body_start,
+            _ => false,
+        };
+        self.module.top_level.mentions.iter().filter(is_in_head).map(|mention| mention.name).collect()
+    }
+
     /// The places of those of `declarations` whose meaning does not depend on where they stand, by their digests.
     fn movable(&self, declarations: &[usize]) -> FxHashMap<u64, usize> {
         let mut times_bound = FxHashMap::<_, usize>::default();
@@ -214,7 +234,8 @@ fn compare_functions(before: &Version, after: &Version, difference: &mut Differe
     new_code.extend(difference.functions.iter().chain(&added).map(|&place| Owner::Function(place)));
     let new_code: FxHashSet<_> = new_code.into_iter().collect();
     added.retain(|&place| !after.module.owner_around(place).is_some_and(|owner| new_code.contains(&owner)));
-    difference.functions.extend(added);
+    difference.functions.extend(&added);
+    difference.new_members = added;
     let edited: FxHashSet<_> = difference.functions.iter().copied().collect();
     difference.same_code.retain(|same| !edited.contains(&same.new_place));
 }

@@ -26,6 +26,8 @@ pub struct Finding {
     /// The places of the functions that read one.
     pub functions: BTreeSet<usize>,
     pub uses_a_mark: bool,
+    /// One of its declarations reads a marked name, which may raise an error when the file is loaded.
+    pub evaluates_a_mark: bool,
     /// Where something that has an effect on import is marked, or 0 if that has no line.
     pub effect_line: Option<u32>,
 }
@@ -36,8 +38,8 @@ pub struct Examination<'e> {
     pub calls: &'e CallGraph,
     pub lookup: &'e Lookup<'e>,
     pub known: &'e BTreeMap<FileId, Known>,
-    /// The names that a changed file exported by a declaration that it no longer has.
-    pub old_exports: &'e FxHashSet<Sym>,
+    /// The names that a changed file no longer exports.
+    pub removed_exports: &'e FxHashSet<Sym>,
 }
 
 /// What a path of names leads to from a module.
@@ -211,7 +213,10 @@ impl<'m> Marking<'m> {
         self.finding.uses_a_mark = true;
         match self.module.owner_of(offset) {
             Some(Owner::Function(place)) => _ = self.finding.functions.insert(place),
-            Some(Owner::Declaration(place)) => self.mark_declaration(place),
+            Some(Owner::Declaration(place)) => {
+                self.finding.evaluates_a_mark |= !self.module.declarations()[place].is_alias;
+                self.mark_declaration(place);
+            }
             None => {}
         }
     }
@@ -267,7 +272,7 @@ impl<'m> Marking<'m> {
             (Reached::MarkedName, ImportedPart::Name(name)) => {
                 self.mark_declaration(place);
                 // To import a name that is gone is an error, whether or not it is used.
-                if examination.old_exports.contains(&name)
+                if examination.removed_exports.contains(&name)
                     && !modules.iter().any(|&it| examination.lookup.offers(it, name))
                 {
                     self.note_effect(declaration);

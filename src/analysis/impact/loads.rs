@@ -15,9 +15,6 @@ use crate::scan::syntax::top_level::Loading;
 const MAX_EFFECTS: usize = 20;
 
 pub fn add_new_effects(analysis: &Analysis, file: FileId, old: &Facts, modules: &mut Modules, parts: &mut Parts) {
-    if !parts.may_fail_to_load {
-        return;
-    }
     let (index, graph, importer) = (&*analysis.index, analysis.imports(), ImportNode::from(file));
     let targets = new_targets(analysis, file, old);
     if targets.is_empty() {

@@ -88,7 +88,10 @@ pub fn impact(analysis: &Analysis, changes: &[FileChange], read: ReadText) -> Im
     for Compared { change, file, old_facts, new, mut difference } in compared {
         modules.insert(file, new);
         let mut parts = own_parts(analysis, file, &difference);
-        loads::add_new_effects(analysis, file, &old_facts, &mut modules, &mut parts);
+        parts.tests.extend(tests_that_list_members(analysis, file, &difference.new_members, read));
+        if difference.may_fail_to_load {
+            loads::add_new_effects(analysis, file, &old_facts, &mut modules, &mut parts);
+        }
         if difference.has_other_types {
             types::add_readers(analysis, file, read, &mut parts);
         }
@@ -153,7 +156,22 @@ fn own_parts(analysis: &Analysis, id: FileId, difference: &Difference) -> Parts 
         // The tests within a source may be in its comments.
         tests: analysis.index.file(id).is_runnable().then_some(id).into_iter().collect(),
         is_beyond_functions: difference.is_beyond_functions(),
-        may_fail_to_load: difference.may_fail_to_load,
+        may_fail_to_load: difference.may_fail_to_load.then_some(id).into_iter().collect(),
         ..Parts::default()
     }
+}
+
+/// A test that lists the members of a class sees a new one without calling it.
+fn tests_that_list_members(analysis: &Analysis, file: FileId, members: &[usize], read: ReadText) -> Vec<FileId> {
+    if members.is_empty() {
+        return Vec::new();
+    }
+    let index = &*analysis.index;
+    let members: Vec<_> = members.iter().map(|&place| index.functions_of(file).start().plus(place)).collect();
+    let mut tests = analysis.calls().tests_reaching_owners(index, &members);
+    tests.retain(|&test| {
+        let test = index.file(test);
+        read(&test.path).is_none_or(|text| test.language.ecosystem().may_list_members(&text))
+    });
+    tests
 }

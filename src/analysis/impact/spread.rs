@@ -66,7 +66,8 @@ pub fn follow(
     }
     let lookup = Lookup::new(&analysis.index, analysis.imports());
     let own: BTreeMap<_, _> = differences.iter().map(|(file, difference)| (*file, difference)).collect();
-    let old_exports: FxHashSet<_> = own.values().flat_map(|difference| &difference.old_exports).copied().collect();
+    let removed_exports: FxHashSet<_> =
+        own.values().flat_map(|difference| &difference.removed_exports).copied().collect();
     let mut known = BTreeMap::<FileId, Known>::new();
     while !waiting.is_empty() {
         let files: Vec<_> = waiting.keys().copied().collect();
@@ -76,7 +77,7 @@ pub fn follow(
             calls: analysis.calls(),
             lookup: &lookup,
             known: &known,
-            old_exports: &old_exports,
+            removed_exports: &removed_exports,
         };
         let examine = |&file: &FileId| examination.examine(file, modules.get(file), own.get(&file).copied());
         let findings: Vec<_> = files.par_iter().map(examine).collect();
@@ -141,6 +142,7 @@ fn add_finding(analysis: &Analysis, id: FileId, finding: Finding, changed: FileI
         }
         return;
     }
+    parts.may_fail_to_load.extend(finding.evaluates_a_mark.then_some(id));
     parts.functions.extend(finding.functions.into_iter().map(|place| index.functions_of(id).start().plus(place)));
     // A framework or a runner may use these though no code names them.
     if finding.marks.has_exports() {

@@ -56,6 +56,11 @@ pub trait Linking {
         false
     }
 
+    /// Whether the text of a test may list the members of a class or an object.
+    fn may_list_members(&self, _text: &str) -> bool {
+        true
+    }
+
     /// What to tell the user about an import that leads to no file.
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice;
 

@@ -49,8 +49,8 @@ pub struct Parts {
     pub uncollected_tests: Vec<FileId>,
     /// More of the file's code changed than functions.
     pub is_beyond_functions: bool,
-    /// Loading the file may now fail, so at least one test must load it.
-    pub may_fail_to_load: bool,
+    /// Loading these files may now fail, so at least one test must load each.
+    pub may_fail_to_load: Vec<FileId>,
     /// The code that imports the file as data, or has its name in a string, is among the above if it is concerned.
     pub includes_readers: bool,
     /// No test sees the file by convention. The code that has its name in a string is among the above.

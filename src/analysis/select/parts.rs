@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::starts::Starts;
-use super::{Concerned, Extent, Inputs, Parts, changed_functions, reasons};
+use super::{Concerned, Extent, Inputs, Parts, all_tests, changed_functions, reasons};
 use crate::analysis::imports::{Edge, ImportGraph, Why};
 use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::trail::Trail;
@@ -84,20 +84,24 @@ pub fn make_sure_of_loading(
     tests: &mut Concerned,
     reasons: &mut Vec<String>,
 ) {
-    let risky = changed.iter().filter(|(_, extent)| extent.parts().is_some_and(|parts| parts.may_fail_to_load));
-    let mut selected: BTreeSet<_> = tests.whole.iter().chain(&tests.in_part).copied().collect();
-    for file in risky.filter_map(|(path, _)| index.find(path)) {
-        let loaders =
-            Trail::backward(analysis.imports(), [file].into_iter(), |why| why.is_certain() && is_loading(why));
-        let loaders: Vec<_> = loaders.found.iter().filter_map(|node| node.as_test(index)).collect();
-        if let Some(&nearest) = loaders.first().filter(|_| !loaders.iter().any(|test| selected.contains(test))) {
-            let (path, test) = (&index.file(file).path, &index.file(nearest).path);
-            reasons.push(format!(
-                "No test uses what changed in {path}, so {test} is selected to see that it still loads."
-            ));
-            tests.whole.push(nearest);
-            selected.insert(nearest);
+    let all = changed.values().filter_map(Extent::parts);
+    let risky: BTreeSet<_> = all.flat_map(|parts| &parts.may_fail_to_load).copied().collect();
+    if risky.is_empty() {
+        return;
+    }
+    let (graph, follows) = (analysis.imports(), |why: Why| why.is_certain() && is_loading(why));
+    let loaded = |tests: &Concerned| Trail::forward(graph, tests.whole.iter().chain(&tests.in_part).copied(), follows);
+    let (by_any_test, mut by_selected) = (Trail::forward(graph, all_tests(index), follows), loaded(tests));
+    for file in risky.into_iter().filter(|&file| by_any_test.has(file.into())) {
+        if by_selected.has(file.into()) {
+            continue;
         }
+        let nearest = by_any_test.steps(file.into()).last().map_or(file.into(), |step| step.node).as_test(index);
+        let Some(nearest) = nearest else { continue };
+        let (path, test) = (&index.file(file).path, &index.file(nearest).path);
+        reasons.push(format!("{path} evaluates a change on import, so {test} is selected to see that it still loads."));
+        tests.whole.push(nearest);
+        by_selected = loaded(tests);
     }
 }
 

@@ -81,6 +81,10 @@ impl Linking for JavaScript {
             || has_any(&["expectTypeOf", "assertType"])
     }
 
+    fn may_list_members(&self, text: &str) -> bool {
+        ["getOwnProperty", "ownKeys", "getPrototypeOf", ".prototype"].iter().any(|word| text.contains(word))
+    }
+
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice {
         if let Some(advice) = UnresolvedAdvice::for_path(specifier) {
             return advice;

@@ -47,6 +47,10 @@ impl Linking for Python {
         path.ends_with("__init__.py")
     }
 
+    fn may_list_members(&self, text: &str) -> bool {
+        ["dir(", "vars(", "getmembers", "__dict__"].iter().any(|word| text.contains(word))
+    }
+
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice {
         if let Some(advice) = UnresolvedAdvice::for_path(specifier) {
             return advice;

@@ -14,6 +14,8 @@ use crate::scan::syntax::top_level::{Mention, Names, TopLevel};
 /// Comments that a compiler, bundler or runner obeys.
 const DIRECTIVES: &[&str] = &["@jsx", "-environment", "@vite-ignore", "webpack", "@flow"];
 const TYPE_DIRECTIVES: &[&str] = &["@ts-", "<reference"];
+/// The variables that an element may be compiled to a call of.
+const JSX_FACTORIES: &[&str] = &["React", "h", "createElement", "jsx", "Fragment"];
 
 /// Whether nothing of a statement is left once its types are taken out.
 pub fn is_only_types(statement: &Statement) -> bool {
@@ -166,6 +168,12 @@ impl<'a> Visit<'a> for Speller<'_> {
                 } else {
                     self.out.spelling.add_literal(span(text), value.as_bytes());
                 }
+            }
+            AstKind::JSXElement(_) | AstKind::JSXFragment(_) => {
+                let offset = span(&node).start;
+                let factories =
+                    JSX_FACTORIES.iter().map(|name| Mention { offset, name: Sym::of(name), path: Names::new() });
+                self.out.mentions.extend(factories);
             }
             // Only its semicolons tell its parts apart.
             AstKind::ForStatement(it) => {
