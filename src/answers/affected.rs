@@ -71,7 +71,7 @@ pub struct PackageTests<'m> {
 
 pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Affected<'m>> {
     let filter = Filter::new(project, request.runner, &request.sharding)?;
-    Ok(select(project.model, request.changes.read(project)?, request.changes.by, &filter))
+    Ok(select(project.model, request.changes.read(project)?, request.changes.by(project), &filter))
 }
 
 pub fn select<'m>(model: &'m Model, changes: ChangeSet, by: By, filter: &Filter) -> Affected<'m> {

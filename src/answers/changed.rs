@@ -11,6 +11,7 @@ use crate::analysis::select::{Changed, Extent, Parts};
 use crate::evidence::diff::{self, Change};
 use crate::evidence::model::Model;
 use crate::scan::index::{FunctionId, Index};
+pub use crate::workspace::config::By;
 use crate::workspace::paths;
 
 /// The part of a request that says what changed.
@@ -21,21 +22,10 @@ pub struct Changes {
     pub files: Vec<String>,
     /// A git ref: take all that differs from its merge base with HEAD, committed or not
     pub since: Option<String>,
-    /// `function` is narrower, and a little less safe; `case` also names the test cases, after run_tests
+    /// `function` is narrower, and a little less safe; `case` also names cases, after run_tests. Default: gapscan.toml's
     #[serde(default)]
-    pub by: By,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum By {
-    /// Every test that imports a changed file, however indirectly
-    #[default]
-    File,
-    /// Only the tests that may use a changed function or declaration; docs/accuracy.md has the measured safety
-    Function,
-    /// As function, and of those only the cases that were measured to run it
-    Case,
+    #[schemars(with = "By")]
+    pub by: Option<By>,
 }
 
 /// A path within the project, and perhaps a line of it.
@@ -74,12 +64,16 @@ impl Changes {
         self.files.is_empty() && self.since.is_none()
     }
 
+    pub fn by(&self, project: &Project) -> By {
+        self.by.unwrap_or(project.model.index.config.by)
+    }
+
     pub fn read(&self, project: &Project) -> Result<ChangeSet> {
         let index = &project.model.index;
         let locations: Vec<_> = self.files.iter().map(|file| Location::parse(project, file)).collect::<Result<_>>()?;
         let mut set = ChangeSet::default();
         if self.since.is_some() || locations.is_empty() {
-            set = ChangeSet::from_git(project.model, self.since.as_deref(), self.by)?;
+            set = ChangeSet::from_git(project.model, self.since.as_deref(), self.by(project))?;
         }
         for location in &locations {
             set.add(index, location)?;

@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 use super::Project;
 use super::collection::{self, Collection};
 use super::graph::{self, Resolution, Unresolved};
+use super::wideners::{self, Widener};
 use crate::ecosystems::{Language, Runner};
 use crate::scan::link::Kernel;
 use crate::workspace::error::Diagnostic;
@@ -38,6 +39,8 @@ pub struct Doctor<'m> {
     pub collections: Vec<Collection>,
     #[serde(flatten)]
     pub resolution: Resolution<'m>,
+    /// The files that widen selections the most.
+    pub widening: Vec<Widener>,
     /// What to do, most pressing first.
     pub advice: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
@@ -70,6 +73,7 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Doctor<'m>
         runners,
         collections,
         resolution: graph::resolution(&view),
+        widening: wideners::find(&view),
         advice: Vec::new(),
         diagnostics: view.diagnostics(),
     };

@@ -42,6 +42,8 @@ pub mod scan;
 pub mod session;
 pub mod summary;
 pub mod survivors;
+pub mod verify;
+pub mod wideners;
 
 pub use project::{Origin, Project};
 

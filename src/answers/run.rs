@@ -11,12 +11,14 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::affected::{self, Affected};
 use super::changed::Changes;
 use super::filter::{Filter, Sharding, read_runner};
+use super::verify::{self, Verification};
 use super::{Project, View, summary};
 use crate::ecosystems::Runner;
 use crate::evidence::model::Stored;
 use crate::execution::job::Launcher;
 use crate::execution::measure::run::{self, Choice, Options, TestRun};
 use crate::scan::index::{FileId, Index};
+use crate::workspace::error::Usage;
 use crate::workspace::paths;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -26,6 +28,9 @@ pub struct Request {
     pub paths: Vec<PathBuf>,
     /// Keep to the tests that select_tests gives for `files`, `since` and `by`
     pub affected: Option<bool>,
+    /// Run the affected tests and then all others, and report any failure that the selection missed
+    #[serde(default)]
+    pub verify: bool,
     #[serde(flatten)]
     pub changes: Changes,
     /// Keep to the tests of one runner. The tool takes it as `select_tests` does, but does not list it.
@@ -65,37 +70,50 @@ pub struct Ran {
     pub flaky: Vec<String>,
     pub tested: f64,
     pub gaps: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<Verification>,
 }
 
 /// `announce` is told which tests were chosen before they take their time.
 pub fn answer(project: &Project, request: &Request, announce: impl FnOnce(&Chosen)) -> Result<Ran> {
     let model = project.model;
-    let chosen = choose(project, request)?;
+    if request.verify && (request.affected == Some(false) || request.command.is_some() || !request.paths.is_empty()) {
+        bail!(Usage("`verify` tries a selection, so leave out `paths`, `command` and `affected: false`".into()));
+    }
+    let filter = Filter::new(project, request.runner, &request.sharding)?;
+    let chosen = choose(project, request, &filter)?;
     announce(&chosen);
     let options = Options {
         choice: chosen.choice,
         command: request.command.clone().map(Launcher::Words),
-        cases_left_out: chosen.affected.map(|it| it.case_choice.names_left_out(model)).unwrap_or_default(),
+        cases_left_out: chosen.affected.as_ref().map(|it| it.case_choice.names_left_out(model)).unwrap_or_default(),
         shows_output: request.shows_output,
         deadline: request.deadline,
     };
-    let mut run = run::run(model, &chosen.tests, &options, project.progress)?;
+    let (mut run, verification) = match chosen.affected.filter(|_| request.verify) {
+        Some(affected) => {
+            let all = tests_in(&model.index, &[], &filter, false)?;
+            let (run, verification) = verify::run(project, &request.changes, &affected, &all, options)?;
+            (run, Some(verification))
+        }
+        None => (run::run(model, &chosen.tests, &options, project.progress)?, None),
+    };
     let afterwards = model.with(Stored::read(&model.index.root, model.index.rules));
     let summary = summary::summary(&View::whole(&afterwards));
     run.diagnostics.extend(summary.diagnostics);
-    Ok(Ran { run, flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps })
+    Ok(Ran { run, flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps, verification })
 }
 
-fn choose<'m>(project: &Project<'m>, request: &Request) -> Result<Chosen<'m>> {
-    let filter = Filter::new(project, request.runner, &request.sharding)?;
+fn choose<'m>(project: &Project<'m>, request: &Request, filter: &Filter) -> Result<Chosen<'m>> {
     // Naming a change asks for its tests, unless the request says otherwise.
-    if request.affected.unwrap_or(!request.changes.is_empty()) {
-        let affected = affected::select(project.model, request.changes.read(project)?, request.changes.by, &filter);
+    if request.affected.unwrap_or(request.verify || !request.changes.is_empty()) {
+        let affected =
+            affected::select(project.model, request.changes.read(project)?, request.changes.by(project), filter);
         let choice = Choice::Affected { is_runner_named: request.runner.is_some() };
         return Ok(Chosen { tests: affected.ids.clone(), affected: Some(affected), choice });
     }
     let paths = project.locate_all(&request.paths)?;
-    let tests = tests_in(&project.model.index, &paths, &filter, request.command.is_some())?;
+    let tests = tests_in(&project.model.index, &paths, filter, request.command.is_some())?;
     Ok(Chosen { tests, affected: None, choice: if paths.is_empty() { Choice::All } else { Choice::Named } })
 }
 

@@ -19,7 +19,7 @@ use crate::workspace::{paths, read};
 const OWN_FOLDERS: [&str; 2] = [".gapscan", ".gapproof"];
 
 pub struct Change {
-    commit: String,
+    pub commit: String,
     /// The base in words.
     base: String,
     /// Sorted.

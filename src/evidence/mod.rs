@@ -4,6 +4,7 @@ pub mod cases;
 pub mod changes;
 pub mod diff;
 mod earlier;
+pub mod failed_before;
 mod folders;
 pub mod fresh;
 pub mod ingest;

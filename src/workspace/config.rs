@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::read::read_text;
@@ -24,10 +25,27 @@ pub struct Config {
     pub python_roots: Vec<String>,
     /// The start of a JavaScript import, and the path that it stands for.
     pub aliases: BTreeMap<String, String>,
+    /// How closely a selection follows a diff, unless a request says so.
+    pub by: By,
+    /// Once the file is loaded, this also holds the entries of the two tables below.
     pub depends: Vec<Depends>,
+    only_loads: BTreeMap<String, Globs>,
+    only_read_by: BTreeMap<String, Globs>,
     /// A line for the shell that runs the tests, in place of the detected runners.
     pub test_command: Option<String>,
     pub check: Conditions,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum By {
+    /// Every test that imports a changed file, however indirectly
+    #[default]
+    File,
+    /// Only the tests that may use a changed function or declaration; docs/accuracy.md has the measured safety
+    Function,
+    /// As function, and of those only the cases that were measured to run it
+    Case,
 }
 
 /// What `gapscan check` holds a project to. A flag replaces the key of its name.
@@ -85,22 +103,65 @@ impl Conditions {
 pub struct Depends {
     pub tests: Globs,
     pub on: Globs,
+    #[serde(skip)]
+    pub claim: Claim,
+}
+
+/// What a [`Depends`] says besides that the dependency exists.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Claim {
+    #[default]
+    Nothing,
+    /// The processes, and the computed and unresolved imports, of `tests` load nothing else. They may be any code.
+    OnlyLoads,
+    /// No other test reads the files of `on`, unless code imports or names them.
+    OnlyReadBy,
+}
+
+/// The line that says that a file's processes and unknown imports load nothing of the project.
+pub fn only_loads_line(path: &str) -> String {
+    format!("only_loads.{} = []", key_of(&globset::escape(path)))
+}
+
+/// The line that says that no test reads the files of a glob.
+pub fn only_read_by_line(glob: &str) -> String {
+    format!("only_read_by.{} = []", key_of(glob))
+}
+
+/// A glob without a slash would match at any depth. TOML reads a string of JSON as JSON does.
+fn key_of(glob: &str) -> serde_json::Value {
+    if glob.contains('/') { glob.into() } else { format!("/{glob}").into() }
 }
 
 impl Config {
     pub fn load(root: &Path) -> Result<Self> {
         match read_text(&root.join(FILE)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            text => Ok(toml::from_str(&text.with_context(|| format!("cannot read {FILE}"))?)
-                .with_context(|| format!("{FILE} is not valid; docs/configuration.md lists its keys"))?),
+            text => Self::parse(&text.with_context(|| format!("cannot read {FILE}"))?)
+                .with_context(|| format!("{FILE} is not valid; docs/configuration.md lists its keys")),
         }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let mut config: Self = toml::from_str(text)?;
+        for (files, on) in std::mem::take(&mut config.only_loads) {
+            config.depends.push(Depends { tests: OneOrMany::One(files).try_into()?, on, claim: Claim::OnlyLoads });
+        }
+        for (files, tests) in std::mem::take(&mut config.only_read_by) {
+            config.depends.push(Depends { tests, on: OneOrMany::One(files).try_into()?, claim: Claim::OnlyReadBy });
+        }
+        Ok(config)
     }
 }
 
 /// Patterns as in `.gitignore`: one without a slash matches at any depth, and a folder stands for all that is in it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "OneOrMany")]
-pub struct Globs(GlobSet);
+pub struct Globs {
+    patterns: Vec<String>,
+    /// Two globs for each pattern: one for what it names, and one for what lies in that.
+    set: GlobSet,
+}
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a glob, or a list of globs")]
@@ -126,16 +187,28 @@ impl TryFrom<OneOrMany> for Globs {
                 set.add(GlobBuilder::new(&[anywhere, pattern, inside].concat()).literal_separator(true).build()?);
             }
         }
-        set.build().map(Self)
+        Ok(Self { set: set.build()?, patterns })
     }
 }
 
 impl Globs {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.set.is_empty()
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        !self.is_empty() && self.0.is_match(path)
+        !self.is_empty() && self.set.is_match(path)
+    }
+
+    /// The first pattern that matches none of `paths`.
+    pub fn unmatched<'p>(&self, mut paths: impl Iterator<Item = &'p str>) -> Option<&str> {
+        let mut is_matched = vec![false; self.patterns.len()];
+        while let Some(waiting) = is_matched.iter().position(|&it| !it) {
+            let Some(path) = paths.next() else { return Some(&self.patterns[waiting]) };
+            for glob in self.set.matches(path) {
+                is_matched[glob / 2] = true;
+            }
+        }
+        None
     }
 }

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::claims::Claims;
 use super::hubs::Hubs;
 use super::{Edge, Why};
 use crate::analysis::edges::Edges;
@@ -12,6 +13,7 @@ use crate::ecosystems::Language;
 use crate::scan::facts::ImportKind;
 use crate::scan::index::{File, FileId, Index};
 use crate::scan::syntax::Role;
+use crate::workspace::config::Claim;
 use crate::workspace::layout::kinds;
 use crate::workspace::layout::packages::{PackageId, ROOT};
 use crate::workspace::layout::suites::SuiteId;
@@ -24,6 +26,7 @@ pub struct Builder<'b> {
     pub suite_setup: &'b [Vec<ImportNode>],
     pub links: &'b ByLanguage<Box<dyn ProjectLinks>>,
     pub hubs: &'b Hubs,
+    pub claims: &'b Claims,
 }
 
 /// One thread's work on a run of neighbouring files.
@@ -62,9 +65,14 @@ impl<'b> Builder<'b> {
         self.add_imports(file, imports, &mut add);
         self.links[file.language].loaded_before(self.index, id, imports, &mut add);
         if file.is_runnable() {
-            self.add_suites_and_declared(file, &mut add);
+            self.add_suites(file, &mut add);
         }
-        if self.starts_process_or_browser(file) {
+        for (position, declared) in self.index.config.depends.iter().enumerate() {
+            if (file.is_runnable() || declared.claim == Claim::OnlyLoads) && declared.tests.matches(&file.path) {
+                add(self.hubs.of_declared(position), Why::Declared);
+            }
+        }
+        if self.starts_process_or_browser(file) && !self.claims.has_loads_of(self.index, &file.path) {
             add(self.hubs.of_everything(file.package), Why::Spawns);
         }
         // Of several edges to one node, the surest is kept.
@@ -102,17 +110,12 @@ impl<'b> Builder<'b> {
         }
     }
 
-    /// A test depends on the set-up of every suite that may run it, and on what gapscan.toml declares for it.
-    fn add_suites_and_declared(&self, test: &File, add: &mut impl FnMut(ImportNode, Why)) {
+    /// A test depends on the set-up of every suite that may run it.
+    fn add_suites(&self, test: &File, add: &mut impl FnMut(ImportNode, Why)) {
         let runner = self.index.runner_of(test);
         for (id, suite) in self.index.layout.suites_above(paths::parent(&test.path), test.language) {
             if suite.may_run(&test.path, runner) {
                 add(self.hubs.of_suite(id), Why::Setup);
-            }
-        }
-        for (position, declared) in self.index.config.depends.iter().enumerate() {
-            if declared.tests.matches(&test.path) {
-                add(self.hubs.of_declared(position), Why::Declared);
             }
         }
     }
@@ -131,11 +134,16 @@ impl<'b> Builder<'b> {
         let held = Edge { node, why: Why::Holds };
         for (position, declared) in self.index.config.depends.iter().enumerate() {
             if declared.on.matches(path) {
-                batch.edges.push((self.hubs.of_declared(position), held));
+                // What is said to be loaded counts as the files of a pattern do, so that calls lead into it.
+                let why = if declared.claim == Claim::OnlyLoads { Why::Fits } else { Why::Holds };
+                batch.edges.push((self.hubs.of_declared(position), Edge { node, why }));
             }
         }
         // Whatever an unknown import or a process loads, it is neither another test nor prose.
         if file.is_some_and(|file| file.role == Role::Runnable) || kinds::is_prose(path) {
+            return;
+        }
+        if file.is_none() && self.claims.has_readers_of(self.index, path) {
             return;
         }
         let packages = &self.index.layout.packages;

@@ -59,6 +59,10 @@ impl Hubs {
         self.first_declared.plus(position)
     }
 
+    pub fn is_declared(&self, node: ImportNode) -> bool {
+        node >= self.first_declared && node.index() + self.patterns.len() < self.end.index()
+    }
+
     pub fn of_pattern(&self, pattern: &Pattern) -> ImportNode {
         self.patterns[pattern]
     }

@@ -5,6 +5,7 @@
 //! each file of the package.
 
 mod build;
+mod claims;
 mod depths;
 mod hubs;
 mod why;
@@ -22,6 +23,7 @@ use crate::scan::facts::Import;
 use crate::scan::index::{FileId, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::ids::Ids;
+use claims::Claims;
 use hubs::Hubs;
 pub use why::Why;
 
@@ -35,6 +37,7 @@ pub struct Edge {
 pub struct ImportGraph {
     pub tree: Arc<Tree>,
     pub diagnostics: Vec<Diagnostic>,
+    pub claims: Claims,
     /// By file, then by import.
     resolved: Vec<Box<[Resolved]>>,
     links: ByLanguage<Box<dyn ProjectLinks>>,
@@ -66,6 +69,9 @@ impl ImportGraph {
         }
         let links = linked.into_iter().map(|linked| linked.project).collect();
 
+        let claims = Claims::check(index, &tree, &mut diagnostics);
+        claims.settle_imports(index, &mut resolved);
+
         let hubs = Hubs::new(index, &tree, &resolved);
         let builder = build::Builder {
             index,
@@ -74,9 +80,10 @@ impl ImportGraph {
             suite_setup: &suite_setup,
             links: &links,
             hubs: &hubs,
+            claims: &claims,
         };
         let forward = builder.edges();
-        Self { tree, diagnostics, resolved, links, hubs, forward, backward: OnceLock::new() }
+        Self { tree, diagnostics, claims, resolved, links, hubs, forward, backward: OnceLock::new() }
     }
 
     /// What a language knows of this project.
@@ -116,6 +123,11 @@ impl ImportGraph {
     /// Whether a node is a file, and not a hub.
     pub fn is_file(&self, node: ImportNode) -> bool {
         node < self.tree.nodes().end()
+    }
+
+    /// Whether a node stands for the files of an entry in gapscan.toml.
+    pub fn is_declared_hub(&self, node: ImportNode) -> bool {
+        self.hubs.is_declared(node)
     }
 
     pub fn hubs(&self) -> Ids<ImportNode> {

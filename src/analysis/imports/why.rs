@@ -27,7 +27,7 @@ pub enum Why {
     Computed,
     /// A test starts a process or a browser, which may run any file of the package.
     Spawns,
-    /// A `[[depends]]` entry in gapscan.toml says so.
+    /// gapscan.toml says so.
     Declared,
 }
 

@@ -20,6 +20,8 @@ pub struct BlindSpot {
     pub clause: String,
     /// The import graph has an assumed edge for it.
     pub is_in_graph: bool,
+    /// The sentence with the line of gapscan.toml that would settle it, or nothing.
+    pub cure: String,
 }
 
 impl Scope {
@@ -46,8 +48,8 @@ impl Scope {
             .or_else(|| links.package_blind_spot(index, self.package))
             .or_else(|| self.files(index).find_map(|id| links.file_blind_spot(index.file(id))));
         match outside_graph {
-            Some(clause) => Some(BlindSpot { clause, is_in_graph: false }),
-            None => Some(BlindSpot { clause: self.computed_import(index, graph)?, is_in_graph: true }),
+            Some(clause) => Some(BlindSpot { clause, is_in_graph: false, cure: String::new() }),
+            None => self.computed_import(index, graph),
         }
     }
 
@@ -73,15 +75,13 @@ impl Scope {
             || (suite.dir.starts_with(folder) && packages.holding_code(&suite.dir, Some(self.language)) == self.package)
     }
 
-    fn computed_import(self, index: &Index, graph: &ImportGraph) -> Option<String> {
+    fn computed_import(self, index: &Index, graph: &ImportGraph) -> Option<BlindSpot> {
         for id in self.files(index) {
             for (import, resolved) in graph.imports_of(index, id) {
                 if resolved.target == Target::Anything {
-                    return Some(format!(
-                        "{}:{} imports a module by a computed name",
-                        index.file(id).path,
-                        import.line
-                    ));
+                    let path = &index.file(id).path;
+                    let clause = format!("{path}:{} imports a module by a computed name", import.line);
+                    return Some(BlindSpot { clause, is_in_graph: true, cure: super::reasons::cure_of_loads(path) });
                 }
             }
         }

@@ -8,6 +8,7 @@ use crate::analysis::resolve::Target;
 use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::trail::Trail;
 use crate::scan::index::Index;
+use crate::workspace::config::{self, By};
 
 const MAX_REASONS: usize = 20;
 
@@ -33,9 +34,10 @@ pub fn of_edges(index: &Index, graph: &ImportGraph, edges: &[Edge]) -> Vec<Strin
     let one_for_all = |why: Why, what: &str| {
         let mut files = edges.iter().filter(|edge| edge.why == why);
         let first = graph.tree.path(files.next()?.node);
+        let cure = if why == Why::Spawns { cure_of_loads(first) } else { String::new() };
         Some(match files.count() {
-            0 => format!("{first} {what}."),
-            more => format!("{first} {what}; so do {more} more test files."),
+            0 => format!("{first} {what}.{cure}"),
+            more => format!("{first} {what}; so do {more} more test files.{cure}"),
         })
     };
     let mut reasons = Vec::new();
@@ -43,6 +45,11 @@ pub fn of_edges(index: &Index, graph: &ImportGraph, edges: &[Edge]) -> Vec<Strin
     reasons.extend(one_for_all(Why::Declared, "depends on the change by gapscan.toml"));
     reasons.extend(edges.iter().filter_map(|&edge| of_import(index, graph, edge)));
     reasons
+}
+
+/// The sentence with the line of gapscan.toml that would keep a file from depending on its whole package.
+pub fn cure_of_loads(path: &str) -> String {
+    format!(" List what it loads in gapscan.toml: {}", config::only_loads_line(path))
 }
 
 /// Names the import that causes an assumed edge, if one does.
@@ -54,7 +61,11 @@ fn of_import(index: &Index, graph: &ImportGraph, edge: Edge) -> Option<String> {
             _ => continue,
         };
         let path = graph.tree.path(edge.node);
-        return Some(format!("{path}:{} imports {what}, so it depends on its whole package.", import.line));
+        return Some(format!(
+            "{path}:{} imports {what}, so it depends on its whole package.{}",
+            import.line,
+            cure_of_loads(path)
+        ));
     }
     None
 }
@@ -95,7 +106,8 @@ pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trai
         &of_files
     };
     let Some(bottleneck) = bottleneck(index, graph, trail) else {
-        return "Every test is itself changed, or names a changed file.".into();
+        let first = changed.keys().next().map_or("", String::as_str);
+        return format!("Every test is itself changed, or names a changed file such as {first}.");
     };
     let through = graph.tree.path(bottleneck.file);
     let start = trail.steps(bottleneck.file).last().map_or(through, |step| graph.tree.path(step.node));
@@ -110,7 +122,10 @@ pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trai
     } else {
         format!("they depend on {start}")
     };
-    format!("Every test file is selected: {cause}.")
+    let is_by_file = index.config.by == By::File && changed.values().all(|extent| extent.parts().is_none());
+    let may_be_unused = is_by_file && through != start && index.find(start).is_some();
+    let cure = if may_be_unused { " Follow what they use, in gapscan.toml: by = \"function\"" } else { "" };
+    format!("Every test file is selected: {cause}.{cure}")
 }
 
 /// A file through which tests depend on a change.

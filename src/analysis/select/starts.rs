@@ -9,9 +9,11 @@ use super::widening::{self, Widening};
 use super::{Extent, Inputs};
 use crate::analysis::imports::{Edge, Why};
 use crate::analysis::resolve::tree::ImportNode;
+use crate::analysis::trail::Trail;
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, Index};
 use crate::scan::syntax::Role;
+use crate::workspace::config::{self, Claim};
 use crate::workspace::layout::collected::Collected;
 use crate::workspace::layout::kinds;
 use crate::workspace::test_names;
@@ -46,6 +48,7 @@ impl Starts {
             starts.add(node, node, Why::Import);
         }
         starts.named = starts.add_namers(inputs, &files);
+        starts.add_declared_loaders(inputs);
         starts.add_readers_of_configs(inputs, &files, reasons);
         starts.add_unseen_users(inputs, &whole, reasons);
         starts
@@ -83,6 +86,18 @@ impl Starts {
         namers.named_by_tested_code
     }
 
+    /// Nothing shows which declarations a file uses of those that it is said to load, so there imports decide.
+    fn add_declared_loaders(&mut self, Inputs { index, graph, changed, .. }: Inputs) {
+        if index.config.depends.iter().all(|declared| declared.claim != Claim::OnlyLoads) {
+            return;
+        }
+        let files = changed.iter().filter(|(_, extent)| extent.parts().is_some_and(|it| it.is_beyond_functions));
+        let dependents = Trail::backward(graph, files.filter_map(|(path, _)| graph.tree.find(path)), Why::is_certain);
+        let edges = dependents.found.iter().flat_map(|&node| graph.needed_by(node));
+        let declared = edges.filter(|edge| edge.why == Why::Declared);
+        self.namers_of_parts.extend(declared.filter_map(|edge| edge.node.as_code(index)));
+    }
+
     /// Code that reads a config depends on the sources which that config names.
     fn add_readers_of_configs(&mut self, inputs: Inputs, files: &[ChangedFile], reasons: &mut Vec<String>) {
         let tree = &inputs.graph.tree;
@@ -114,8 +129,8 @@ impl Starts {
                 UnseenUsers::Package { language, why } => {
                     let widening = Widening::around(inputs.index, &inputs.graph.tree, node, language);
                     if seen.insert((widening.package, language)) {
-                        reasons
-                            .push(format!("{path} {why}, so {} are selected.", widening.tests_in_words(inputs.index)));
+                        let tests = widening.tests_in_words(inputs.index);
+                        reasons.push(format!("{path} {why}, so {tests} are selected.{}", cure_of_data(path)));
                         widenings.push(widening);
                     }
                 }
@@ -126,6 +141,14 @@ impl Starts {
             self.add(affected.file.into(), affected.cause, Why::Holds);
         }
     }
+}
+
+/// The sentence with the line of gapscan.toml that would keep a file from selecting its whole package, if one would.
+fn cure_of_data(path: &str) -> String {
+    if kinds::settings_of(path).is_some() || path == config::FILE {
+        return String::new();
+    }
+    format!(" List its tests in gapscan.toml: {}", config::only_read_by_line(&globset::escape(path)))
 }
 
 /// Who may use a changed file, besides the files that import or name it.
@@ -150,14 +173,17 @@ fn unseen_users(Inputs { index, graph, observed, .. }: Inputs, node: ImportNode,
     if let Some(test) = kinds::snapshot_owner(path).and_then(|test| index.find(&test)) {
         return UnseenUsers::Test(test);
     }
+    if graph.claims.has_readers_of(index, path) {
+        return UnseenUsers::None;
+    }
     for language in Language::ALL {
         if let Some(why) = graph.links(language).why_any_test_may_read(index, graph, path) {
             return UnseenUsers::Package { language: Some(language), why };
         }
     }
     let has_known_users = is_named
-        || index.config.depends.iter().any(|declared| declared.on.matches(path))
-        || graph.needed_by(node).iter().any(|edge| edge.why.is_certain());
+        || index.config.depends.iter().any(|declared| declared.claim == Claim::Nothing && declared.on.matches(path))
+        || graph.needed_by(node).iter().any(|edge| edge.why.is_certain() && !graph.is_declared_hub(edge.node));
     if has_known_users || kinds::is_prose(path) {
         return UnseenUsers::None;
     }

@@ -121,7 +121,7 @@ fn tests_of_scope(Inputs { index, graph, .. }: Inputs, scope: Scope, finding: &s
     let reason = if tests.is_empty() {
         format!("{finding}, and {package} has no tests.")
     } else {
-        format!("{finding}, but {}, so the tests of {package} are selected.", blind_spot.clause)
+        format!("{finding}, but {}, so the tests of {package} are selected.{}", blind_spot.clause, blind_spot.cure)
     };
     Doubt { tests: Concerned::whole(tests), reason }
 }

@@ -9,6 +9,7 @@ use rusqlite::Connection;
 
 use super::columns::Columns;
 use super::{read_with, tables};
+use crate::evidence::failed_before::FailedCase;
 use crate::evidence::lines::Lines;
 
 /// Each answer is `None` if the store has no details, or if it was written since the query began. Nothing is known
@@ -57,6 +58,19 @@ impl Details {
     /// By the id of every function, the ids of the cases that ran it.
     pub fn cases_by_function(&self) -> Option<BTreeMap<u32, RoaringBitmap>> {
         self.read(tables::load_table)
+    }
+
+    /// The cases whose latest outcome is a failure.
+    pub fn failed_cases(&self) -> Option<Vec<FailedCase>> {
+        self.read(|connection| {
+            let mut statement =
+                connection.prepare("SELECT path, name, state, at FROM cases WHERE outcome = 'failed'")?;
+            let rows = statement.query_map([], |row| {
+                let state = row.get::<_, i64>(2)?.cast_unsigned();
+                Ok(FailedCase { path: row.get(0)?, name: row.get(1)?, state, at: row.get(3)? })
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
     }
 
     /// The names of the cases with these ids.

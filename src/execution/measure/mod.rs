@@ -1,6 +1,6 @@
 //! Runs the tests, and stores what they ran.
 
 mod record;
-mod resume;
+pub mod resume;
 pub mod run;
 mod trace;

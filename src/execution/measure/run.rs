@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::record::{Circumstances, record};
-use super::resume::Unfinished;
+use super::resume::{Note, Unfinished};
 use super::trace::{self, Trace};
 use crate::ecosystems::Runner;
 use crate::evidence::lapse::is_current;
@@ -61,6 +61,9 @@ pub struct TestRun {
     /// The test files that lie outside the projects of a monorepo's test script, and were not run.
     pub left_out: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The test files that ran to their end. A command may run more than it was given.
+    #[serde(skip)]
+    pub done: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +79,9 @@ pub struct JobRun {
     pub error: Option<String>,
     /// The end of a failed run's output, unless that was shown.
     pub output: Option<String>,
+    /// It failed, and its runner did not say in which case.
+    #[serde(skip)]
+    pub has_unnamed_failure: bool,
 }
 
 pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progress) -> Result<TestRun> {
@@ -85,7 +91,8 @@ pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progre
         store::open(&store::path(&index.root))?;
     }
     let request = format!("{tests:?} {:?} {:?}", options.command, options.cases_left_out);
-    let earlier = Unfinished::take(index, &request).filter(|_| options.deadline.is_some()).unwrap_or_default();
+    let earlier: Unfinished =
+        Note::OfRun.take(index, &request).filter(|_| options.deadline.is_some()).unwrap_or_default();
     let mut run = Run {
         model,
         options,
@@ -110,8 +117,9 @@ pub fn run(model: &Model, tests: &[FileId], options: &Options, progress: &Progre
     let Run { mut ran, so_far, .. } = run;
     ran.passed = ran.remaining == 0 && !so_far.has_failed && ran.packages.iter().all(|job| job.passed);
     if ran.remaining > 0 {
-        so_far.leave(index, &request)?;
+        Note::OfRun.leave(index, &request, &so_far)?;
     }
+    ran.done = so_far.done;
     Ok(ran)
 }
 
@@ -164,6 +172,7 @@ impl<'r> Run<'r> {
             seconds: started.elapsed().as_millis() as f64 / 1000.0,
             error: None,
             output: None,
+            has_unnamed_failure: false,
         };
         let mut more = Vec::new();
         match (trace, self.edited_meanwhile()) {
@@ -201,7 +210,10 @@ impl<'r> Run<'r> {
             Conclusion::OutOfTime => self.ran.remaining += job.tests.len().saturating_sub(complete.len()).max(1),
             Conclusion::Passed if !silent.is_empty() && !is_believed => report.error = Some(silence(job, &silent)),
             Conclusion::Passed => report.passed = true,
-            Conclusion::Failed => self.so_far.has_failed = true,
+            Conclusion::Failed => {
+                self.so_far.has_failed = true;
+                report.has_unnamed_failure = trace.outcomes.failures().next().is_none();
+            }
         }
         let uncollected = if is_believed { silent } else { Vec::new() };
         for &test in &uncollected {

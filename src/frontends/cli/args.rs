@@ -209,12 +209,15 @@ pub struct AffectedArgs {
     /// Take all that differs from the merge base of REF and HEAD
     #[arg(long, value_name = "REF")]
     pub since: Option<String>,
-    /// How closely to follow a diff
-    #[arg(long, value_enum, default_value_t)]
-    pub by: By,
+    /// How closely to follow a diff; by default as `by` in gapscan.toml says, or else by file
+    #[arg(long, value_enum)]
+    pub by: Option<By>,
     /// Run the tests, and store what they ran
     #[arg(long, conflicts_with = "packages")]
     pub run: bool,
+    /// With --run, then run all other tests too, and report any failure that the selection missed
+    #[arg(long, requires = "run")]
+    pub verify: bool,
     #[command(flatten)]
     pub sharding: Sharding,
     /// Keep to the tests of one runner

@@ -106,11 +106,12 @@ impl Shell {
     }
 
     fn affected(&self, arguments: AffectedArgs) -> Result<()> {
-        let AffectedArgs { files, since, by, run, sharding, runner, packages } = arguments;
+        let AffectedArgs { files, since, by, run, verify, sharding, runner, packages } = arguments;
         let project = self.project_here(files.first().map(Path::new))?;
         let (changes, sharding) = (Changes { files, since, by }, sharding.into());
         if run {
-            let request = run::Request { affected: Some(true), changes, runner, sharding, ..run::Request::default() };
+            let request =
+                run::Request { affected: Some(true), verify, changes, runner, sharding, ..run::Request::default() };
             return self.run_tests(&project, request);
         }
         let affected = affected::answer(&project, &affected::Request { changes, runner, sharding })?;
@@ -156,7 +157,7 @@ impl Shell {
             if let Some(affected) = &chosen.affected {
                 self.note_reasons(affected);
             }
-            if chosen.tests.is_empty() && request.command.is_none() {
+            if chosen.tests.is_empty() && request.command.is_none() && !request.verify {
                 self.console.note("No test is selected, so none was run.");
             }
         })?;

@@ -110,6 +110,11 @@ impl Git {
         })
     }
 
+    /// When a commit was made. `None` for the empty tree, which is the base before the first commit.
+    pub fn time_of(&self, commit: &str) -> Option<jiff::Timestamp> {
+        self.line(&["log", "-1", "--no-show-signature", "--format=%cI", commit, "--"]).ok()?.parse().ok()
+    }
+
     fn empty_tree(&self) -> Result<String> {
         self.line(&["hash-object", "-t", "tree", "--stdin"])
     }

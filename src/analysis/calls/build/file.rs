@@ -50,7 +50,7 @@ impl Builder<'_> {
         let loaded = self.module(id).in_use();
         for edge in self.imports.needs(id.into()) {
             match edge.why {
-                Why::ParentPackage | Why::Setup => self.add_load(loaded, edge.node),
+                Why::ParentPackage | Why::Setup | Why::Declared => self.add_load(loaded, edge.node),
                 Why::Spawns => self.add(loaded, self.in_package(file.package, PackageEvent::ProcessStarted)),
                 _ => {}
             }

@@ -2,6 +2,7 @@
 
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page, count};
 use crate::answers::doctor::Doctor;
+use crate::answers::wideners::Widener;
 
 pub fn doctor(page: &mut Page, doctor: &Doctor) {
     let mut row = |label: &str, text: String| {
@@ -33,11 +34,28 @@ pub fn doctor(page: &mut Page, doctor: &Doctor) {
     for problem in &doctor.diagnostics {
         page.add(PLAIN, "  ").place(&problem.file, 0).line(PLAIN, format!(" {}", problem.message));
     }
+    widening(page, &doctor.widening);
     page.end();
     for advice in &doctor.advice {
         page.line(PLAIN, advice);
     }
     if doctor.advice.is_empty() && doctor.diagnostics.is_empty() {
         page.line(GOOD, "Nothing to fix.");
+    }
+}
+
+fn widening(page: &mut Page, wideners: &[Widener]) {
+    if wideners.is_empty() {
+        return;
+    }
+    page.end().line(BOLD, "What widens selections the most");
+    for Widener { file, why, tests, setting, .. } in wideners {
+        page.add(PLAIN, "  ").place(file, 0).line(PLAIN, format!(" {why}: up to {}", count(*tests, "test file")));
+        if let Some(setting) = setting {
+            page.line(DIM, format!("    {setting}"));
+        }
+    }
+    if wideners.iter().any(|it| it.setting.is_some()) {
+        page.line(PLAIN, "Put a line at the top of gapscan.toml, with the files that it loads, or the tests that read it, in its [].");
     }
 }

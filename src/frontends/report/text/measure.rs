@@ -2,6 +2,7 @@
 
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
 use crate::answers::run::Ran;
+use crate::answers::verify::Verification;
 use crate::evidence::ingest::Ingested;
 use crate::evidence::tally::Tally;
 
@@ -55,6 +56,9 @@ pub fn ran(page: &mut Page, ran: &Ran) {
         list(page, &ran.run.left_out);
     }
     flaky(page, &ran.flaky);
+    if let Some(verification) = &ran.verification {
+        verified(page, verification);
+    }
     // No function is tested and none is a gap only if there is none.
     if ran.tested == 0.0 && ran.gaps == 0 {
         page.line(PLAIN, "No functions to count. `gapscan doctor` shows what was looked at.");
@@ -62,6 +66,31 @@ pub fn ran(page: &mut Page, ran: &Ran) {
     }
     page.add(BOLD, format!("{:.1}% tested", ran.tested))
         .line(PLAIN, format!(", {}. Next: `gapscan gaps`.", count(ran.gaps, "gap")));
+}
+
+fn verified(page: &mut Page, verification: &Verification) {
+    let Verification { is_complete, missed, failed_before, selected, rest, seconds_saved } = verification;
+    for (label, part) in [("Selected:", selected), ("The rest:", rest)] {
+        let cases = if part.tests.total() > 0 { format!(", {}", tally(part.tests)) } else { String::new() };
+        page.line(PLAIN, format!("{label} {}{cases}, in {:.1} s", count(part.test_files, "test file"), part.seconds));
+    }
+    if !failed_before.is_empty() {
+        page.line(WARN, format!("Not selected, but failing before the change: {}", count(failed_before.len(), "test")));
+        list(page, failed_before);
+    }
+    if !missed.is_empty() {
+        page.line(BAD, format!("The selection missed {}:", count(missed.len(), "failure")));
+        list(page, missed);
+        page.line(PLAIN, "If the change causes that, add the dependency to [[depends]] in gapscan.toml.");
+    } else if !is_complete {
+        page.line(BAD, "Not every test ran to its end, so it is not known whether the selection missed a failure.");
+    } else {
+        page.line(GOOD, "The selection missed no new failure.");
+    }
+    if *is_complete {
+        let total = selected.seconds + rest.seconds;
+        page.line(PLAIN, format!("Running only the selection would have saved {seconds_saved:.1} s of {total:.1} s."));
+    }
 }
 
 pub fn ingested(page: &mut Page, ingested: &Ingested) {
