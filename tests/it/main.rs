@@ -5,6 +5,7 @@ mod bad_input;
 mod cache;
 mod cases;
 mod declarations;
+mod dependencies;
 mod docs;
 mod files;
 mod gapproof;

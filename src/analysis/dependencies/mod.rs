@@ -3,6 +3,7 @@
 
 mod concern;
 mod lock;
+mod parsed;
 
 use std::collections::BTreeSet;
 
@@ -15,6 +16,7 @@ use crate::scan::index::{File, FileId, Index};
 use crate::workspace::paths;
 pub use concern::Concern;
 pub use lock::{Cause, Lock, Locked, Needs};
+pub use parsed::Parsed;
 
 /// The keys of two tables whose values differ. What is not a table has no keys.
 pub fn changed_keys<'v>(old: &'v Value, new: &'v Value) -> BTreeSet<&'v str> {
@@ -63,7 +65,7 @@ pub struct Naming {
 }
 
 /// Searches the code of a folder for strings that name a package. `name_in` is given each string that has the form
-/// of a name or a path, and in a file that starts processes the first word of each string.
+/// of a name or a path, and in a file that starts processes each such word of a string.
 pub fn namings(
     index: &Index,
     folder: &str,
@@ -76,14 +78,20 @@ pub fn namings(
         let text = read(&file.path).unwrap_or_default();
         let mut names = BTreeSet::new();
         for quote in memchr::memchr3_iter(b'"', b'\'', b'`', text.as_bytes()) {
-            let rest = &text[quote + 1..];
-            let Some(end) = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"@/._-:+".contains(c)) else { continue };
-            let after = rest.as_bytes()[end];
-            if end > 0 && (after == text.as_bytes()[quote] || (after == b' ' && file.facts.starts_process)) {
-                names.extend(name_in(&rest[..end]));
+            let (mark, rest) = (text.as_bytes()[quote], &text[quote + 1..]);
+            let Some(end) = memchr::memchr2(mark, b'\n', rest.as_bytes()) else { continue };
+            let string = &rest[..end];
+            if file.facts.starts_process {
+                names.extend(string.split(' ').filter(|word| is_name(word)).filter_map(&name_in));
+            } else if rest.as_bytes()[end] == mark && is_name(string) {
+                names.extend(name_in(string));
             }
         }
         names.into_iter().map(move |name| Naming { file: id, name })
     };
     files.par_iter().flat_map_iter(namings_in).collect()
+}
+
+fn is_name(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"@/._-:+".contains(&byte))
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::users::{self, Changes};
 use super::{Context, DEPENDENCY_KEYS, ranges, readers, scripts, workspace};
-use crate::analysis::dependencies::{Cause, Concern, changed_keys, entries, fits_any};
+use crate::analysis::dependencies::{Cause, Concern, changed_keys, entries, fits_any, old_text};
 use crate::ecosystems::javascript::layout::dependencies::npm_named;
 use crate::ecosystems::javascript::layout::npm;
 use crate::workspace::paths;
@@ -98,6 +98,5 @@ fn stays_a_sibling(context: Context, folder: &str, name: &str, old: &BTreeSet<&s
             None => *range == version || ranges::allows(range, version) == Some(true),
         })
     };
-    let old_text = crate::analysis::dependencies::old_text(&path, context.all, context.read);
-    means_it(old, old_text) && means_it(new, (context.read)(&path))
+    means_it(old, old_text(&path, context.all, context.read)) && means_it(new, (context.read)(&path))
 }

@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::users::Changes;
-use crate::analysis::dependencies::fits_any;
+use crate::analysis::dependencies::{entries, fits_any};
 use crate::ecosystems::Language;
 use crate::ecosystems::javascript::layout::npm;
 use crate::workspace::paths;
@@ -22,15 +22,13 @@ pub fn add_dependents(context: Context, changes: &mut Changes) {
     let mut dependents = Vec::new();
     for package in packages.all.iter().filter(|package| paths::within(&changes.home, &package.dir).is_some()) {
         let Some(manifest) = package.manifest(Language::JavaScript) else { continue };
-        let cause_of = |peer: &str| {
-            paths::ancestors(&package.dir).find_map(|folder| changes.direct.get(&(folder.into(), peer.into())))
-        };
+        let path = paths::join(&package.dir, "package.json");
+        let cause_of = |peer: &str| changes.direct.get(&(changes.declarer(&path, peer)?.into(), peer.into()));
         for name in &manifest.dependencies {
             let text_in = |folder| (context.read)(&paths::join(folder, &format!("node_modules/{name}/package.json")));
             let installed = paths::ancestors(&package.dir).find_map(text_in).and_then(|text| npm::json(&text).ok());
             let change = match &installed {
-                Some(installed) => crate::analysis::dependencies::entries(&installed["peerDependencies"])
-                    .find_map(|(peer, _)| cause_of(peer)),
+                Some(installed) => entries(&installed["peerDependencies"]).find_map(|(peer, _)| cause_of(peer)),
                 None => name.split(['@', '/', '-', '.']).find_map(cause_of),
             };
             if let Some(change) = change.filter(|change| !change.is_only_of_types) {

@@ -39,7 +39,8 @@ pub fn add(keys: &BTreeSet<&str>, concern: &mut Concern) {
         let imported = file.facts.imports.iter().filter(|it| it.specifier.ends_with("/package.json"));
         let is_only_importer =
             imported.filter(|it| !it.specifier.contains('*')).count() >= text.matches("package.json").count();
-        if !is_only_importer && !(of_configs.has(id.into()) && takes_only_other_keys(&text, keys)) {
+        let is_unconcerned_config = of_configs.has(id.into()) && takes_only_other_keys(&text, keys);
+        if !is_only_importer && !is_unconcerned_config {
             readers.push(id);
         }
     }

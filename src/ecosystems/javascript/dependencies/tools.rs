@@ -2,6 +2,7 @@
 
 use crate::analysis::dependencies::fits_any;
 use crate::ecosystems::Runner;
+use crate::workspace::paths;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -33,7 +34,9 @@ const UNSEEN: &str = "\
 const UNSEEN_IN_SCOPE: &str =
     "eslint-plugin* eslint-config* prettier-plugin* prettier-config* stylelint-* commitlint-*";
 
-pub const ENVIRONMENTS: &str = "jsdom happy-dom @edge-runtime/vm jest-environment-* vitest-environment-*";
+pub const COVERAGE_PROVIDERS: &str = "@vitest/coverage-*";
+
+const ENVIRONMENTS: &str = "jsdom happy-dom @edge-runtime/vm jest-environment-* vitest-environment-*";
 
 const COMPILERS: &str = "\
     node bun deno typescript tslib ts-node tsx tsconfig-paths esbuild-register @swc/register @swc-node/* @swc/helpers \
@@ -72,7 +75,8 @@ pub fn kind_of(name: &str) -> Kind {
 
 /// Whether a package loads one of its dependencies whenever it runs. Vitest loads some only when it is asked to.
 pub fn always_loads(package: &str, dependency: &str) -> bool {
-    let is_on_demand = package == "vitest" && (dependency == "@vitest/ui" || fits_any(ENVIRONMENTS, dependency));
+    let is_on_demand = package == "vitest"
+        && ["@vitest/ui", COVERAGE_PROVIDERS, ENVIRONMENTS].iter().any(|it| fits_any(it, dependency));
     !is_on_demand && !dependency.starts_with("@types/")
 }
 
@@ -80,7 +84,7 @@ pub fn is_runner_command(word: &str) -> bool {
     let runners = "\
         vitest vitest.mjs jest jest.js mocha _mocha mocha.js --test playwright cypress ava tap tape uvu karma jasmine \
         qunit borp wtr";
-    fits_any(runners, crate::workspace::paths::file_name(word))
+    fits_any(runners, paths::file_name(word))
 }
 
 /// The command by which scripts call a package.

@@ -56,7 +56,7 @@ impl Changes {
     }
 
     /// The folder of the package whose declaration a file gets for a name, as Node searches upwards.
-    fn declarer<'p>(&self, path: &'p str, name: &str) -> Option<&'p str> {
+    pub fn declarer<'p>(&self, path: &'p str, name: &str) -> Option<&'p str> {
         paths::ancestors(paths::parent(path)).find(|&folder| {
             let declared = (folder.to_owned(), name.to_owned());
             self.direct.contains_key(&declared) || self.unchanged.contains(&declared)
@@ -92,7 +92,10 @@ pub fn add(context: Context, mut changes: Changes, concern: &mut Concern) {
     let references = references(context, &changes);
     let search = Search { context, index: &context.analysis.index, changes: &changes, references };
     let mut scripts = FxHashMap::default();
-    for ((folder, name), change) in &changes.direct {
+    // Where several packages select the same tests, the reason goes to one that changed itself.
+    let mut direct: Vec<_> = changes.direct.iter().collect();
+    direct.sort_by_key(|((_, name), change)| change.cause.package != *name);
+    for ((folder, name), change) in direct {
         let words = scripts.entry(folder).or_insert_with(|| Words::of(&context.manifest_in(folder)["scripts"]));
         search.add_direct(folder, name, change, words, concern);
     }
@@ -176,6 +179,7 @@ impl Search<'_> {
         let is_configured = self.add_configured_tests(name, &clause, concern);
         match kind {
             Kind::Compiler => concern.add_folder(&format!("{clause}, which compiles or runs code"), folder),
+            Kind::PartOf(_) if change.cause.package != name && self.is_idle(folder, name, scripts) => {}
             Kind::PartOf(runner) => self.add_tests_of(runner, folder, &clause, concern),
             _ if is_called(&scripts.testing, name) || self.is_run_before_tests(folder, &importers, scripts) => {
                 concern.add_tests(&format!("{clause}, which a script for tests uses"), folder, |_| true);
@@ -234,7 +238,8 @@ impl Search<'_> {
     fn add_namers(&self, folder: &str, name: &str, clause: &str, concern: &mut Concern) {
         // A name such as `next` is also a plain word, and most likely just that if the package is imported as usual.
         let is_plain_word = name.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let is_imported = self.within(folder, name, |it| &it.importers).iter().any(|&file| concern.is_tested(file));
+        let is_imported =
+            self.within(&self.changes.home, name, |it| &it.importers).iter().any(|&file| concern.is_tested(file));
         let mut namers = self.served_by(folder, name, |it| &it.namers);
         namers.retain(|&id| {
             let file = self.index.file(id);
@@ -295,6 +300,15 @@ impl Search<'_> {
         concern.add_tests(&format!("{clause}, a part of the test runner"), &self.changes.home, is_served);
     }
 
+    /// Whether the package measures coverage, and neither a script nor a config turns that on.
+    fn is_idle(&self, folder: &str, name: &str, scripts: &Words) -> bool {
+        let suites = self.index.layout.suites.iter().filter(|suite| paths::within(folder, &suite.dir).is_some());
+        let mut configs = suites.filter_map(|suite| (self.context.read)(suite.config.as_deref()?));
+        fits_any(tools::COVERAGE_PROVIDERS, name)
+            && !scripts.testing.iter().any(|word| word.starts_with("--coverage"))
+            && !configs.any(|text| text.contains("coverage") && text.contains("enabled"))
+    }
+
     /// Whether a script for tests runs a file that loads one of `importers`.
     fn is_run_before_tests(&self, folder: &str, importers: &[FileId], scripts: &Words) -> bool {
         let files = scripts.testing.iter().filter_map(|word| self.index.find(&paths::follow(folder, word)?));
@@ -309,11 +323,13 @@ impl Search<'_> {
     /// Whether it is known what the package is there for, and so who uses it.
     fn has_known_use(&self, folder: &str, name: &str) -> bool {
         let packages = &self.index.layout.packages;
+        // What one package of a workspace imports is a plain library for the others too, unless it is a driver.
+        let scope = if fits_any(tools::DATABASE_DRIVERS, name) { folder } else { &self.changes.home };
         let sibling = packages.at(folder).and_then(|importer| npm_named(packages, name, importer));
         sibling.is_some_and(|id| packages.get(id).is_member)
             || self.changes.peers.as_ref().is_some_and(|peers| peers.contains(name))
-            || !self.within(folder, name, |it| &it.importers).is_empty()
-            || !self.within(folder, name, |it| &it.importers_of_types).is_empty()
+            || !self.within(scope, name, |it| &it.importers).is_empty()
+            || !self.within(scope, name, |it| &it.importers_of_types).is_empty()
     }
 
     /// Types that no import asks for are global.

@@ -76,7 +76,7 @@ fn parse(name: &str, text: &str) -> Result<Value, String> {
 }
 
 /// The name at the start of a requirement, spelt as indexes compare it.
-fn project_name(requirement: &str) -> String {
+pub fn project_name(requirement: &str) -> String {
     let name = requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next();
     name.unwrap_or_default().to_lowercase().replace(['_', '.'], "-")
 }

@@ -28,6 +28,7 @@ use crate::workspace::paths;
 pub struct PythonProject {
     modules: Modules,
     plugins: Plugins,
+    locks: dependencies::Locks,
     settings: django::Settings,
     /// Only a change to a template needs these.
     rendering_packages: OnceLock<FxHashSet<PackageId>>,
@@ -36,7 +37,13 @@ pub struct PythonProject {
 impl PythonProject {
     pub fn new(index: &Index, modules: Modules) -> Self {
         let plugins = Plugins::find(index, &modules);
-        Self { modules, plugins, settings: django::Settings::find(index), rendering_packages: OnceLock::new() }
+        Self {
+            modules,
+            plugins,
+            locks: dependencies::Locks::default(),
+            settings: django::Settings::find(index),
+            rendering_packages: OnceLock::new(),
+        }
     }
 
     /// The modules that a suite's config names, the settings that it may be given, and the config itself.
@@ -138,7 +145,7 @@ impl ProjectLinks for PythonProject {
     }
 
     fn impact_of(&self, analysis: &Analysis, change: &FileChange, all: &[FileChange], read: ReadText) -> Option<Parts> {
-        dependencies::impact_of(analysis, change, all, read)
+        dependencies::impact_of(dependencies::Context { analysis, all, read, locks: &self.locks }, change)
     }
 
     fn configs_naming(&self, index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention> {

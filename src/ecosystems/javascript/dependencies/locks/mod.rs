@@ -5,16 +5,14 @@ mod pnpm;
 mod yarn;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::users::{self, Change, Changes};
 use super::{Context, ranges, tools};
-use crate::analysis::dependencies::{Concern, Lock, old_text};
+use crate::analysis::dependencies::{Concern, Lock, Parsed, old_text};
 use crate::ecosystems::javascript::layout;
-use crate::scan::lines;
 use crate::workspace::paths;
 
 pub const FILES: [&str; 4] = ["pnpm-lock.yaml", "yarn.lock", "npm-shrinkwrap.json", "package-lock.json"];
@@ -28,22 +26,13 @@ pub struct LockFile {
 /// By their folders as seen from the lock file, the manifests that it was written for. The older formats need them.
 type Manifests = BTreeMap<String, Value>;
 
-/// The present lock files by path, each with the hash of its text, as every changed manifest asks for one.
+/// The present lock files.
 #[derive(Default)]
-pub struct Locks(Mutex<FxHashMap<String, Parsed>>);
-
-struct Parsed {
-    digest: u64,
-    file: Option<Arc<LockFile>>,
-}
+pub struct Locks(Parsed<LockFile>);
 
 impl Locks {
     fn present(&self, context: Context, path: &str, text: &str) -> Option<Arc<LockFile>> {
-        let (mut known, digest) = (self.0.lock().ok()?, lines::digest(text));
-        if known.get(path).is_none_or(|parsed| parsed.digest != digest) {
-            known.insert(path.into(), Parsed { digest, file: parse(context, path, text, context.read).map(Arc::new) });
-        }
-        known[path].file.clone()
+        self.0.get(path, text, || parse(context, path, text, context.read))
     }
 
     /// Whether the lock file for a folder changed too.

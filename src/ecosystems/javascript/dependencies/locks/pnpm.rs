@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::super::DEPENDENCY_KEYS;
+use super::super::{DEPENDENCY_KEYS, ranges};
 use super::{LockFile, split_at_version, text_of};
 use crate::analysis::dependencies::{Lock, Locked, Needs, entries, fits_any};
 use crate::ecosystems::javascript::layout::files::yaml;
@@ -37,7 +37,8 @@ pub fn parse(text: &str) -> Option<LockFile> {
         let resolution = &package["resolution"];
         let mut source = resolution.get("integrity").unwrap_or(resolution).to_string();
         for (patched, patch) in entries(&file["patchedDependencies"]) {
-            if split_at_version(patched).map_or(patched, |(name, _)| name) == name {
+            let (patched_name, range) = split_at_version(patched).unwrap_or((patched, "*"));
+            if patched_name == name && ranges::allows(range, version) != Some(false) {
                 source += &format!(" {patched} {}", patch.get("hash").unwrap_or(patch));
             }
         }
