@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::lines::{fees, unittest_file};
 use crate::project::{Project, column};
+use crate::runners::calculator;
 
 const MANIFEST: &str = r#"{"name": "shop", "workspaces": ["packages/*"], "devDependencies": {"vitest": "3"}}"#;
 
@@ -55,6 +56,8 @@ fn a_file_that_no_test_sees_still_selects_its_readers() {
         ("packages/site/package.json", r#"{"name": "site"}"#),
         ("packages/site/intro.mdx", "# Intro\n"),
         ("packages/site/imports.test.js", "import Intro from './intro.mdx'\ntest('a', () => Intro)"),
+        ("packages/site/pages.js", "export const PAGES = list(folder, '*.md')"),
+        ("packages/site/pages.test.js", "import { PAGES } from './pages.js'\ntest('a', () => PAGES)"),
         ("declared.test.js", "test('a', () => {})"),
         ("docker.test.js", "import { execSync } from 'child_process'\ntest('a', () => execSync('docker build .'))"),
         ("format.test.js", "import prettier from 'prettier'\ntest('a', () => prettier.resolveConfig('a'))"),
@@ -67,7 +70,8 @@ fn a_file_that_no_test_sees_still_selects_its_readers() {
         (".vscode/settings.json", ""),
         (".github/dependabot.yml", ""),
         (".github/workflows/main.yml", "workflows"),
-        ("packages/site/README.md", ""),
+        ("packages/site/README.md", "docker pages"),
+        ("tools/README.md", ""),
         // A test that starts a process may call any function.
         ("packages/core/README.md", "docker scaffold"),
         ("README.md", "docker scaffold"),
@@ -282,4 +286,49 @@ fn a_branch_ingests_the_store_of_an_earlier_commit_of_main() {
     let (status, ran) = verify(&branch, &["--since", "origin/main", "--by", "case"]);
     let passed = ["selected", "rest"].map(|part| &ran["verification"][part]["tests"]["passed"]);
     assert_eq!((status, passed), (0, [&json!(1), &json!(2)]));
+}
+
+/// Each way reads a licence whose name no string has, so only a measured run can tie it to the test.
+fn reads_are_measured(runner: &str, extension: &str) {
+    let project = calculator(runner);
+    let ways = [
+        "fs.readFileSync(name)",
+        "await fs.promises.readFile(name)",
+        "await new Promise((done) => fs.readFile(name, done))",
+        "await new Promise((done) => fs.createReadStream(name).on('close', done).resume())",
+        "await (await fs.promises.open(name)).close()",
+        "fs.closeSync(fs.openSync(Buffer.from(name)))",
+    ];
+    let test = format!("add.test.{extension}");
+    let mut text = project.read(&test);
+    text += if runner == "jest" { "const fs = require('node:fs')\n" } else { "import fs from 'node:fs'\n" };
+    for (number, way) in ways.iter().enumerate() {
+        project.write(&format!("{number}/LICENSE"), "free\n");
+        text += &format!("test('way {number}', async () => {{ const name = '{number}/LIC' + 'ENSE'; {way} }})\n");
+    }
+    project.write("unread/LICENSE", "free\n");
+    project.write(&test, text);
+    project.text(&["run"]);
+    for (number, way) in ways.iter().enumerate() {
+        assert_eq!(project.affected(&[&format!("{number}/LICENSE")]), [&*test], "{way}");
+    }
+    assert!(project.affected(&["unread/LICENSE"]).is_empty());
+    project.commit();
+    project.write("2/LICENSE", "not free\n");
+    assert_eq!(project.affected(&["--by", "function"]), [test]);
+}
+
+#[test]
+fn vitest_tells_which_data_each_test_opens() {
+    reads_are_measured("vitest", "ts");
+}
+
+#[test]
+fn jest_tells_which_data_each_test_opens() {
+    reads_are_measured("jest", "js");
+}
+
+#[test]
+fn node_tells_which_data_each_test_opens() {
+    reads_are_measured("node", "mjs");
 }

@@ -45,7 +45,7 @@ fn parts_of(analysis: &Analysis, path: &str, read: ReadText) -> Option<Parts> {
         } else {
             add_readers(analysis, id, &wanted.lines_naming_it(file, read), &mut parts)
         };
-        if is_reader && parts.reasons.is_empty() && is_loaded_by_test(analysis, id) {
+        if is_reader && parts.reasons.is_empty() && leads_to_test(analysis, id, |_| true) {
             parts.reasons.push(format!("{} may read {path}, so the tests that use it are selected.", file.path));
         }
     }
@@ -58,7 +58,11 @@ fn parts_of(analysis: &Analysis, path: &str, read: ReadText) -> Option<Parts> {
 }
 
 fn is_loaded_by_test(analysis: &Analysis, file: FileId) -> bool {
-    let loaders = Trail::backward(analysis.imports(), [file].into_iter(), Why::is_certain);
+    leads_to_test(analysis, file, Why::is_certain)
+}
+
+fn leads_to_test(analysis: &Analysis, file: FileId, follows: fn(Why) -> bool) -> bool {
+    let loaders = Trail::backward(analysis.imports(), [file].into_iter(), follows);
     loaders.found.iter().any(|node| node.as_test(&analysis.index).is_some())
 }
 
@@ -137,7 +141,7 @@ impl<'w> Wanted<'w> {
     fn lines_naming_it(&self, file: &File, read: ReadText) -> Vec<u32> {
         let mut lines = Vec::new();
         for word in self.words.iter().filter(|word| word.is_in_string_of(file)) {
-            if unseen::unseen(&file.path).is_some() {
+            if unseen::unseen(&file.path).is_some() || file.language.ecosystem().is_declaration_file(&file.path) {
                 break;
             }
             let Some(text) = read(&file.path).filter(|text| text.contains(&word.text)) else { return vec![0] };
@@ -164,6 +168,10 @@ impl<'w> Wanted<'w> {
         // The folder is computed, or is written in another string.
         if let Some(own_folder) = self.unseen.folder {
             return text.contains(own_folder);
+        }
+        // A source that lists files by their kind lists its own data, and not what lies at the top of the project.
+        if word.kind == WordKind::Glob && word.folder.is_empty() && !file.role.is_test() {
+            return !file.path.contains('/');
         }
         let is_above = paths::within(&word.folder, &file.path).is_some();
         let is_in_package = paths::within(&self.index.layout.packages.get(file.package).dir, self.path).is_some();

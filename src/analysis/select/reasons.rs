@@ -102,7 +102,10 @@ pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trai
     let trail = if index.runnable().all(|(test, _)| trail.has(test.into())) {
         trail
     } else {
-        of_files = Trail::backward(graph, changed.keys().filter_map(|path| graph.tree.find(path)), |_| true);
+        let files = changed.keys().filter_map(|path| graph.tree.find(path));
+        let of_data = changed.iter().filter(|(path, _)| index.find(path).is_none());
+        let readers = of_data.filter_map(|(_, extent)| extent.parts()).flat_map(|parts| &parts.modules);
+        of_files = Trail::backward(graph, files.chain(readers.map(|&file| file.into())), |_| true);
         &of_files
     };
     let Some(bottleneck) = bottleneck(index, graph, trail) else {

@@ -32,6 +32,7 @@ const SHIMS: &[Shim] = shims![
     "node-reporter.cjs",
     "preload.cjs",
     "probes.cjs",
+    "reads.cjs",
     "recorder.cjs",
     "runners.cjs",
     "serve.cjs",

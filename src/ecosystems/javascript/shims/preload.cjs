@@ -5,8 +5,8 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const nodeModule = require("node:module");
-const { fileURLToPath, pathToFileURL } = require("node:url");
-const { callers, emit, isProjectFile, isProjectFrame, swapOf } = require("./work.cjs");
+const { pathToFileURL } = require("node:url");
+const { callers, swapOf } = require("./work.cjs");
 
 /**
  * Only what loads code to run it may see a copy: a build or a formatter would write it into the project.
@@ -16,7 +16,7 @@ const { callers, emit, isProjectFile, isProjectFrame, swapOf } = require("./work
 function swapForLoader(file) {
   const swap = swapOf(file);
   if (!swap) return undefined;
-  const [caller = ""] = callers(6);
+  const [caller = ""] = callers(7);
   const isLoader = /loadAndTransform|node:internal\/modules|node_modules.(jest-runtime|@jest.transform|tsx|pirates)\W/;
   return isLoader.test(caller) ? swap : undefined;
 }
@@ -27,22 +27,8 @@ function swapForLoader(file) {
  */
 function redirect(owner, name) {
   const original = owner[name];
-  owner[name] = (/** @type {unknown} */ file, /** @type {unknown[]} */ ...rest) => {
-    noteRead(file);
-    return original(swapForLoader(file) ?? file, ...rest);
-  };
-}
-
-/**
- * Notes the data that the project's own code reads. What loaders read is known from imports.
- * @param {unknown} file
- */
-function noteRead(file) {
-  const name = file instanceof URL && file.protocol === "file:" ? fileURLToPath(file) : file;
-  if (typeof name !== "string" || /\.[cm]?[jt]sx?$/i.test(name) || process.env.GAPSCAN_MODE === "mutant") return;
-  const whole = path.resolve(name);
-  if (!isProjectFile(whole) || !callers(6).some(isProjectFrame)) return;
-  emit("read", { file: whole, test: runningTest() });
+  owner[name] = (/** @type {unknown} */ file, /** @type {unknown[]} */ ...rest) =>
+    original(swapForLoader(file) ?? file, ...rest);
 }
 
 const ownTest = process.env.NODE_TEST_CONTEXT && !process.env.GAPSCAN_NODE_TEST ? process.argv[1] : undefined;
@@ -57,6 +43,7 @@ require("./children.cjs").follow();
 require("./runners.cjs").watch(ownTest);
 redirect(fs, "readFileSync");
 redirect(fs.promises, "readFile");
+if (process.env.GAPSCAN_MODE !== "mutant") require("./reads.cjs").watch(runningTest);
 nodeModule.syncBuiltinESMExports();
 // Node's own loader of ES modules needs a hook, which costs a thread. Vitest and Jest do not use that loader.
 if (require("node:worker_threads").isMainThread && !/node_modules.(\.bin.)?(vitest|jest|tinypool)|serve\.cjs$/.test(process.argv[1] ?? "")) {
