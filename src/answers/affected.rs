@@ -153,7 +153,7 @@ fn why_whole(model: &Model, changed: &Changed, whole: &[FileId]) -> Option<Strin
         let name = &index.function(function).1.qualified_name;
         format!("`{name}` is unmeasured, or may run once for many tests, as on import or behind a cache")
     } else {
-        "the record of their cases has lapsed, or the change may run outside any case".into()
+        "they are edited or unmeasured, may run the change outside any case, start a process, or name its file".into()
     };
     Some(format!("{files} selected whole: {cause}."))
 }
