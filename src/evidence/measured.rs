@@ -103,6 +103,8 @@ pub struct Traced {
     pub failed_cases: RoaringBitmap,
     /// The cases that ran a function which has changed since.
     pub lapsed_cases: RoaringBitmap,
+    /// The cases that start a process which may use any code unseen, if that is known.
+    pub spawning_cases: Option<RoaringBitmap>,
     /// Those of `functions` that ran outside any case, so that every case may rely on them.
     pub outside_cases: RoaringBitmap,
     /// Each case that has neither failed nor lapsed would run the same again.

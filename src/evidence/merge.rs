@@ -51,6 +51,7 @@ pub fn merge(contents: &mut Contents, mut other: Contents, model: &Model) {
             cases: own_cases,
             failed_cases: case_ids.of(&new.failed_cases),
             lapsed_cases: case_ids.of(&new.lapsed_cases),
+            spawning_cases: new.spawning_cases.as_ref().map(|cases| case_ids.of(cases)),
             ..new
         };
         taken_tests.insert(path);

@@ -29,6 +29,10 @@ impl Observations for NothingObserved {
     fn narrow(&self, _: &[FunctionId], suspects: Vec<FileId>) -> Concerned {
         Concerned::whole(suspects)
     }
+
+    fn narrow_spawners(&self, tests: Vec<FileId>) -> Concerned {
+        Concerned::whole(tests)
+    }
 }
 
 impl Observations for Model {
@@ -69,6 +73,19 @@ impl Observations for Model {
         }
         suspects.retain(|&test| !has_exact_trace(self, test));
         Concerned { whole: Vec::new(), in_part: suspects }
+    }
+
+    fn narrow_spawners(&self, tests: Vec<FileId>) -> Concerned {
+        let mut concerned = Concerned::default();
+        for test in tests {
+            let traced = self.measured().tests.get(&*self.index.file(test).path);
+            match traced.and_then(|traced| traced.spawning_cases.as_ref()) {
+                Some(cases) if cases.is_empty() && has_exact_trace(self, test) => {}
+                Some(_) => concerned.in_part.push(test),
+                None => concerned.whole.push(test),
+            }
+        }
+        concerned
     }
 }
 

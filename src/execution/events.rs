@@ -39,6 +39,12 @@ pub enum Event {
     Escaped {
         probe: u32,
     },
+    /// A case started a process. One that is harmless surely neither runs nor reads the project's code.
+    Spawned {
+        test: String,
+        case: String,
+        is_harmless: bool,
+    },
     /// A file of data was opened.
     Read {
         file: String,

@@ -131,3 +131,27 @@ fn evidence_passes_to_a_function_in_which_only_comments_changed() {
     assert_eq!(project.missed_lines(), json!([[8], [], [22, 23]]));
     project.text(&["check", "--since", "HEAD", "--min-diff-coverage", "100"]);
 }
+
+#[test]
+fn of_a_file_that_starts_processes_only_those_cases_are_added_that_do() {
+    let project = fees();
+    let cases = [
+        ("filter", "subprocess.run(['echo', 'a'])"),
+        ("idle", "pass"),
+        ("isolated", "subprocess.run([sys.executable, '-I', '-c', 'pass'])"),
+        ("system", "os.system('true; true')"),
+    ];
+    project.write("test_spawn.py", format!("import os, subprocess, sys\n{}", unittest_file(&cases)));
+    project.text(&["run"]);
+    let of_label = ["fee.py:17", "--by", "case"];
+    let selected = ["test_small.T.test_label", "test_spawn.T.test_isolated", "test_spawn.T.test_system"];
+    assert_eq!(project.affected(&of_label), selected);
+
+    project.edit(
+        "test_spawn.py",
+        "    def test_idle",
+        "    @classmethod\n    def setUpClass(cls): os.system('ls')\n    def test_idle",
+    );
+    project.text(&["run"]);
+    assert_eq!(project.affected(&of_label), ["test_small.T.test_label", "test_spawn.py"]);
+}

@@ -105,6 +105,9 @@ pub trait Observations {
     /// Leaves out the suspects of which it is known for certain whether they run these functions.
     fn narrow(&self, functions: &[FunctionId], suspects: Vec<FileId>) -> Concerned;
 
+    /// Of tests that may start a process, keeps those that do, and in part those of which only some cases do.
+    fn narrow_spawners(&self, tests: Vec<FileId>) -> Concerned;
+
     /// Whether a changed file is on the disk. The index cannot tell a deleted file from one that is ignored.
     fn exists(&self, index: &Index, path: &str) -> bool;
 }

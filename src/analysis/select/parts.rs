@@ -41,19 +41,26 @@ pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Conc
     // From there on, imports decide.
     let mut files: Vec<_> = functions.iter().map(|&function| index.file_of(function)).collect();
     files.extend(definitions.iter().map(|&(file, _)| file));
-    let mut unfollowed = unfollowed_edges(graph, files.into_iter());
-    let files = unfollowed.iter().map(|edge| edge.node).chain(starts.namers_of_parts.iter().map(|&file| file.into()));
-    let dependents = Trail::backward(graph, files, |why| why.is_certain() && is_loading(why));
-    let mut starts_with_tests = BTreeSet::new();
-    for test in dependents.found.iter().filter_map(|node| node.as_test(index)) {
-        starts_with_tests.insert(dependents.steps(test.into()).last().map_or(test.into(), |step| step.node));
-        tests.whole.push(test);
-    }
-    unfollowed.retain(|edge| starts_with_tests.contains(&edge.node));
-    reasons.extend(reasons::of_edges(index, graph, &unfollowed));
+    let (spawns, others): (Vec<_>, Vec<_>) =
+        unfollowed_edges(graph, files.into_iter()).into_iter().partition(|edge| edge.why == Why::Spawns);
+    tests.whole.extend(tests_behind(inputs, others, &starts.namers_of_parts, reasons));
+    tests.add(observed.narrow_spawners(tests_behind(inputs, spawns, &[], reasons)));
     tests.whole.extend(declared_tests(inputs));
     tests.whole.retain(|&file| index.file(file).is_runnable());
     tests.in_part.retain(|&file| index.file(file).is_runnable());
+    tests
+}
+
+/// The tests that load one of `namers`, or a file that one of `edges` leaves.
+fn tests_behind(inputs: Inputs, mut edges: Vec<Edge>, namers: &[FileId], reasons: &mut Vec<String>) -> Vec<FileId> {
+    let (index, graph) = (inputs.index, inputs.analysis.imports());
+    let files = edges.iter().map(|edge| edge.node).chain(namers.iter().map(|&file| file.into()));
+    let dependents = Trail::backward(graph, files, |why| why.is_certain() && is_loading(why));
+    let tests: Vec<_> = dependents.found.iter().filter_map(|node| node.as_test(index)).collect();
+    let start_of = |&test: &FileId| dependents.steps(test.into()).last().map_or(test.into(), |step| step.node);
+    let starts_with_tests: BTreeSet<_> = tests.iter().map(start_of).collect();
+    edges.retain(|edge| starts_with_tests.contains(&edge.node));
+    reasons.extend(reasons::of_edges(index, graph, &edges));
     tests
 }
 

@@ -31,7 +31,8 @@ pub fn choose(model: &Model, changed: &Changed, selection: &Selection) -> CaseCh
         if !model.lapse().cases_hold(&model.index, test, traced) || !traced.outside_cases.is_disjoint(&functions) {
             continue;
         }
-        let wanted = (&traced.cases & &cases_that_ran) | &traced.failed_cases | &traced.lapsed_cases;
+        let mut wanted = (&traced.cases & &cases_that_ran) | &traced.failed_cases | &traced.lapsed_cases;
+        wanted.extend(traced.spawning_cases.iter().flat_map(|spawning| spawning & &traced.cases));
         // A file that is selected for no case in particular is not understood well enough to be cut.
         if !wanted.is_empty() {
             choice.wanted.insert(test, wanted);

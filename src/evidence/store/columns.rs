@@ -87,6 +87,10 @@ impl<'r> Columns<'r> {
         Ok(RoaringBitmap::deserialize_from(self.take()?.as_blob()?)?)
     }
 
+    pub fn set_or_null(&mut self) -> Result<Option<RoaringBitmap>> {
+        Ok(self.take()?.as_blob_or_null()?.map(RoaringBitmap::deserialize_from).transpose()?)
+    }
+
     pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
         Ok(serde_json::from_str(self.text_or_null()?.unwrap_or("null"))?)
     }

@@ -160,6 +160,7 @@ impl Row for Traced {
             cases: columns.set()?,
             failed_cases: columns.set()?,
             lapsed_cases: columns.set()?,
+            spawning_cases: columns.set_or_null()?,
         })
     }
 
@@ -180,6 +181,7 @@ impl Row for Traced {
             set(&self.cases),
             set(&self.failed_cases),
             set(&self.lapsed_cases),
+            self.spawning_cases.as_ref().map_or(Value::Null, set),
         ]
     }
 }

@@ -56,7 +56,8 @@ CREATE TABLE tests (
     outside_cases BLOB NOT NULL,
     cases BLOB NOT NULL,
     failed_cases BLOB NOT NULL,
-    lapsed_cases BLOB NOT NULL
+    lapsed_cases BLOB NOT NULL,
+    spawning_cases BLOB
 ) STRICT;
 
 CREATE TABLE results (

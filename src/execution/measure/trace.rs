@@ -36,6 +36,8 @@ pub struct Trace {
     pub loaded: FxHashSet<FileId>,
     /// The files of data that were opened, by test.
     pub read: BTreeMap<Option<FileId>, BTreeSet<String>>,
+    /// For each test that started processes, the names of the cases that started one which is not harmless.
+    pub spawners: BTreeMap<Option<FileId>, BTreeSet<String>>,
     /// By test, the names of the cases that were not to run, and did not.
     pub left_out: BTreeMap<FileId, FxHashSet<String>>,
     functions_by_mark: FxHashMap<Mark, Option<FunctionId>>,
@@ -113,6 +115,9 @@ impl Trace {
     fn add(&mut self, index: &Index, event: Event) {
         match self.outcomes.note(event) {
             Some(Event::Ran(ran)) => self.add_ran(index, ran),
+            Some(Event::Spawned { test, case, is_harmless }) => {
+                self.spawners.entry(index.find(&test)).or_default().extend((!is_harmless).then_some(case));
+            }
             Some(Event::TextTaken { calls }) => {
                 self.text_taken.extend(calls.into_iter().filter_map(|mark| function_at(index, mark)));
             }

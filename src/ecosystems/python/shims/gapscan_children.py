@@ -1,4 +1,4 @@
-"""Follows tests into the children to which they give an environment of their own."""
+"""Follows tests into the children to which they give an environment of their own, and says which cases start any."""
 
 from __future__ import annotations
 
@@ -14,6 +14,9 @@ import gapscan_trace as trace
 
 SHIMS = os.path.dirname(__file__)
 INTERPRETER = re.compile(r"(python|pypy|(ba|da|z)?sh$|uv$|make$)")
+# Programs that only pass on or edit the text that they are given, and start no others.
+FILTERS = {"cat", "less", "more", "echo", "true", "false", "sleep", "sed", "head", "tail", "tr", "wc", "sort", "uname"}
+SHELL_SYNTAX = re.compile(r"[;&|`$(<\n]")
 # Tests may clear the environment itself.
 AT_START = {name: value for name, value in os.environ.items() if name.startswith("GAPSCAN_")}
 
@@ -26,6 +29,35 @@ def may_run_python(command: Any, has_shell: bool) -> bool:
         return True
     with open(shutil.which(program) or program, "rb") as script:
         return script.read(2) == b"#!"
+
+
+def is_filter(command: Any) -> bool:
+    """Whether a command surely neither runs nor reads the project's code."""
+    words = [command] if isinstance(command, (str, bytes, os.PathLike)) else command
+    # Any other kind of iterable could be read only once.
+    line = " ".join(map(os.fsdecode, words if isinstance(words, (list, tuple)) else []))
+    return not SHELL_SYNTAX.search(line) and ".py" not in line and os.path.basename(line.split()[0]) in FILTERS
+
+
+def report_start(command: Any) -> None:
+    """A child may use the project's code where gapscan does not see it, as a built copy or a container does."""
+    if trace.IS_MEASURING and not trace.IS_CHILD:
+        try:
+            is_harmless = is_filter(command)
+        except (TypeError, LookupError):
+            is_harmless = False
+        trace.emit("spawned", test="" if trace.shared else trace.test, case=trace.case, is_harmless=is_harmless)
+
+
+def report_starts_by(name: str) -> None:
+    original = getattr(os, name)
+
+    @functools.wraps(original)
+    def start(*arguments: Any, **named: Any) -> Any:
+        report_start(arguments)
+        return original(*arguments, **named)
+
+    setattr(os, name, start)
 
 
 def with_tracing(environment: Mapping[str, str]) -> dict[str, str]:
@@ -44,6 +76,7 @@ def follow() -> None:
 
     @functools.wraps(original)
     def start(self: Any, args: Any, *more: Any, **named: Any) -> None:
+        report_start(args)
         environment = os.environ if named.get("env") is None else named["env"]
         try:
             if not has_tracing(environment) and may_run_python(args, named.get("shell", False)):
@@ -53,3 +86,6 @@ def follow() -> None:
         original(self, args, *more, **named)
 
     subprocess.Popen.__init__ = start  # type: ignore[method-assign]
+    for name in ("system", "forkpty"):
+        if trace.IS_MEASURING and hasattr(os, name):
+            report_starts_by(name)

@@ -59,6 +59,7 @@ impl Recording<'_> {
                 traced.functions |= functions;
             }
             traced.reads.extend(self.trace.read.get(&Some(test)).into_iter().flatten().cloned());
+            traced.spawning_cases = self.spawning_cases(test, kind, &old, &traced, cases);
             traced.has_lapsed = !traced.lapsed_cases.is_empty();
             traced.is_exact &= !traced.has_lapsed;
             measured.tests.insert(path.into(), traced);
@@ -73,6 +74,30 @@ impl Recording<'_> {
             *cases.by_function.entry(function).or_default() |= ran_by.into_iter().collect::<RoaringBitmap>();
         }
         updates
+    }
+
+    /// It is not known which they are if a process served more than one case, or if the test was seen to start none.
+    fn spawning_cases(
+        &self,
+        test: FileId,
+        kind: Kind,
+        old: &Traced,
+        new: &Traced,
+        cases: &Cases,
+    ) -> Option<RoaringBitmap> {
+        if self.trace.spawners.get(&None).is_some_and(|names| !names.is_empty()) {
+            return None;
+        }
+        let names = self.trace.spawners.get(&Some(test));
+        let mut spawning = match kind {
+            Kind::Replaces => names.map(|_| RoaringBitmap::new())?,
+            Kind::Adds | Kind::RenewsSomeCases => old.spawning_cases.clone()?,
+        };
+        for name in names.into_iter().flatten() {
+            let case = cases.id_of(&self.job.index.file(test).path, name);
+            spawning.insert(case.filter(|&case| new.cases.contains(case))?);
+        }
+        Some(spawning)
     }
 
     fn function_ids(&self, measured: &mut Measured) -> FunctionIds {
