@@ -4,6 +4,7 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::outline::{DefId, Outline};
+use super::site::Site;
 pub use super::symbol::Sym;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,7 @@ pub struct Facts {
     pub requirements: Vec<CompactString>,
     pub imports: Vec<Import>,
     pub outline: Outline,
+    pub site: Option<Box<Site>>,
     /// The last segments of strings that look like paths, sorted.
     pub named_files: Vec<Sym>,
     pub starts_process: bool,

@@ -5,5 +5,6 @@ pub mod index;
 pub mod lines;
 pub mod link;
 pub mod outline;
+pub mod site;
 mod symbol;
 pub mod syntax;

@@ -80,8 +80,10 @@ pub enum Trigger {
     Parent,
     /// A subclass of its parent is defined.
     Subclassing,
-    /// Its parent is reached and a test makes a request: a web framework's view, or middleware.
+    /// Its parent is reached and a test makes a request, to whatever address: middleware, for instance.
     Request,
+    /// It is a web framework's view, and its language tells which requests lead to it.
+    View,
 }
 
 /// Where a name from another module comes from.
@@ -152,6 +154,6 @@ pub enum UseKind {
     Affix,
     /// The index of an import that is loaded here.
     Load,
-    /// A request may be sent to the project's own site.
+    /// A request may be sent to any address of the project's own site.
     Request,
 }

@@ -11,7 +11,7 @@ id_type! {
     pub struct CallNode;
 }
 
-const FIRST_OF_LANGUAGES: usize = 3;
+const FIRST_OF_LANGUAGES: usize = 4;
 const NODES_PER_LANGUAGE: usize = 4;
 pub(super) const FIRST_OF_DEFINITIONS: usize = FIRST_OF_LANGUAGES + NODES_PER_LANGUAGE * Language::ALL.len();
 
@@ -21,8 +21,10 @@ impl CallNode {
     /// Holds when tests are selected, but not when gaps are sought. It is the condition of a call that is possible
     /// but unlikely: such a doubt must add a test, and need not hide a gap.
     pub const CAUTIOUS: Self = Self(1);
-    /// A test sends a request to the project's own site.
+    /// A test sends a request to the project's own site, and it may go to any address.
     pub const REQUEST: Self = Self(2);
+    /// The project's own site serves a request, whose address may be known.
+    pub const SERVING: Self = Self(3);
 
     /// A node to which a language gives a meaning of its own, such as "this framework is in use".
     pub const fn of_language(language: Language, number: usize) -> Self {

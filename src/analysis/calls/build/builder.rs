@@ -12,7 +12,7 @@ use crate::analysis::resolve::Target;
 use crate::analysis::resolve::tree::ImportNode;
 use crate::scan::facts::Sym;
 use crate::scan::index::{FileId, Index};
-use crate::scan::outline::{DefId, DefKind};
+use crate::scan::outline::{DefId, DefKind, Ref, UseKind};
 use crate::workspace::layout::packages::PackageId;
 
 /// Each thread has its own. Only `edges` is not shared.
@@ -89,6 +89,19 @@ impl Builder<'_> {
             }
         }
         classes
+    }
+
+    /// The definitions that the code of `user` calls or hands on by their names.
+    pub fn definitions_used_by(&self, file: FileId, user: DefId) -> Vec<DefinitionId> {
+        let mut definitions = Vec::new();
+        for used in self.index.file(file).facts.outline.uses_of(user).iter().filter(|it| it.kind == UseKind::Whole) {
+            for meaning in self.lookup.reference(file, Ref(used.id)) {
+                if let Meaning::Def(home, def) = meaning {
+                    definitions.push(self.definition(home, def));
+                }
+            }
+        }
+        definitions
     }
 
     /// Whether it is a class that extends one from outside the project, however indirectly.

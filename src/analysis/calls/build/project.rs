@@ -9,6 +9,7 @@ use crate::workspace::layout::packages::PackageId;
 impl Builder<'_> {
     /// `language_nodes` are those of the languages' own nodes to which the edges of some file lead.
     pub(super) fn add_project(&mut self, language_nodes: &[CallNode]) {
+        self.add(CallNode::REQUEST, CallNode::SERVING);
         for &(from, to) in &self.members.edges {
             self.add(from, to);
         }

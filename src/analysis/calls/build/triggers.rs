@@ -22,10 +22,10 @@ impl Builder<'_> {
             self.add_if(self.module(file).any_member(), CallNode::CAUTIOUS, runs);
         }
         match def.trigger {
-            Trigger::Reference | Trigger::Member => {}
+            Trigger::Reference | Trigger::Member | Trigger::View => {}
             Trigger::Parent => self.add(parent.in_use(), runs),
             Trigger::LikelyMember => self.add_if(parent.in_use(), CallNode::CAUTIOUS, runs),
-            Trigger::Request => self.add_if(parent.in_use(), CallNode::REQUEST, runs),
+            Trigger::Request => self.add_if(parent.in_use(), CallNode::SERVING, runs),
             Trigger::Subclassing => {
                 if let Some(class) = self.classes.id(parent) {
                     self.add(self.events.in_class(class, Subclassed), runs);

@@ -4,6 +4,7 @@ mod configs;
 mod django;
 mod plugins;
 mod project;
+mod site;
 mod templates;
 
 use std::sync::Arc;

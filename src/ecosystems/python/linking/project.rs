@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::plugins::Plugins;
-use super::{configs, django, templates};
+use super::{configs, django, site, templates};
 use crate::analysis::Analysis;
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::impact::{FileChange, ReadText};
@@ -142,6 +142,7 @@ impl ProjectLinks for PythonProject {
             self.plugins.add_calls(graph, &self.modules, package);
         }
         django::add_member_uses(graph, used);
+        site::add_calls(graph);
     }
 
     fn impact_of(&self, analysis: &Analysis, change: &FileChange, all: &[FileChange], read: ReadText) -> Option<Parts> {

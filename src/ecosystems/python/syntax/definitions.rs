@@ -6,6 +6,7 @@ use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
+use super::django::is_client;
 use super::{Scope, Walker, last_name, span};
 use crate::scan::outline::{DefKind, Ref, Trigger, UseKind};
 use crate::scan::syntax::builder::Definition;
@@ -64,6 +65,10 @@ impl<'s> Walker<'s> {
                 self.out.add_use(UseKind::LibraryBase, 0);
                 self.execute(base);
             }
+        }
+        if self.may_request && class.bases().iter().any(|base| is_client(last_name(base))) {
+            // A client of the project's own may change the addresses that it is given.
+            self.out.add_use(UseKind::Request, 0);
         }
         if self.out.role.is_test() && class.name.contains("Test") && !class.bases().is_empty() {
             // A runner collects the cases that it inherits, too.

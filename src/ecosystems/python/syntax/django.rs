@@ -1,13 +1,15 @@
-//! What Python code says to Django: its settings, its URL tables, and the requests that its tests make.
+//! What Python code says to Django: its settings, its commands, and the requests that its tests make.
 
-use ruff_python_ast::helpers::any_over_expr;
 use ruff_python_ast::visitor::Visitor;
-use ruff_python_ast::{self as ast, Expr};
+use ruff_python_ast::{self as ast, Expr, Stmt};
 
+use super::addresses::Values;
 use super::expressions::shape;
 use super::{Indirect, Scope, Walker, last_name, span};
 use crate::scan::facts::ImportKind;
-use crate::scan::outline::{DefKind, Trigger, UseKind};
+use crate::scan::outline::{DefId, DefKind, Trigger, UseKind};
+use crate::scan::site::{Request, Site};
+use crate::scan::syntax::Role;
 use crate::scan::syntax::builder::{Definition, is_name_byte};
 
 /// Settings that name code which only runs to serve a request.
@@ -29,7 +31,20 @@ const SILENT_MEMBERS: &[&str] =
 const HOOK_DECORATORS: &[&str] =
     &["receiver", "register", "connect", "filter", "tag", "simple_tag", "inclusion_tag", "task", "shared_task"];
 
-fn is_client(name: &str) -> bool {
+const HTTP_METHODS: &[&str] = &["get", "post", "put", "patch", "delete", "head", "options", "trace"];
+
+fn is_false(expr: &Expr) -> bool {
+    expr.as_boolean_literal_expr().is_some_and(|literal| !literal.value)
+}
+
+/// Whether a decorator may give its function an address of its own, as `@api.get("/items")` does.
+pub fn may_route(decorator: &ast::Decorator) -> bool {
+    let Expr::Call(call) = &decorator.expression else { return false };
+    let has_address = call.arguments.args.first().is_some_and(|first| shape(first).contains(['/', '^']));
+    has_address || call.func.is_attribute_expr() || ["route", "url"].iter().any(|it| last_name(&call.func).contains(it))
+}
+
+pub fn is_client(name: &str) -> bool {
     name.contains("lient") || name.contains("CLIENT") || name.ends_with("Communicator")
 }
 
@@ -43,7 +58,8 @@ impl<'s> Walker<'s> {
     pub(super) fn named_value(&mut self, name: &str, value: &'s Expr) {
         self.setting(name, value);
         if self.scope == Scope::Module && REQUEST_SETTINGS.contains(&name) {
-            return self.on_request(value);
+            self.on_request(value, Trigger::Request);
+            return;
         }
         // Making a client sends nothing, and its later use is known by its name.
         let is_new_client = self.may_request && is_client(name) && is_client(last_name(value));
@@ -62,6 +78,7 @@ impl<'s> Walker<'s> {
         } else if name == "ROOT_URLCONF" {
             self.out.facts.is_framework_settings |= self.scope != Scope::Function;
             self.module_named_by(value);
+            self.root_table(value);
         }
     }
 
@@ -109,6 +126,9 @@ impl<'s> Walker<'s> {
                 let glob = format!("management/commands/{name}.py");
                 self.load_indirectly(Indirect::Anywhere(&glob), span(call).start);
             }
+            ("execute_from_command_line" | "load_command_class", _) if self.out.role.is_test() => {
+                self.load_indirectly(Indirect::Anywhere("management/commands/*.py"), span(call).start);
+            }
             ("append" | "extend" | "insert", [.., added]) => {
                 if let Some(method) = call.func.as_attribute_expr() {
                     self.setting(last_name(&method.value), added);
@@ -122,42 +142,85 @@ impl<'s> Walker<'s> {
             ("include", [module, ..]) if self.imports_django => self.module_named_by(module),
             ("path" | "re_path" | "url", [route, view, rest @ ..]) if self.imports_django => {
                 self.visit_expr(&call.func);
-                self.view(view);
+                self.route(call, route, view);
                 for other in rest.iter().chain([route]).chain(arguments.keywords.iter().map(|it| &it.value)) {
                     self.visit_expr(other);
                 }
                 return true;
             }
+            ("assertRedirects", _) => self.expected_redirect(call),
+            // Code that looks a view up in order to call it makes a request of its own.
+            ("resolve", [_, ..]) if self.imports_django && call.func.is_name_expr() && self.out.text.contains(".func") => {
+                self.out.add_use(UseKind::Request, 0);
+            }
+            (method, _) if self.may_request && HTTP_METHODS.contains(&method) => return self.client_call(call),
             _ => {}
         }
         false
     }
 
-    /// A URL table is built when Django starts, but its views wait for a request.
-    fn view(&mut self, view: &'s Expr) {
-        let includes = |expr: &Expr| matches!(last_name(expr), "include" | "urls");
-        match view {
-            _ if any_over_expr(view, &includes) => self.visit_expr(view),
-            Expr::Call(wrapper) if last_name(view) != "as_view" => {
-                self.visit_expr(&wrapper.func);
-                self.on_request(view);
-            }
-            _ => self.on_request(view),
+    /// Visits `client.get(address)` if its address is all that it can reach. Says whether it did.
+    fn client_call(&mut self, call: &'s ast::ExprCall) -> bool {
+        let arguments = &call.arguments;
+        let is_on_client = call.func.as_attribute_expr().is_some_and(|method| is_client(last_name(&method.value)));
+        let may_follow = |keyword: &ast::Keyword| keyword.arg.as_deref() == Some("follow") && !is_false(&keyword.value);
+        // `follow` may also be given by its position, or among `**options`.
+        let may_hide_follow = arguments.args.iter().skip(2).any(|it| it.is_boolean_literal_expr())
+            || arguments.args.iter().any(Expr::is_starred_expr)
+            || (arguments.keywords.iter().any(|it| it.arg.is_none()) && self.out.text.contains("follow"));
+        let Some(address) = arguments.find_argument_value("path", 0) else { return false };
+        if !is_on_client || may_hide_follow || arguments.keywords.iter().any(may_follow) {
+            return false;
+        }
+        self.requests.push((self.out.owner, address));
+        self.may_request = false;
+        self.visit_expr(&call.func);
+        self.may_request = true;
+        self.visit_arguments(arguments);
+        true
+    }
+
+    /// `assertRedirects` fetches the address that it expects, or else fails.
+    fn expected_redirect(&mut self, call: &'s ast::ExprCall) {
+        if call.arguments.find_argument_value("fetch_redirect_response", 5).is_some_and(is_false) {
+            return;
+        }
+        match call.arguments.find_argument_value("expected_url", 1) {
+            Some(address) => self.requests.push((self.out.owner, address)),
+            None => self.out.add_use(UseKind::Request, 0),
         }
     }
 
-    /// Visits an expression whose uses only count for tests that make a request.
-    fn on_request(&mut self, expr: &'s Expr) {
+    /// Visits an expression whose uses only count for tests that make a request. Returns the definition that holds it.
+    pub(super) fn on_request(&mut self, expr: &'s Expr, trigger: Trigger) -> Option<DefId> {
         if self.out.is_collapsed() {
-            return self.visit_expr(expr);
+            self.visit_expr(expr);
+            return None;
         }
-        let start = span(expr).start;
-        let (kind, trigger) = (DefKind::Value, Trigger::Request);
+        let (kind, start) = (DefKind::Value, span(expr).start);
         let definition =
             Definition { name: "", kind, trigger, parent: self.out.owner, public: false, name_at: start, start };
-        let (_, outer) = self.out.enter(&definition, None);
+        let (def, outer) = self.out.enter(&definition, None);
         self.visit_expr(expr);
         self.out.leave(outer);
+        Some(def)
+    }
+
+    /// What the file says of the project's site, if anything.
+    pub(super) fn site(&mut self, module: &'s [Stmt]) -> Option<Box<Site>> {
+        let mut site = Site { routes: std::mem::take(&mut self.routes).finish(module), ..Site::default() };
+        let may_be_base_of_tests = self.may_request && (self.imports_django || self.out.role == Role::Helper);
+        if !self.requests.is_empty() || may_be_base_of_tests {
+            let values = Values::of(module);
+            site.attributes = values.attributes();
+            for &(sender, address) in &self.requests {
+                let request = Request { sender, addresses: values.addresses(address) };
+                if site.requests.last() != Some(&request) {
+                    site.requests.push(request);
+                }
+            }
+        }
+        (site != Site::default()).then(|| Box::new(site))
     }
 
     /// Whether a decorated function is a view, so that its decorators keep it for a request.

@@ -64,6 +64,7 @@ fn write_template(template: &Expr, open: char, close: &[char], text: &mut String
 impl<'s> Walker<'s> {
     pub(super) fn expression(&mut self, expr: &'s Expr) {
         self.note_request(expr);
+        self.note_string(expr);
         match expr {
             Expr::Name(name) if name.ctx.is_store() => {
                 if self.scope == Scope::Function && !self.not_local.contains(&name.id.as_str()) {

@@ -6,6 +6,7 @@ use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Expr, Stmt};
 
 use super::definitions::{has_call, is_docstring, is_registered};
+use super::django::may_route;
 use super::{Scope, Walker, last_name, span};
 use crate::scan::facts::Sym;
 use crate::scan::outline::{DefId, DefKind, Trigger};
@@ -115,11 +116,10 @@ impl<'s> Walker<'s> {
             return Trigger::Member;
         }
         if registered {
-            return if self.scope == Scope::Module && self.is_view(function) {
-                Trigger::Request
-            } else {
-                Trigger::Parent
-            };
+            if self.scope != Scope::Module || !self.is_view(function) {
+                return Trigger::Parent;
+            }
+            return if function.decorator_list.iter().any(may_route) { Trigger::Request } else { Trigger::View };
         }
         let name = function.name.as_str();
         match self.scope {

@@ -1,5 +1,6 @@
 //! Python, through ruff's parser.
 
+mod addresses;
 mod definitions;
 mod discovery;
 mod django;
@@ -9,7 +10,9 @@ mod functions;
 mod imports;
 mod indirect;
 pub mod mutants;
+mod routes;
 mod statements;
+pub mod strings;
 mod top_level;
 
 use std::ops::Range;
@@ -85,20 +88,9 @@ impl Syntax for Python {
 fn extract(text: &str, role: Role) -> Result<Facts, ParseFailure> {
     let parsed = parse(text)?;
     let comments = if role == Role::Source { comments(&parsed) } else { Vec::new() };
-    let mut walker = Walker {
-        out: Builder::new(text, &DIALECT, role, &comments),
-        scope: Scope::Module,
-        executor: MODULE,
-        class: None,
-        type_checking: false,
-        not_local: Vec::new(),
-        string_constants: FxHashMap::default(),
-        is_app_config: false,
-        imports_django: false,
-        imports_alembic: false,
-        may_request: role.is_test(),
-    };
+    let mut walker = Walker::new(text, role, &comments);
     walker.visit_body(parsed.suite());
+    walker.out.facts.site = walker.site(parsed.suite());
     walker.out.finish()
 }
 
@@ -157,6 +149,32 @@ struct Walker<'s> {
     imports_alembic: bool,
     /// It is a test or has test tools, so that a client in it may be a test client.
     may_request: bool,
+    routes: routes::Routes,
+    /// The addresses that are requested, each with the definition that does so.
+    requests: Vec<(DefId, &'s Expr)>,
+    /// Only gathered for [`strings::find`].
+    strings: Option<Vec<strings::Written>>,
+}
+
+impl<'s> Walker<'s> {
+    fn new(text: &'s str, role: Role, comments: &[Range<u32>]) -> Self {
+        Self {
+            out: Builder::new(text, &DIALECT, role, comments),
+            scope: Scope::Module,
+            executor: MODULE,
+            class: None,
+            type_checking: false,
+            not_local: Vec::new(),
+            string_constants: FxHashMap::default(),
+            is_app_config: false,
+            imports_django: false,
+            imports_alembic: false,
+            may_request: role.is_test(),
+            routes: routes::Routes::default(),
+            requests: Vec::new(),
+            strings: None,
+        }
+    }
 }
 
 impl<'s> Visitor<'s> for Walker<'s> {
