@@ -24,7 +24,7 @@ pub struct Routes {
 impl<'s> Walker<'s> {
     /// Visits `path(pattern, view, …)`. A table is built when Django starts, but its views wait for a request.
     pub(super) fn route(&mut self, call: &'s ast::ExprCall, pattern: &'s Expr, view: &'s Expr) {
-        let target = if any_over_expr(view, &|expr| matches!(last_name(expr), "include" | "urls")) {
+        let target = if any_over_expr(view, &|expr: &Expr| matches!(last_name(expr), "include" | "urls")) {
             self.visit_expr(view);
             included(view).map_or(RouteTarget::Other, target_of_include)
         } else {
