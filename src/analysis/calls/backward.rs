@@ -46,6 +46,11 @@ impl CallGraph {
         self.tests_reaching_nodes(index, &owners)
     }
 
+    /// The runnable tests that may send a request to the project's own site.
+    pub fn tests_making_requests(&self, index: &Index) -> Vec<FileId> {
+        self.tests_reaching_nodes(index, &[CallNode::SERVING])
+    }
+
     fn tests_reaching_nodes(&self, index: &Index, targets: &[CallNode]) -> Vec<FileId> {
         if targets.is_empty() {
             return Vec::new();

@@ -50,6 +50,15 @@ impl CallGraph {
         reach
     }
 
+    /// All that these tests could run if they sent a request to every address.
+    pub fn reach_with_any_request(&self, tests: impl Iterator<Item = FileId>) -> Reach {
+        let mut reach = self.reach(tests, true);
+        if reach.has(CallNode::SERVING) {
+            self.spread(&mut reach, [CallNode::REQUEST].into_iter());
+        }
+        reach
+    }
+
     /// Adds `starts` and all that follows from them, breadth first, so that each chain is a shortest one.
     fn spread(&self, reach: &mut Reach, starts: impl Iterator<Item = CallNode>) {
         let mut waiting = VecDeque::new();

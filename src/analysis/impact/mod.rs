@@ -145,7 +145,8 @@ fn can_be_followed(analysis: &Analysis, compared: &Compared, changed: &Changed) 
     if kinds::settings_of(&file.path).is_some() {
         return !difference.is_in_code();
     }
-    is_imported || (file.role == Role::Source && !difference.is_beyond_functions())
+    let is_command = || graph.links(file.language).commands(&analysis.index, graph).contains(&compared.file);
+    is_imported || is_command() || (file.role == Role::Source && !difference.is_beyond_functions())
 }
 
 /// What follows from a difference without looking at other files.

@@ -76,6 +76,11 @@ pub trait ProjectLinks: Send + Sync {
         None
     }
 
+    /// The files that a framework runs as commands, and only when code that gapscan follows asks for them.
+    fn commands(&self, _index: &Index, _graph: &ImportGraph) -> Vec<FileId> {
+        Vec::new()
+    }
+
     /// The config files that name one of the `changed` files as code to load.
     fn configs_naming(&self, _index: &Index, _tree: &Tree, _changed: &[ImportNode]) -> Vec<Mention> {
         Vec::new()

@@ -40,6 +40,10 @@ impl Scope {
         })
     }
 
+    pub fn commands(self, index: &Index, graph: &ImportGraph) -> Vec<FileId> {
+        graph.links(self.language).commands(index, graph)
+    }
+
     /// One of the scope's blind spots, if it has any. One that the import graph lacks is preferred.
     pub fn blind_spot(self, index: &Index, graph: &ImportGraph) -> Option<BlindSpot> {
         let links = graph.links(self.language);

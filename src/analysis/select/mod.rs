@@ -55,6 +55,8 @@ pub struct Parts {
     pub includes_readers: bool,
     /// No test sees the file by convention. The code that has its name in a string is among the above.
     pub is_unseen: bool,
+    /// That holds for the code that has its name in a string, but not for what imports it or was seen to read it.
+    pub includes_namers: bool,
     /// Why it concerns more than one would think. Each names a file.
     pub reasons: Vec<String>,
 }

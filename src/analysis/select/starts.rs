@@ -39,7 +39,7 @@ impl Starts {
             let Some(node) = inputs.graph.tree.find(path) else { continue };
             match extent {
                 Extent::Parts(parts) if parts.is_unseen => starts.add_importers(inputs, node),
-                Extent::Parts(parts) if parts.includes_readers => {}
+                Extent::Parts(parts) if parts.includes_readers || parts.includes_namers => {}
                 _ => files.push(ChangedFile { node, is_whole: matches!(extent, Extent::Whole) }),
             }
         }

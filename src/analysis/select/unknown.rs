@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::blind_spots::{BlindSpot, Scope};
 use super::starts::Starts;
 use super::{Concerned, Inputs, all_tests, changed_functions};
+use crate::analysis::calls::search::Reach;
 use crate::analysis::imports::Why;
 use crate::analysis::trail::Trail;
 use crate::scan::index::{FunctionId, Index};
@@ -20,10 +21,48 @@ pub struct Doubt {
 
 pub fn doubts(inputs: Inputs, starts: &Starts) -> Vec<Doubt> {
     let mut doubts = doubts_of_files(inputs, starts);
-    for (scope, functions) in uncalled_functions(inputs) {
-        doubts.push(doubt_of_functions(inputs, scope, &functions));
+    for (scope, mut functions) in uncalled_functions(inputs) {
+        doubts.extend(take_those_of_frameworks(inputs, scope, &mut functions));
+        if !functions.is_empty() {
+            doubts.push(doubt_of_functions(inputs, scope, &functions));
+        }
     }
     doubts
+}
+
+/// Takes out the functions of which it is known what runs them: a command, or a request to some address.
+fn take_those_of_frameworks(inputs: Inputs, scope: Scope, functions: &mut Vec<FunctionId>) -> Vec<Doubt> {
+    let Inputs { analysis, index, observed, .. } = inputs;
+    let (calls, mut doubts) = (analysis.calls(), Vec::new());
+    let mut take = |reach: Reach| -> Vec<_> {
+        functions.extract_if(.., |&mut function| calls.is_reached(index, &reach, function)).collect()
+    };
+    let of_views = take(calls.reach_with_any_request(all_tests(index)));
+    if !of_views.is_empty() {
+        let finding = finding_of(index, &of_views);
+        doubts.push(Doubt {
+            tests: observed.narrow(&of_views, calls.tests_making_requests(index)),
+            reason: format!("{finding}, but a request may, so the tests that make one are selected unless measured."),
+        });
+    }
+    let commands = scope.commands(index, analysis.imports());
+    if !commands.is_empty() {
+        let of_commands = take(calls.reach(all_tests(index).chain(commands), true));
+        if !of_commands.is_empty() {
+            let reason = format!("{}; only a command that no test asks for does.", finding_of(index, &of_commands));
+            doubts.push(Doubt { tests: Concerned::default(), reason });
+        }
+    }
+    doubts
+}
+
+fn finding_of(index: &Index, functions: &[FunctionId]) -> String {
+    let describe = |&function: &FunctionId| {
+        let (file, function) = index.function(function);
+        format!("`{}` in {}", function.qualified_name, file.path)
+    };
+    let names: Vec<_> = functions.iter().map(describe).collect();
+    format!("No call from a test leads to {}", first_and_count(&names).unwrap_or_default())
 }
 
 fn doubts_of_files(inputs: Inputs, starts: &Starts) -> Vec<Doubt> {
@@ -63,7 +102,8 @@ fn unloaded_sources<'i>(inputs: Inputs<'i>, starts: &Starts) -> BTreeMap<Scope, 
             continue;
         }
         let (Some(scope), Some(node)) = (Scope::of(index, path), graph.tree.find(path)) else { continue };
-        if !surely_loaded.has(node) && !starts.named.contains(&node) {
+        let is_command = || index.find(path).is_some_and(|file| scope.commands(index, graph).contains(&file));
+        if !surely_loaded.has(node) && !starts.named.contains(&node) && !(extent.parts().is_some() && is_command()) {
             unloaded.entry(scope).or_default().push(path.as_str());
         }
     }
@@ -93,12 +133,7 @@ fn uncalled_functions(Inputs { analysis, index, changed, .. }: Inputs) -> BTreeM
 
 fn doubt_of_functions(inputs: Inputs, scope: Scope, functions: &[FunctionId]) -> Doubt {
     let Inputs { analysis, index, graph, observed, .. } = inputs;
-    let describe = |&function: &FunctionId| {
-        let (file, function) = index.function(function);
-        format!("`{}` in {}", function.qualified_name, file.path)
-    };
-    let names: Vec<_> = functions.iter().map(describe).collect();
-    let finding = format!("No call from a test leads to {}", first_and_count(&names).unwrap_or_default());
+    let finding = finding_of(index, functions);
     let mut doubt = match scope.blind_spot(index, graph) {
         Some(spot) => tests_of_scope(inputs, scope, &finding, &spot),
         None => Doubt {

@@ -24,6 +24,10 @@ const DJANGO_HOOKS: &[&str] = &[
     "contribute_to_class", "resolve_expression", "as_sql", "get_absolute_url",
 ];
 
+/// The commands that Django runs around tests, and that an app may replace with its own.
+const COMMANDS_OF_RUNNER: &[&str] =
+    &["__init__", "test", "check", "migrate", "createcachetable", "flush", "loaddata", "makemigrations"];
+
 /// Libraries that drive a site under names of their own.
 const SITE_DRIVERS: &[&str] = &["selenium", "playwright", "splinter", "webtest", "django_webtest", "test_plus"];
 
@@ -48,6 +52,12 @@ pub fn is_management_command(file: &File, imports: &[Resolved]) -> bool {
     file.role == Role::Source
         && paths::parent(&file.path).ends_with("management/commands")
         && imports_django(file, imports)
+}
+
+/// Whether it is a command that only runs when code asks for it by name.
+pub fn waits_for_its_name(file: &File, imports: &[Resolved]) -> bool {
+    let name = paths::split_extension(paths::file_name(&file.path)).0;
+    is_management_command(file, imports) && !COMMANDS_OF_RUNNER.contains(&name)
 }
 
 /// The project's settings modules.

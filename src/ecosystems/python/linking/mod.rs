@@ -2,6 +2,7 @@
 
 mod configs;
 mod django;
+mod files;
 mod plugins;
 mod project;
 mod site;

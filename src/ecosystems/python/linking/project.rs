@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::plugins::Plugins;
-use super::{configs, django, site, templates};
+use super::{configs, django, files, site, templates};
 use crate::analysis::Analysis;
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::impact::{FileChange, ReadText};
@@ -64,11 +64,27 @@ impl PythonProject {
     }
 
     fn is_rendered_template(&self, index: &Index, graph: &ImportGraph, path: &str) -> bool {
-        if Language::of(path).is_some() || !templates::is_template(path) {
-            return false;
-        }
+        Language::of(path).is_none() && templates::is_template(path) && self.is_in_site(index, graph, path)
+    }
+
+    /// Whether a file lies in a package whose code may render templates.
+    fn is_in_site(&self, index: &Index, graph: &ImportGraph, path: &str) -> bool {
         let package = index.layout.packages.holding_code(paths::parent(path), Some(Language::Python));
         self.rendering_packages.get_or_init(|| templates::rendering_packages(index, graph)).contains(&package)
+    }
+
+    /// For a template, a static file or data.
+    fn impact_of_file(&self, analysis: &Analysis, change: &FileChange, read: ReadText) -> Option<Parts> {
+        let (index, graph, path) = (&*analysis.index, analysis.imports(), &change.path);
+        if Language::of(path).is_some() || kinds::settings_of(path).is_some() {
+            None
+        } else if self.is_rendered_template(index, graph, path) {
+            files::of_template(analysis, path, read)
+        } else if files::is_static(path) && self.is_in_site(index, graph, path) {
+            files::of_static_file(analysis, change, read)
+        } else {
+            files::of_data(analysis, path, read)
+        }
     }
 }
 
@@ -110,6 +126,11 @@ impl ProjectLinks for PythonProject {
         django::is_management_command(index.file(file), graph.resolved(file))
     }
 
+    fn commands(&self, index: &Index, graph: &ImportGraph) -> Vec<FileId> {
+        let is_command = |&(id, file): &(FileId, &File)| django::waits_for_its_name(file, graph.resolved(id));
+        index.sources().filter(is_command).map(|(id, _)| id).collect()
+    }
+
     fn add_file_calls(&self, graph: &mut Builder, id: FileId) {
         let file = graph.index.file(id);
         let module = graph.module(id);
@@ -147,6 +168,7 @@ impl ProjectLinks for PythonProject {
 
     fn impact_of(&self, analysis: &Analysis, change: &FileChange, all: &[FileChange], read: ReadText) -> Option<Parts> {
         dependencies::impact_of(dependencies::Context { analysis, all, read, locks: &self.locks }, change)
+            .or_else(|| self.impact_of_file(analysis, change, read))
     }
 
     fn configs_naming(&self, index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention> {
