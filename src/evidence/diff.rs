@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use same_file::Handle;
 
 use super::model::Model;
+use super::readers;
 use crate::analysis::change::{Edit, OldSource, RemovedFunctions};
 use crate::analysis::impact::{self, FileChange, Impact};
 use crate::ecosystems::Language;
@@ -97,5 +98,7 @@ pub fn present_text(index: &Index, path: &str) -> Option<String> {
 }
 
 pub fn impact(model: &Model, changes: &[FileChange]) -> Impact {
-    impact::impact(&model.analysis, changes, &|path| present_text(&model.index, path))
+    let mut impact = impact::impact(&model.analysis, changes, &|path| present_text(&model.index, path));
+    readers::narrow(model, &mut impact.changed);
+    impact
 }

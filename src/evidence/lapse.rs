@@ -13,6 +13,7 @@ use super::changes::{Changes, Rewording};
 use super::earlier::KeptTexts;
 use super::measured::{Coverage, Judged, Key, Measured, Status, Traced, place_of};
 use super::model::Model;
+use super::readers::{self, Reading};
 use super::selection::{NothingObserved, Reliability, has_read_a_change, outdated_functions};
 use crate::analysis::calls::search::Reach;
 use crate::analysis::select::{Changed, Extent, Parts, Selection, changed_functions};
@@ -35,6 +36,8 @@ pub struct Lapse {
     has_lost_tests: bool,
     /// The ids of the functions that may behave otherwise than when tests ran them.
     pub changed_functions: RoaringBitmap,
+    /// The changed files of data that concern only the tests and cases that read them.
+    pub changed_data: Vec<String>,
     pub rewordings: Vec<Rewording>,
 }
 
@@ -93,7 +96,9 @@ impl Lapse {
             changed_functions(&changes.changed).iter().partition(|&&function| reliability.is_traced(model, function));
         let mut stale_in_every_case = may_be_affected(model, &without_functions(&changes.changed, &traceable));
         stale_in_every_case.extend(reliability.tests_beyond_the_scan(measured, model, &untraceable));
-        let may_run_an_edit = may_be_affected(model, &only_functions(index, &traceable));
+        let mut may_run_an_edit = may_be_affected(model, &only_functions(index, &traceable));
+        let changed_data = readers::traced_files(&changes.changed);
+        may_run_an_edit.extend(changes.changed.values().filter_map(|it| it.parts()?.may_read.as_ref()).flatten());
 
         let reworded: FxHashSet<_> = changes.rewordings.iter().map(|rewording| rewording.old_key).collect();
         let places: FxHashSet<_> = traceable.iter().map(|&function| place_of(index, function)).collect();
@@ -107,10 +112,13 @@ impl Lapse {
                 !traced.functions.is_disjoint(&disturbed)
                     || !traced.outside_cases.is_disjoint(&edited)
                     || has_read_a_change(traced, &changes.changed)
+                    || changed_data.iter().any(|path| traced.reading(path) == Reading::Whole)
             }) {
                 stale_in_every_case.insert(test);
             }
-            let has_run_an_edit = traced.is_some_and(|traced| !traced.functions.is_disjoint(&edited));
+            let has_run_an_edit = traced.is_some_and(|traced| {
+                !traced.functions.is_disjoint(&edited) || changed_data.iter().any(|path| traced.reads.contains(path))
+            });
             if has_run_an_edit || (may_run_an_edit.contains(&test) && !traced.is_some_and(|it| it.is_exact)) {
                 stale.insert(test);
             }
@@ -127,6 +135,7 @@ impl Lapse {
             stale_in_every_case,
             has_lost_tests: changes.has_deleted_files,
             changed_functions: edited,
+            changed_data,
             rewordings: changes.rewordings,
         }
     }

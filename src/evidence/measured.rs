@@ -38,6 +38,8 @@ pub struct Measured {
     pub folders: BTreeMap<String, u64>,
     /// The commit that was checked out then, or nothing. It has the texts with which later ones are compared.
     pub commit: String,
+    /// The files of data that were read on import or into a cache, so that any test may rely on them.
+    pub shared_reads: BTreeSet<String>,
     pub functions: BTreeMap<Key, Coverage>,
     /// No id is given out twice.
     pub next_function_id: u32,
@@ -96,6 +98,8 @@ pub struct Traced {
     pub is_uncollected: bool,
     /// The files of data that it opened.
     pub reads: BTreeSet<String>,
+    /// For those of them that only its cases read, the ids of those. `None` if its shim does not see every read.
+    pub reading_cases: Option<BTreeMap<String, BTreeSet<u32>>>,
     /// The user's own command, if that ran it.
     pub command: Option<Vec<String>>,
     /// The ids of its cases, and of those among them that failed and so stopped short.

@@ -29,6 +29,7 @@ pub fn merge(contents: &mut Contents, mut other: Contents, model: &Model) {
     let Contents { measured, cases, lines, .. } = contents;
     let has_traces = !other.measured.tests.is_empty();
     measured.files.append(&mut other.measured.files);
+    measured.shared_reads.append(&mut other.measured.shared_reads);
     let function_ids = merge_functions(measured, other.measured.functions);
     let case_ids = merge_results(cases, other.cases.results, model);
 
@@ -54,6 +55,11 @@ pub fn merge(contents: &mut Contents, mut other: Contents, model: &Model) {
             spawning_cases: new.spawning_cases.as_ref().map(|cases| case_ids.of(cases)),
             ..new
         };
+        if old.cases_hold {
+            old.renumber_reading_cases(|case| case_ids.0.get(&case).copied());
+        } else if let Some(reading_cases) = &mut old.reading_cases {
+            reading_cases.clear();
+        }
         taken_tests.insert(path);
     }
     cases.forget_calls(&replaced_cases);

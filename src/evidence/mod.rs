@@ -14,6 +14,7 @@ pub mod links;
 pub mod measured;
 mod merge;
 pub mod model;
+mod readers;
 pub mod record;
 pub mod reports;
 pub mod selection;

@@ -53,6 +53,7 @@ pub fn catch_up(contents: &mut Contents, model: &Model) {
         traced.is_exact &= !traced.has_lapsed;
         traced.cases_hold = lapse.cases_hold(index, test, traced);
         traced.lapsed_cases |= &traced.cases & &lapsed_cases;
+        traced.lapsed_cases |= traced.cases_reading(&lapse.changed_data);
         true
     });
     cases.results.retain(|path, _| path.is_empty() || index.find(path).is_some());

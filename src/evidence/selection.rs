@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::measured::{Measured, Traced, place_of};
 use super::model::Model;
+use super::readers::Reading;
 use crate::analysis::calls::search::Reach;
 use crate::analysis::select::{Changed, Concerned, Observations};
 use crate::ecosystems::Language;
@@ -24,6 +25,11 @@ impl Observations for NothingObserved {
 
     fn tests_of(&self, _: &[FunctionId]) -> Option<Concerned> {
         None
+    }
+
+    /// The caller, who has left the file to the traces, asks those itself.
+    fn tests_reading(&self, _: &str, _: &[FileId]) -> Concerned {
+        Concerned::default()
     }
 
     fn narrow(&self, _: &[FunctionId], suspects: Vec<FileId>) -> Concerned {
@@ -65,6 +71,12 @@ impl Observations for Model {
         let mut in_part = tests_that_ran(self, &traced);
         in_part.extend(self.narrow(&traced, self.calls().tests_reaching(index, &traced)).in_part);
         Some(Concerned { whole, in_part })
+    }
+
+    fn tests_reading(&self, path: &str, suspects: &[FileId]) -> Concerned {
+        let mut in_part = tests_where(self, |traced| traced.reading(path) == Reading::Cases);
+        in_part.extend(suspects.iter().filter(|&&test| !has_exact_trace(self, test)));
+        Concerned { whole: tests_where(self, |traced| traced.reading(path) == Reading::Whole), in_part }
     }
 
     fn narrow(&self, functions: &[FunctionId], mut suspects: Vec<FileId>) -> Concerned {

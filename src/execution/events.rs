@@ -45,10 +45,18 @@ pub enum Event {
         case: String,
         is_harmless: bool,
     },
-    /// A file of data was opened.
+    /// A file of data was opened, or a template was used. Without a test, any may rely on it.
     Read {
         file: String,
         test: String,
+        #[serde(default)]
+        case: String,
+        /// It may be kept for other tests, which then do not read it again.
+        #[serde(default)]
+        shared: bool,
+        /// The functions that were running.
+        #[serde(default)]
+        calls: Vec<Mark>,
     },
     /// The canary: a mutant was really loaded. A runner that may keep an earlier one gives the number in its text.
     Loaded {
@@ -153,7 +161,7 @@ impl Event {
             }
         };
         match self {
-            Self::Read { file, test } => {
+            Self::Read { file, test, .. } => {
                 make_relative(file);
                 make_relative(test);
             }

@@ -13,6 +13,11 @@ pub trait Instrumentation {
     /// The files that run inside the tests' processes. They are written to the work folder before a run.
     fn shims(&self) -> &'static [Shim];
 
+    /// Whether its shims report each case's reads of data and templates, so that a test without one does not need it.
+    fn sees_every_read(&self) -> bool {
+        false
+    }
+
     /// Makes every process of this language that `command` starts load the shims.
     fn load_shims(&self, job: &Job, command: &mut Command, purpose: Purpose, work: &Work);
 

@@ -8,6 +8,7 @@ mod declarations;
 mod dependencies;
 mod docs;
 mod files;
+mod frameworks;
 mod gapproof;
 mod gate;
 mod impact;

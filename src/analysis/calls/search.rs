@@ -39,20 +39,20 @@ impl CallGraph {
         let _stage = tracing::info_span!("reach").entered();
         let mut reach = self.reach(index.runnable().map(|(id, _)| id), false);
         self.spread(&mut reach, self.unimported_helpers.iter().map(|&helper| self.node_of_test(helper)));
-        reach
+        self.with_any_address(reach)
     }
 
-    /// With `cautious`, by the rules that select tests: see [`CallNode::CAUTIOUS`].
+    /// With `cautious`, by the rules that select tests: see [`CallNode::CAUTIOUS`]. Without it, addresses are not
+    /// compared, so that no mistake about one can make a gap.
     pub fn reach(&self, tests: impl Iterator<Item = FileId>, cautious: bool) -> Reach {
         let mut reach = Reach::nothing(self);
         let given = [CallNode::ALWAYS].into_iter().chain(cautious.then_some(CallNode::CAUTIOUS));
         self.spread(&mut reach, given.chain(tests.map(|test| self.node_of_test(test))));
-        reach
+        if cautious { reach } else { self.with_any_address(reach) }
     }
 
-    /// All that these tests could run if they sent a request to every address.
-    pub fn reach_with_any_request(&self, tests: impl Iterator<Item = FileId>) -> Reach {
-        let mut reach = self.reach(tests, true);
+    /// Adds all that the same tests could run if their requests went to every address.
+    pub fn with_any_address(&self, mut reach: Reach) -> Reach {
         if reach.has(CallNode::SERVING) {
             self.spread(&mut reach, [CallNode::REQUEST].into_iter());
         }

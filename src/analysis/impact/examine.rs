@@ -238,7 +238,9 @@ impl<'m> Marking<'m> {
             |statement: &Range<u32>| module.lines.line_of(statement.start)..=module.lines.line_of(statement.end);
         let declared: FxHashSet<_> = module.top_level.import_statements.iter().flat_map(lines_of).collect();
         for (import, resolved) in imports {
-            if !declared.contains(&import.line) && examination.loads_a_mark(resolved) {
+            // A framework only loads the modules of an app. What it finds in them has an effect of its own.
+            let only_loads = import.kind == ImportKind::Named && resolved.target == Target::External;
+            if !declared.contains(&import.line) && !only_loads && examination.loads_a_mark(resolved) {
                 self.mark_line(import.line);
             }
         }

@@ -47,7 +47,7 @@ pub trait ProjectLinks: Send + Sync {
     }
 
     /// Whether a framework loads this file, which nothing imports, by a call that gapscan follows. An import by a
-    /// computed name then does not count as reaching it.
+    /// computed name may then load it, but does not count as calling anything in it.
     fn has_known_loader(&self, _index: &Index, _graph: &ImportGraph, _file: FileId) -> bool {
         false
     }

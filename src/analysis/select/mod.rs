@@ -57,6 +57,8 @@ pub struct Parts {
     pub is_unseen: bool,
     /// That holds for the code that has its name in a string, but not for what imports it or was seen to read it.
     pub includes_namers: bool,
+    /// It is data whose readers were measured. These tests may read it too, unless their traces are exact.
+    pub may_read: Option<Vec<FileId>>,
     /// Why it concerns more than one would think. Each names a file.
     pub reasons: Vec<String>,
 }
@@ -103,6 +105,9 @@ pub trait Observations {
 
     /// The tests that a change to these functions' bodies concerns, if anything was measured.
     fn tests_of(&self, functions: &[FunctionId]) -> Option<Concerned>;
+
+    /// The tests that were seen to read a file, and the suspects of which that is not known for certain.
+    fn tests_reading(&self, path: &str, suspects: &[FileId]) -> Concerned;
 
     /// Leaves out the suspects of which it is known for certain whether they run these functions.
     fn narrow(&self, functions: &[FunctionId], suspects: Vec<FileId>) -> Concerned;

@@ -27,6 +27,11 @@ pub fn tests(inputs: Inputs, starts: &Starts, reasons: &mut Vec<String>) -> Conc
         tests = observed.tests_of(&functions).unwrap_or_else(inferred);
     }
     tests.whole.extend(all.iter().flat_map(|parts| &parts.tests));
+    for (path, extent) in changed {
+        if let Some(suspects) = extent.parts().and_then(|parts| parts.may_read.as_ref()) {
+            tests.add(observed.tests_reading(path, suspects));
+        }
+    }
     let definitions: Vec<_> = all.iter().flat_map(|parts| &parts.definitions).copied().collect();
     if !definitions.is_empty() {
         tests.whole.extend(analysis.calls().tests_using(index, &definitions));

@@ -37,7 +37,7 @@ fn take_those_of_frameworks(inputs: Inputs, scope: Scope, functions: &mut Vec<Fu
     let mut take = |reach: Reach| -> Vec<_> {
         functions.extract_if(.., |&mut function| calls.is_reached(index, &reach, function)).collect()
     };
-    let of_views = take(calls.reach_with_any_request(all_tests(index)));
+    let of_views = take(calls.with_any_address(calls.reach(all_tests(index), true)));
     if !of_views.is_empty() {
         let finding = finding_of(index, &of_views);
         doubts.push(Doubt {

@@ -20,6 +20,7 @@ const SHIMS: &[Shim] = &[
     Shim { path: "python/gapscan_monitor.py", text: include_str!("shims/gapscan_monitor.py") },
     Shim { path: "python/gapscan_probes.py", text: include_str!("shims/gapscan_probes.py") },
     Shim { path: "python/gapscan_pytest.py", text: include_str!("shims/gapscan_pytest.py") },
+    Shim { path: "python/gapscan_reads.py", text: include_str!("shims/gapscan_reads.py") },
     Shim { path: "python/gapscan_record.py", text: include_str!("shims/gapscan_record.py") },
     Shim { path: "python/gapscan_serve.py", text: include_str!("shims/gapscan_serve.py") },
     Shim { path: "python/gapscan_survivors.py", text: include_str!("shims/gapscan_survivors.py") },
@@ -66,6 +67,10 @@ impl Instrumentation for Python {
 
     fn function_at(&self, functions: &[Function], position: u32) -> Option<usize> {
         positions::function_at(functions, position)
+    }
+
+    fn sees_every_read(&self) -> bool {
+        true
     }
 
     fn tests_share_modules(&self) -> bool {

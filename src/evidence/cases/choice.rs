@@ -7,6 +7,7 @@ use roaring::RoaringBitmap;
 use crate::analysis::select::{Changed, Selection, changed_functions};
 use crate::evidence::measured::Traced;
 use crate::evidence::model::Model;
+use crate::evidence::readers;
 use crate::evidence::selection::ids_of_any_text;
 use crate::scan::index::FileId;
 
@@ -16,7 +17,7 @@ pub struct CaseChoice {
     pub wanted: BTreeMap<FileId, RoaringBitmap>,
 }
 
-/// A case must run if it ran a changed function. So must one whose record may be incomplete: it failed, or it ran
+/// A case must run if it ran a changed function or read changed data. So must one whose record may be incomplete: it failed, or it ran
 /// another function that has been edited since, and may now lead to the change.
 pub fn choose(model: &Model, changed: &Changed, selection: &Selection) -> CaseChoice {
     let _stage = tracing::info_span!("choose cases").entered();
@@ -26,6 +27,7 @@ pub fn choose(model: &Model, changed: &Changed, selection: &Selection) -> CaseCh
     }
     let functions = ids_of_any_text(model, &changed_functions(changed)) | &model.lapse().changed_functions;
     let Some(cases_that_ran) = model.details().cases_that_ran(&functions) else { return choice };
+    let data = [readers::traced_files(changed), model.lapse().changed_data.clone()].concat();
     for &test in &selection.in_part {
         let Some(traced) = trace_of(model, test) else { continue };
         if !model.lapse().cases_hold(&model.index, test, traced) || !traced.outside_cases.is_disjoint(&functions) {
@@ -33,6 +35,7 @@ pub fn choose(model: &Model, changed: &Changed, selection: &Selection) -> CaseCh
         }
         let mut wanted = (&traced.cases & &cases_that_ran) | &traced.failed_cases | &traced.lapsed_cases;
         wanted.extend(traced.spawning_cases.iter().flat_map(|spawning| spawning & &traced.cases));
+        wanted |= &traced.cases & traced.cases_reading(&data);
         // A file that is selected for no case in particular is not understood well enough to be cut.
         if !wanted.is_empty() {
             choice.wanted.insert(test, wanted);

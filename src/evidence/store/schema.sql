@@ -4,9 +4,10 @@ CREATE TABLE store (
     next_function_id INTEGER NOT NULL,
     next_case_id INTEGER NOT NULL,
     next_line_id INTEGER NOT NULL,
-    git_commit TEXT NOT NULL
+    git_commit TEXT NOT NULL,
+    shared_reads TEXT NOT NULL
 ) STRICT;
-INSERT INTO store VALUES (0, 0, 0, 0, '');
+INSERT INTO store VALUES (0, 0, 0, 0, '', '[]');
 
 CREATE TABLE files (
     path TEXT PRIMARY KEY,
@@ -51,6 +52,7 @@ CREATE TABLE tests (
     is_uncollected INTEGER NOT NULL,
     cases_hold INTEGER NOT NULL,
     reads TEXT NOT NULL,
+    reading_cases TEXT,
     command TEXT,
     functions BLOB NOT NULL,
     outside_cases BLOB NOT NULL,

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use anyhow::Result;
 use rusqlite::{Connection, params, params_from_iter};
 
-use super::columns::Columns;
+use super::columns::{Columns, json};
 use super::rows::{CaseRow, KeyColumn, ResultsRow, Row};
 use crate::evidence::cases::{Case, Cases, Overview, Results};
 use crate::evidence::lines::Lines;
@@ -35,6 +35,8 @@ pub fn load_measured(connection: &Connection) -> Result<Measured> {
         files: load_table(connection)?,
         folders: load_table(connection)?,
         commit: connection.query_row("SELECT git_commit FROM store", [], |row| row.get(0))?,
+        shared_reads: connection
+            .query_row_and_then("SELECT shared_reads FROM store", [], |row| Columns::of(row).json())?,
         functions: load_table(connection)?,
         next_function_id: next_id(connection, "next_function_id")?,
         tests: load_table(connection)?,
@@ -92,6 +94,9 @@ pub fn save(connection: &Connection, before: &Contents, after: &Contents) -> Res
     save_table(connection, &before.lines.units, &after.lines.units)?;
     save_table(connection, &before.lines.tests, &after.lines.tests)?;
     save_table(connection, &before.texts, &after.texts)?;
+    if before.measured.shared_reads != after.measured.shared_reads {
+        connection.execute("UPDATE store SET shared_reads = ?", [json(&after.measured.shared_reads)])?;
+    }
     if connection.total_changes() != changes_before || before.measured.commit != after.measured.commit {
         // It is random, so that a store which is copied over another does not pass for it.
         let revision = RandomState::new().hash_one(()).cast_signed();

@@ -34,10 +34,12 @@ pub struct Trace {
     /// Functions whose text was taken, and may have run where that cannot be seen.
     pub text_taken: FxHashSet<FunctionId>,
     pub loaded: FxHashSet<FileId>,
-    /// The files of data that were opened, by test.
-    pub read: BTreeMap<Option<FileId>, BTreeSet<String>>,
     /// For each test that started processes, the names of the cases that started one which is not harmless.
     pub spawners: BTreeMap<Option<FileId>, BTreeSet<String>>,
+    /// The files of data that were opened, by test, each with the names of the cases that did so.
+    pub read: BTreeMap<Option<FileId>, BTreeMap<String, BTreeSet<String>>>,
+    /// Those of them on which any test may rely.
+    pub shared_reads: BTreeSet<String>,
     /// By test, the names of the cases that were not to run, and did not.
     pub left_out: BTreeMap<FileId, FxHashSet<String>>,
     functions_by_mark: FxHashMap<Mark, Option<FunctionId>>,
@@ -121,8 +123,13 @@ impl Trace {
             Some(Event::TextTaken { calls }) => {
                 self.text_taken.extend(calls.into_iter().filter_map(|mark| function_at(index, mark)));
             }
-            Some(Event::Read { file, test }) if index.others.contains(&file) => {
-                self.read.entry(index.find(&test)).or_default().insert(file);
+            Some(Event::Read { file, test, case, shared, calls }) if index.others.contains(&file) => {
+                let mut callers = calls.into_iter().filter_map(|mark| function_at(index, mark));
+                let test = index.find(&test);
+                if shared || test.is_none() || callers.any(|function| index.function(function).1.memoizes) {
+                    self.shared_reads.insert(file.clone());
+                }
+                self.read.entry(test).or_default().entry(file).or_default().insert(case);
             }
             _ => {}
         }

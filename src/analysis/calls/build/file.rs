@@ -62,15 +62,15 @@ impl Builder<'_> {
         // A helper only serves the tests around it.
         let nearest_tests =
             if file.role == Role::Helper { self.events.test_runs_around(&file.path).next() } else { None };
-        let condition = match nearest_tests {
-            Some(test_runs) => test_runs,
-            None if self.imports.links(file.language).has_known_loader(self.index, self.imports, id) => {
-                CallNode::CAUTIOUS
-            }
-            None => CallNode::ALWAYS,
-        };
         let computed_import = self.in_package(file.package, PackageEvent::ComputedImport(file.language));
-        self.add_if(computed_import, condition, self.module(id).any_member());
+        let module = self.module(id);
+        match nearest_tests {
+            Some(test_runs) => self.add_if(computed_import, test_runs, module.any_member()),
+            None if self.imports.links(file.language).has_known_loader(self.index, self.imports, id) => {
+                self.add_if(computed_import, CallNode::CAUTIOUS, module.in_use());
+            }
+            None => self.add(computed_import, module.any_member()),
+        }
     }
 
     /// Of a file that was not parsed only the imports are known, so it may use all that they offer.

@@ -48,7 +48,7 @@ pub fn imports_django(file: &File, imports: &[Resolved]) -> bool {
     imports.any(|(import, resolved)| resolved.target == Target::External && is_in_django(&import.specifier))
 }
 
-pub fn is_management_command(file: &File, imports: &[Resolved]) -> bool {
+fn is_management_command(file: &File, imports: &[Resolved]) -> bool {
     file.role == Role::Source
         && paths::parent(&file.path).ends_with("management/commands")
         && imports_django(file, imports)

@@ -3,6 +3,7 @@
 mod configs;
 mod django;
 mod files;
+mod fixtures;
 mod plugins;
 mod project;
 mod site;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::plugins::Plugins;
-use super::{configs, django, files, site, templates};
+use super::{configs, django, files, fixtures, site, templates};
 use crate::analysis::Analysis;
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::impact::{FileChange, ReadText};
@@ -123,7 +123,7 @@ impl ProjectLinks for PythonProject {
 
     /// Django's commands are loaded by `call_command`.
     fn has_known_loader(&self, index: &Index, graph: &ImportGraph, file: FileId) -> bool {
-        django::is_management_command(index.file(file), graph.resolved(file))
+        django::waits_for_its_name(index.file(file), graph.resolved(file))
     }
 
     fn commands(&self, index: &Index, graph: &ImportGraph) -> Vec<FileId> {
@@ -164,6 +164,7 @@ impl ProjectLinks for PythonProject {
         }
         django::add_member_uses(graph, used);
         site::add_calls(graph);
+        fixtures::add_calls(graph);
     }
 
     fn impact_of(&self, analysis: &Analysis, change: &FileChange, all: &[FileChange], read: ReadText) -> Option<Parts> {

@@ -46,8 +46,9 @@ opened: set[str] = set()
 paths: dict[str, str] = {}
 last_compiled: dict[str, tuple[bytes, CodeType]] = {}
 busy = _local()
-# The module gapscan_record, while measuring.
+# The modules gapscan_record and gapscan_reads, while measuring.
 recorder: Any = None
+reads: Any = None
 
 
 def encodable(text: str) -> str:
@@ -152,7 +153,9 @@ def note_read(name: str) -> None:
         path = project_path(name if name.startswith(os.sep) else getcwd() + os.sep + name)
     except OSError:
         return
-    if path and path not in opened:
+    if path and reads:
+        reads.note_opened(path)
+    elif path and path not in opened:
         opened.add(path)
         emit("read", file=path, test="" if shared else test)
 
@@ -282,7 +285,7 @@ def is_left_out(file: str, name: str) -> bool:
 
 
 def start() -> None:
-    global recorder
+    global recorder, reads
     if MODE in ("lines", "mutant"):
         reuse_installed_bytecode()
     if MODE == "mutant":
@@ -290,9 +293,10 @@ def start() -> None:
     else:
         builtins.open = io.open = Opener(io.open)  # type: ignore[assignment]
     if IS_MEASURING:
+        import gapscan_reads
         import gapscan_record
 
-        recorder = gapscan_record
+        recorder, reads = gapscan_record, gapscan_reads
         recorder.start()
     if "GAPSCAN_UNITTEST" in os.environ and not IS_CHILD:
         import gapscan_unittest

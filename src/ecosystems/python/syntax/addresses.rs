@@ -82,7 +82,9 @@ impl<'s> Values<'s> {
                 }
                 values
             }
-            Expr::BinOp(it) if it.op.is_add() => joined(&self.evaluate(&it.left, steps), &self.evaluate(&it.right, steps)),
+            Expr::BinOp(it) if it.op.is_add() => {
+                joined(&self.evaluate(&it.left, steps), &self.evaluate(&it.right, steps))
+            }
             Expr::BinOp(it) if it.op.is_mod() => self.evaluate(&it.left, steps),
             Expr::If(choice) => [self.evaluate(&choice.body, steps), self.evaluate(&choice.orelse, steps)].concat(),
             Expr::Name(name) => self.evaluate_variable(name, steps),
@@ -128,7 +130,9 @@ impl<'s> Values<'s> {
         match (&*call.func, call.arguments.find_argument_value("viewname", 0)) {
             (Expr::Attribute(method), _) if is_own_object(&method.value) => self.evaluate(&call.func, steps),
             (Expr::Attribute(method), _) if &method.attr == "format" => self.evaluate(&method.value, steps),
-            (function, Some(Expr::StringLiteral(name))) if matches!(last_name(function), "reverse" | "reverse_lazy") => {
+            (function, Some(Expr::StringLiteral(name)))
+                if matches!(last_name(function), "reverse" | "reverse_lazy") =>
+            {
                 // Namespaces are not told apart.
                 let name = name.value.to_str().rsplit(':').next().unwrap_or_default();
                 vec![vec![Piece::Route(Sym::of(name))]]

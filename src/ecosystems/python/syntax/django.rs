@@ -37,6 +37,12 @@ fn is_false(expr: &Expr) -> bool {
     expr.as_boolean_literal_expr().is_some_and(|literal| !literal.value)
 }
 
+/// Whether a file may take the view from what `resolve` returns: as `.func`, or by unpacking it.
+fn takes_views(text: &str) -> bool {
+    let ends_name = |rest: &str| !rest.starts_with(char::is_alphanumeric);
+    text.split(".func").skip(1).any(ends_name) || text.contains("kwargs = resolve(") || text.contains("_ = resolve(")
+}
+
 /// Whether a decorator may give its function an address of its own, as `@api.get("/items")` does.
 pub fn may_route(decorator: &ast::Decorator) -> bool {
     let Expr::Call(call) = &decorator.expression else { return false };
@@ -150,7 +156,7 @@ impl<'s> Walker<'s> {
             }
             ("assertRedirects", _) => self.expected_redirect(call),
             // Code that looks a view up in order to call it makes a request of its own.
-            ("resolve", [_, ..]) if self.imports_django && call.func.is_name_expr() && self.out.text.contains(".func") => {
+            ("resolve", [_, ..]) if self.imports_django && call.func.is_name_expr() && takes_views(self.out.text) => {
                 self.out.add_use(UseKind::Request, 0);
             }
             (method, _) if self.may_request && HTTP_METHODS.contains(&method) => return self.client_call(call),

@@ -4,7 +4,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr};
 use smallvec::SmallVec;
 
-use super::{Scope, Walker, last_name, span};
+use super::{ANY_FIXTURE, Scope, Walker, last_name, span};
 use crate::scan::facts::Sym;
 use crate::scan::outline::{MODULE, Ref, UseKind};
 use crate::scan::syntax::scopes::Purpose;
@@ -187,6 +187,9 @@ impl<'s> Walker<'s> {
                     }
                     return;
                 }
+            }
+            ("getfixturevalue", [name]) if !name.is_string_literal_expr() => {
+                self.out.use_members(&[Sym::of(ANY_FIXTURE)]);
             }
             ("globals", []) => self.out.add_use(UseKind::Whole, Ref::def(MODULE).0),
             ("format", _) => self.computed_string(expr),

@@ -105,7 +105,8 @@ impl<'s> Walker<'s> {
                 self.visit_expr(annotation);
             }
         }
-        let asks_for_fixtures = name.starts_with("test") || (registered && self.out.role.is_test());
+        let is_fixture = decorators.iter().any(|decorator| last_name(&decorator.expression) == "fixture");
+        let asks_for_fixtures = name.starts_with("test") || is_fixture || (registered && self.out.role.is_test());
         self.function_body(function, def, asks_for_fixtures);
         self.out.leave(outer);
     }

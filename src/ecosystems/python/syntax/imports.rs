@@ -6,7 +6,7 @@ use regex_automata::meta::Regex;
 use ruff_python_ast::{self as ast, Expr};
 
 use super::expressions::shape;
-use super::{Walker, last_name, span};
+use super::{Indirect, Walker, last_name, span};
 use crate::scan::facts::{Import, ImportKind, Sym};
 use crate::scan::lines::Lines;
 use crate::scan::syntax::builder::is_name_byte;
@@ -77,6 +77,9 @@ impl<'s> Walker<'s> {
                 }
                 let kind = if module.contains('*') { ImportKind::Computed } else { ImportKind::Plain };
                 self.out.import_whole(&module, kind, at);
+                if kind == ImportKind::Computed && self.imports_django && self.out.text.contains(".Command") {
+                    self.load_indirectly(Indirect::Anywhere("management/commands/*.py"), at);
+                }
             }
             "spec_from_file_location" | "run_path" | "SourceFileLoader" | "load_source" => {
                 self.out.import_whole("*", ImportKind::Computed, at);

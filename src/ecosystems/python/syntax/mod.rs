@@ -41,6 +41,9 @@ pub fn is_django_settings(facts: &Facts) -> bool {
     facts.is_framework_settings
 }
 
+/// The name of a member that stands for every fixture.
+pub const ANY_FIXTURE: &str = "any fixture";
+
 const DIALECT: Dialect =
     Dialect { exports_top_level: true, stars_supply_names: true, has_empty_names: false, is_directive: |_| false };
 

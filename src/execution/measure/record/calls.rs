@@ -1,6 +1,6 @@
 //! Stores which functions each test file ran, and each of its cases.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use roaring::{MultiOps, RoaringBitmap};
 use rustc_hash::FxHashMap;
@@ -58,8 +58,13 @@ impl Recording<'_> {
                 }
                 traced.functions |= functions;
             }
-            traced.reads.extend(self.trace.read.get(&Some(test)).into_iter().flatten().cloned());
             traced.spawning_cases = self.spawning_cases(test, kind, &old, &traced, cases);
+            for (file, names) in self.trace.read.get(&Some(test)).into_iter().flatten() {
+                for name in names {
+                    let case = cases.id_of(path, name).filter(|&case| !name.is_empty() && traced.cases.contains(case));
+                    traced.add_read(file, case);
+                }
+            }
             traced.has_lapsed = !traced.lapsed_cases.is_empty();
             traced.is_exact &= !traced.has_lapsed;
             measured.tests.insert(path.into(), traced);
@@ -145,6 +150,7 @@ impl Recording<'_> {
             // A test that fails stops short of what it would run.
             is_exact: is_all_on_record && !outcomes.has_failed(&file.path),
             cases_hold: is_all_on_record,
+            reading_cases: (is_all_on_record && file.language.ecosystem().sees_every_read()).then(BTreeMap::new),
             command: self.job.command_to_remember().filter(|_| is_complete),
             ..self.blank(file.facts.digest)
         };
@@ -159,6 +165,9 @@ impl Recording<'_> {
             traced.functions =
                 old.functions.iter().filter(is_still_run).collect::<RoaringBitmap>() | &old.outside_cases;
             (traced.outside_cases, traced.reads) = (old.outside_cases.clone(), old.reads.clone());
+            traced.reading_cases = old.reading_cases.clone();
+            let kept = traced.cases.clone();
+            traced.renumber_reading_cases(|case| kept.contains(case).then_some(case));
         }
         traced
     }

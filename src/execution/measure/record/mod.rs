@@ -53,7 +53,8 @@ pub fn record(trace: &Trace, model: &Model, job: &Job, circumstances: Circumstan
         recording.add_functions(&mut contents.measured);
         let updates = recording.add_tests(contents, &tests);
         recording.add_lines(contents, &updates);
-        record::note_data(&mut contents.measured, job.index, trace.read.values().flatten());
+        record::note_data(&mut contents.measured, job.index, trace.read.values().flat_map(BTreeMap::keys));
+        contents.measured.shared_reads.extend(trace.shared_reads.iter().cloned());
         record::settle(contents, model);
     })
 }

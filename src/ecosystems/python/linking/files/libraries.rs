@@ -1,7 +1,7 @@
 //! The templates that a library asks for, though the project's code may not name them.
 
-use crate::ecosystems::python::syntax::Indirect;
 use crate::analysis::Analysis;
+use crate::ecosystems::python::syntax::Indirect;
 use crate::scan::facts::Sym;
 use crate::workspace::paths;
 
@@ -13,7 +13,8 @@ const NAMES: &[&str] = &[
 const FOLDERS: &[&str] = &["admin", "registration", "django"];
 
 /// Generic views put these after the name of their model.
-const ENDINGS: &[&str] = &["_list", "_detail", "_form", "_confirm_delete", "_archive", "_year", "_month", "_week", "_day"];
+const ENDINGS: &[&str] =
+    &["_list", "_detail", "_form", "_confirm_delete", "_archive", "_year", "_month", "_week", "_day"];
 
 pub struct Libraries<'a> {
     /// The words in the names of the installed apps that are not the project's own.

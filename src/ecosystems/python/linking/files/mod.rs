@@ -10,10 +10,11 @@ use super::templates::is_template;
 use crate::analysis::Analysis;
 use crate::analysis::impact::{FileChange, ReadText};
 use crate::analysis::select::Parts;
-use crate::scan::facts::Sym;
+use crate::scan::facts::{Import, ImportKind, Sym};
 use crate::scan::index::{File, FileId, Index};
-use crate::scan::outline::DefId;
+use crate::scan::outline::{Binding, DefId, UseKind};
 use crate::workspace::layout::kinds;
+use crate::workspace::layout::unseen::unseen;
 use crate::workspace::{paths, test_names};
 use includes::Template;
 use libraries::Libraries;
@@ -46,12 +47,18 @@ pub fn of_static_file(analysis: &Analysis, change: &FileChange, read: ReadText) 
     let templates = Template::all(index, read);
     // Storage by manifest fails on a link to a file that it does not have.
     let is_gone = !index.others.contains(path);
-    let readers = templates.iter().filter(|it| it.spells_out(path) || (it.links_to(path) && (is_gone || it.reads(path))));
+    let readers =
+        templates.iter().filter(|it| it.spells_out(path) || (it.links_to(path) && (is_gone || it.reads(path))));
     let mut owners = renderers(analysis, &templates, readers.map(|it| it.path).collect(), read)?;
     let strings = Strings::read(index, &[paths::split_extension(path).1, "static"], read)?;
-    owners.extend(strings.naming(path));
+    // A computed name is mostly that of an address, unless some code finds static files by their names.
+    let takes_any_name = is_gone || index.files.iter().any(finds_static_files);
+    owners.extend(strings.naming(path).into_iter().filter(|_| takes_any_name));
     owners.extend(strings.owners(|file, string| {
         string.shape == "collectstatic"
+            || ((file.role.is_test() || string.shape.contains("static"))
+                && namers::is_telling(string)
+                && namers::may_name(&string.shape, path))
             || paths::file_name(&string.shape) == paths::file_name(path)
             || (file.role.is_test() && names_folder_of(&string.shape, path))
     }));
@@ -64,10 +71,21 @@ pub fn of_static_file(analysis: &Analysis, change: &FileChange, read: ReadText) 
     Some(parts)
 }
 
+fn finds_static_files(file: &File) -> bool {
+    let is_finder = |import: &Import| {
+        import.kind == ImportKind::Plain && import.specifier.starts_with("django.contrib.staticfiles")
+    };
+    let folders = ["STATIC_ROOT", "STATICFILES_DIRS", "static_folder"].map(Sym::of);
+    let outline = &file.facts.outline;
+    file.facts.imports.iter().any(is_finder)
+        || outline.bindings.iter().any(|it| matches!(it, Binding::Attribute(_, name) if folders.contains(name)))
+        || outline.uses.iter().any(|it| it.kind == UseKind::Member && folders.contains(&Sym(it.id)))
+}
+
 /// Data that the functions of sources name concerns the tests that run those, and not all that load their files.
 pub fn of_data(analysis: &Analysis, path: &str, read: ReadText) -> Option<Parts> {
     let (index, name) = (&*analysis.index, Sym::of(paths::file_name(path)));
-    let is_special = kinds::settings_of(path).is_some() || kinds::is_prose(path) || index.layout.is_doctest(path);
+    let is_special = unseen(path).is_some() || kinds::is_prose(path) || index.layout.is_doctest(path);
     let is_test_data = test_names::in_test_folder(path) || kinds::in_data_folder(path);
     let namers: Vec<_> = index.files_with_ids().filter(|(_, file)| file.facts.named_files.contains(&name)).collect();
     let package = index.layout.packages.holding(path);
@@ -111,7 +129,8 @@ fn renderers<'t>(
         // A name of which only the extension is known says nothing of whether this file is in use.
         let is_named = |shape: &str| !shape.starts_with("*.") && shape != "*/*" && namers::may_name(shape, path);
         let found = strings.naming(path);
-        let is_used = !found.is_empty() && !strings.owners(|_, it| is_named(&it.shape) && it.shape.len() > 4).is_empty();
+        let is_used =
+            !found.is_empty() && !strings.owners(|_, it| is_named(&it.shape) && it.shape.len() > 4).is_empty();
         if !is_used && !templates.iter().any(|it| it.path != path && it.spells_out(path)) {
             tracing::debug!("nothing is seen to name {path}");
             return None;
@@ -126,7 +145,7 @@ fn renderers<'t>(
 /// Whether a string names a folder of templates or static files, or one within that, which holds the file.
 fn names_folder_of(text: &str, path: &str) -> bool {
     let is_of_site = |folder: &&str| is_template(&format!("{folder}/a")) || is_static(&format!("{folder}/a.css"));
-    let is_a_path = text.contains('/') || matches!(text, "templates" | "jinja2" | "static");
+    let is_a_path = text.split('/').any(|part| matches!(part, "templates" | "jinja2" | "static"));
     let mut folders = paths::ancestors(paths::parent(path)).filter(is_of_site);
     is_a_path && !text.contains('*') && folders.any(|folder| namers::may_name(text.trim_end_matches('/'), folder))
 }

@@ -63,7 +63,7 @@ impl<'i> Strings<'i> {
 }
 
 /// `*/*` and `*s` fit many paths, but are seldom meant as one.
-fn is_telling(string: &Written) -> bool {
+pub fn is_telling(string: &Written) -> bool {
     let letters = string.shape.chars().filter(|character| character.is_alphanumeric()).count();
     string.is_rendered || !string.shape.contains('*') || (letters >= 2 && string.shape.contains(['/', '.']))
 }

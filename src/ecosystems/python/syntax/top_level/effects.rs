@@ -24,6 +24,9 @@ const PURE: &[&str] = &[
 const DECLARATIVE_BASES: &[&str] = &[
     "TestCase", "SimpleTestCase", "TransactionTestCase", "IsolatedAsyncioTestCase", "Form", "ModelForm", "BaseCommand",
     "BaseModel", "BaseSettings", "Serializer", "ModelSerializer", "View", "APIView", "TextChoices", "IntegerChoices",
+    "TemplateView", "RedirectView", "ListView", "DetailView", "FormView", "CreateView", "UpdateView", "DeleteView",
+    "CharField", "URLField", "EmailField", "IntegerField", "ChoiceField", "FileField", "JSONField", "URLValidator",
+    "RegexValidator", "EmailValidator", "Signer", "TimestampSigner", "LoginRequiredMixin", "PermissionRequiredMixin",
 ];
 
 pub fn of_value(value: &Expr) -> bool {

@@ -96,7 +96,9 @@ impl Reader<'_> {
         let top = specifier.split('.').next().unwrap_or_default();
         let is_module =
             what == ImportedPart::Module || specifier.ends_with('.') || local.is_some_and(looks_like_module);
-        let has_effect = top == "__future__" || (is_unused && is_module && !is_python_module(top));
+        // Of Django's modules, only those of its optional apps register anything.
+        let is_djangos = top == "django" && !specifier.starts_with("django.contrib");
+        let has_effect = top == "__future__" || (is_unused && is_module && !is_python_module(top) && !is_djangos);
         self.out.declarations.push(Declaration {
             range: at..at,
             exports: names.clone(),
