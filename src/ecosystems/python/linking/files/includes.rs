@@ -16,8 +16,8 @@ pub struct Template<'i> {
     reads: Vec<String>,
     /// The static files of which it only writes the address.
     links: Vec<String>,
-    /// It has django-compressor put static files together, which reads them.
-    compresses: bool,
+    /// It has django-compressor put style sheets together, which reads them.
+    pub compresses: bool,
 }
 
 impl<'i> Template<'i> {
@@ -50,15 +50,13 @@ impl<'i> Template<'i> {
             names.push(shape_of(arguments));
         }
         for quote in ['"', '\''] {
-            // A name may be partly written in another file, so its end is enough.
             let strings = arguments.split(quote).skip(1).step_by(2);
             names.extend(strings.filter(|it| it.contains(['.', '/']) && !it.contains('*')).map(String::from));
         }
     }
 
     pub fn reads(&self, path: &str) -> bool {
-        let links = if self.compresses { &self.links[..] } else { &[] };
-        self.reads.iter().chain(links).any(|name| may_name(name, path))
+        self.reads.iter().any(|name| may_name(name, path))
     }
 
     pub fn links_to(&self, path: &str) -> bool {

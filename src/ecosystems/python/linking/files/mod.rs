@@ -47,8 +47,10 @@ pub fn of_static_file(analysis: &Analysis, change: &FileChange, read: ReadText) 
     let templates = Template::all(index, read);
     // Storage by manifest fails on a link to a file that it does not have.
     let is_gone = !index.others.contains(path);
+    // A link may be in a block that another template compresses.
+    let is_compressed = path.ends_with(".css") && templates.iter().any(|it| it.compresses);
     let readers =
-        templates.iter().filter(|it| it.spells_out(path) || (it.links_to(path) && (is_gone || it.reads(path))));
+        templates.iter().filter(|it| it.spells_out(path) || (it.links_to(path) && (is_gone || is_compressed)));
     let mut owners = renderers(analysis, &templates, readers.map(|it| it.path).collect(), read)?;
     let strings = Strings::read(index, &[paths::split_extension(path).1, "static"], read)?;
     // A computed name is mostly that of an address, unless some code finds static files by their names.
