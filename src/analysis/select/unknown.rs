@@ -102,8 +102,10 @@ fn unloaded_sources<'i>(inputs: Inputs<'i>, starts: &Starts) -> BTreeMap<Scope, 
             continue;
         }
         let (Some(scope), Some(node)) = (Scope::of(index, path), graph.tree.find(path)) else { continue };
+        // What loads a command is known, though selection by file does not rely on that.
         let is_command = || index.find(path).is_some_and(|file| scope.commands(index, graph).contains(&file));
-        if !surely_loaded.has(node) && !starts.named.contains(&node) && !(extent.parts().is_some() && is_command()) {
+        let has_known_loader = surely_loaded.has(node) || (extent.parts().is_some() && is_command());
+        if !has_known_loader && !starts.named.contains(&node) {
             unloaded.entry(scope).or_default().push(path.as_str());
         }
     }
