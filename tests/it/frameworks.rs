@@ -106,7 +106,7 @@ fn selected(project: &Project, by: &str, file: &str, text: &str) -> String {
     project.edit(file, text, &format!("{text}2"));
     let tests = project.affected(&["--by", by]).join(" ");
     project.write(file, before);
-    tests.replace("test_", "").replace(".py", "").replace("::T::", ":")
+    tests.replace("test_", "").replace(".py", "").replace(".T.", ":")
 }
 
 /// The views whose edit selects a test with this body.
@@ -196,6 +196,16 @@ fn code_that_no_test_asks_for_selects_only_what_could() {
         assert_eq!(selected(&project, "function", "shop/management/commands/restock.py", text), "stock");
         assert_eq!(selected(&project, "function", "shop/management/commands/purge.py", text), "");
     }
+}
+
+#[test]
+fn a_constant_in_an_installed_app_concerns_only_its_users() {
+    let project = site(&[("rate", "from shop.rates.models import RATE; print(RATE)"), ("other", "pass")]);
+    project.edit("settings.py", "['shop']", "['shop', 'shop.rates']");
+    project.write("shop/rates/__init__.py", "");
+    project.write("shop/rates/models.py", "RATE = 1\n");
+    project.commit();
+    assert_eq!(selected(&project, "function", "shop/rates/models.py", "RATE = 1"), "rate");
 }
 
 #[test]

@@ -237,9 +237,13 @@ impl<'m> Marking<'m> {
         let lines_of =
             |statement: &Range<u32>| module.lines.line_of(statement.start)..=module.lines.line_of(statement.end);
         let declared: FxHashSet<_> = module.top_level.import_statements.iter().flat_map(lines_of).collect();
+        // A framework only loads the modules of an app. What it finds in them has an effect of its own.
+        let apps = imports.iter().filter(|(_, it)| it.target == Target::External && !it.also.is_empty());
+        let lines_of_apps: FxHashSet<_> = apps.map(|(import, _)| import.line).collect();
         for (import, resolved) in imports {
-            // A framework only loads the modules of an app. What it finds in them has an effect of its own.
-            let only_loads = import.kind == ImportKind::Named && resolved.target == Target::External;
+            let only_loads = import.kind == ImportKind::Named
+                && lines_of_apps.contains(&import.line)
+                && !matches!(resolved.target, Target::Member(..));
             if !declared.contains(&import.line) && !only_loads && examination.loads_a_mark(resolved) {
                 self.mark_line(import.line);
             }
