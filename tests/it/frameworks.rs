@@ -209,6 +209,13 @@ fn a_constant_in_an_installed_app_concerns_only_its_users() {
 }
 
 #[test]
+fn a_constant_among_views_concerns_only_the_views_that_read_it() {
+    let project = shop();
+    project.edit("shop/views.py", "def home(request):\n", "SIZE = 1\ndef home(request):\n    print(SIZE)\n");
+    assert_eq!(project.affected(&["--by", "function"]), ["test_home.py"]);
+}
+
+#[test]
 fn a_run_tells_which_cases_use_a_template_though_django_keeps_it() {
     let project = shop().with_python();
     project.text(&["run"]);

@@ -13,8 +13,9 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::calls::lookup::{Lookup, Meaning, Meanings};
 use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::resolve::{Resolved, Target};
-use crate::scan::facts::{ImportKind, Sym};
+use crate::scan::facts::{Import, ImportKind, Sym};
 use crate::scan::index::FileId;
+use crate::scan::site::RouteTarget;
 use crate::scan::syntax::top_level::{Declaration, ImportedPart, Loading, Mention};
 use crate::workspace::paths;
 
@@ -244,10 +245,23 @@ impl<'m> Marking<'m> {
             let only_loads = import.kind == ImportKind::Named
                 && lines_of_apps.contains(&import.line)
                 && !matches!(resolved.target, Target::Member(..));
-            if !declared.contains(&import.line) && !only_loads && examination.loads_a_mark(resolved) {
+            if !declared.contains(&import.line)
+                && !only_loads
+                && !self.takes_unmarked_routes(import, resolved)
+                && examination.loads_a_mark(resolved)
+            {
                 self.mark_line(import.line);
             }
         }
+    }
+
+    /// To include a table of routes takes only its own names, and none from the modules of views that it holds.
+    fn takes_unmarked_routes(&self, import: &Import, resolved: &Resolved) -> bool {
+        let index = &self.examination.analysis.index;
+        let mut routes = index.file(self.file).facts.site.iter().flat_map(|site| &site.routes);
+        let mut tables = resolved.target.files().iter().filter_map(|node| node.as_code(index));
+        routes.any(|route| matches!(&route.target, RouteTarget::Module(name) if *name == import.specifier))
+            && !tables.any(|table| self.examination.marks(table).is_some_and(Marks::has_exports))
     }
 
     /// Marks all that has some of a line.
