@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::files_in;
 use crate::analysis::Analysis;
-use crate::analysis::impact::ReadText;
+use crate::analysis::impact::{ReadText, types};
 use crate::analysis::imports::Why;
 use crate::analysis::select::Parts;
 use crate::analysis::trail::Trail;
@@ -104,37 +104,15 @@ impl<'c> Concern<'c> {
         }
     }
 
-    pub fn into_parts(mut self, includes_readers: bool) -> Parts {
+    pub fn into_parts(self, includes_readers: bool) -> Parts {
         let mut parts = Parts { includes_readers, ..Parts::default() };
-        let index = &*self.analysis.index;
-        let readers = self.readers_of_types();
-        if let (Some(clause), Some(&reader)) = (&self.clause_of_types, readers.first()) {
-            let (path, reader) = (self.path, &index.file(reader).path);
-            self.reasons.push(format!("{path} {clause}, so the files that read types are selected, such as {reader}."));
-        }
-        for reader in readers {
-            match index.file(reader) {
-                file if file.is_runnable() => parts.tests.push(reader),
-                file if file.role.is_test() => parts.uncollected_tests.push(reader),
-                _ => parts.modules.push(reader),
-            }
+        if let Some(clause) = &self.clause_of_types {
+            let cause = format!("{} {clause}", self.path);
+            types::add_readers(self.analysis, &Vec::from_iter(self.retyped), &cause, self.read, &mut parts);
         }
         parts.modules.extend(self.modules);
         parts.tests.extend(self.tests);
-        parts.reasons = [self.wide_reasons, self.reasons].concat();
+        parts.reasons = [self.wide_reasons, self.reasons, parts.reasons].concat();
         parts
-    }
-
-    fn readers_of_types(&self) -> Vec<FileId> {
-        if self.retyped.is_empty() {
-            return Vec::new();
-        }
-        let (index, read) = (&*self.analysis.index, self.read);
-        let dependents = Trail::backward(self.analysis.imports(), self.retyped.iter().copied(), Why::is_certain).found;
-        let depends_on_types = |&id: &FileId| {
-            let file = index.file(id);
-            file.language.ecosystem().depends_on_types(index, file, &|| read(&file.path).unwrap_or_default())
-        };
-        dependents.par_iter().filter_map(|node| node.as_code(index)).filter(depends_on_types).collect()
     }
 }

@@ -11,9 +11,10 @@
 mod compare;
 mod examine;
 mod loads;
+mod marking;
 mod module;
 mod spread;
-mod types;
+pub mod types;
 mod unseen;
 
 use rayon::prelude::*;
@@ -66,22 +67,22 @@ struct Compared<'c> {
 pub fn impact(analysis: &Analysis, changes: &[FileChange], read: ReadText) -> Impact {
     let _stage = tracing::info_span!("impact").entered();
     let mut impact = Impact::default();
-    impact.changed.extend(changes.iter().map(|change| (change.path.clone(), Extent::Whole)));
-    for change in changes.iter().filter(|change| analysis.index.find(&change.path).is_none()) {
-        if let Some(parts) = of_other_file(analysis, change, changes, read) {
-            impact.changed.insert(change.path.clone(), Extent::Parts(parts));
-        }
-    }
     for change in changes {
-        if let Some(parts) = types::of_uncollected_test(analysis, &change.path) {
-            impact.changed.insert(change.path.clone(), Extent::Parts(parts));
-        }
+        let parts = match analysis.index.find(&change.path) {
+            Some(file) => types::of_uncollected_test(analysis, file),
+            None => of_other_file(analysis, change, changes, read),
+        };
+        impact.changed.insert(change.path.clone(), parts.map_or(Extent::Whole, Extent::Parts));
     }
     unseen::narrow(analysis, read, &mut impact.changed);
     let mut compared: Vec<_> = changes.par_iter().filter_map(|change| compare_code(analysis, change)).collect();
     compared.retain(|it| !impact.changed[&it.change.path].parts().is_some_and(|parts| parts.is_unseen));
     compared.retain(|it| can_be_followed(analysis, it, &impact.changed));
+    add_code(analysis, compared, read, &mut impact);
+    impact
+}
 
+fn add_code(analysis: &Analysis, compared: Vec<Compared>, read: ReadText, impact: &mut Impact) {
     let mut modules = Modules::new(&analysis.index, read);
     let mut all_parts = Vec::new();
     let mut differences = Vec::new();
@@ -93,7 +94,7 @@ pub fn impact(analysis: &Analysis, changes: &[FileChange], read: ReadText) -> Im
             loads::add_new_effects(analysis, file, &old_facts, &mut modules, &mut parts);
         }
         if difference.has_other_types {
-            types::add_readers(analysis, file, read, &mut parts);
+            types::add_readers(analysis, &[file], &format!("Types changed in {}", change.path), read, &mut parts);
         }
         if analysis.index.file(file).role == Role::Source {
             impact.sources.push(ComparedSource {
@@ -108,7 +109,6 @@ pub fn impact(analysis: &Analysis, changes: &[FileChange], read: ReadText) -> Im
     let mut parts: Vec<_> = all_parts.iter_mut().map(|(_, parts)| parts).collect();
     spread::follow(analysis, &differences, &mut modules, &mut parts);
     impact.changed.extend(all_parts.into_iter().map(|(path, parts)| (path, Extent::Parts(parts))));
-    impact
 }
 
 /// A file that is not code, such as a manifest or a template. Every language that knows it has its say.

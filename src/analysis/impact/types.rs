@@ -9,10 +9,11 @@ use crate::analysis::select::Parts;
 use crate::analysis::trail::Trail;
 use crate::scan::index::FileId;
 
-/// A type may be inferred from any other, so all that depends on the file is asked.
-pub fn add_readers(analysis: &Analysis, changed: FileId, read: ReadText, parts: &mut Parts) {
+/// Adds the files that read the types of one of `retyped`. A type may be inferred from any other, so all that depends on
+/// them is asked. `cause` starts the reason.
+pub fn add_readers(analysis: &Analysis, retyped: &[FileId], cause: &str, read: ReadText, parts: &mut Parts) {
     let index = &*analysis.index;
-    let dependents = Trail::backward(analysis.imports(), [changed].into_iter(), Why::is_certain).found;
+    let dependents = Trail::backward(analysis.imports(), retyped.iter().copied(), Why::is_certain).found;
     let depends_on_types = |&id: &FileId| {
         let file = index.file(id);
         file.language.ecosystem().depends_on_types(index, file, &|| read(&file.path).unwrap_or_default())
@@ -20,10 +21,8 @@ pub fn add_readers(analysis: &Analysis, changed: FileId, read: ReadText, parts: 
     let readers: Vec<_> =
         dependents.par_iter().filter_map(|node| node.as_code(index)).filter(depends_on_types).collect();
     if let Some(&first) = readers.first() {
-        let (path, reader) = (&index.file(changed).path, &index.file(first).path);
-        parts
-            .reasons
-            .push(format!("Types changed in {path}, so the files that read types are selected, such as {reader}."));
+        let reader = &index.file(first).path;
+        parts.reasons.push(format!("{cause}, so the files that read types are selected, such as {reader}."));
     }
     for reader in readers {
         match index.file(reader) {
@@ -35,8 +34,7 @@ pub fn add_readers(analysis: &Analysis, changed: FileId, read: ReadText, parts: 
 }
 
 /// A test of types that no runner collects and nothing imports concerns only itself.
-pub fn of_uncollected_test(analysis: &Analysis, path: &str) -> Option<Parts> {
-    let id = analysis.index.find(path)?;
+pub fn of_uncollected_test(analysis: &Analysis, id: FileId) -> Option<Parts> {
     let file = analysis.index.file(id);
     let is_imported = || analysis.imports().needed_by(id.into()).iter().any(|edge| edge.why.is_certain());
     let is_test_of_types = || file.language.ecosystem().depends_on_types(&analysis.index, file, &String::new);
