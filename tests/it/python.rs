@@ -202,7 +202,7 @@ fn libraries_discover_modules_by_place_and_by_config() {
 fn a_docstring_is_no_part_of_a_body() {
     let project = Project::new(&[
         ("tool.py", "def sync():\n    'Copies.'\n    return 1\n"),
-        ("test_import.py", "import tool"),
+        ("test_import.py", "import tool\ntool.__doc__"),
         ("test_sync.py", "from tool import sync\nsync()"),
     ]);
     project.commit();

@@ -3,8 +3,6 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
 use super::files_in;
 use crate::analysis::Analysis;
 use crate::analysis::impact::{ReadText, types};

@@ -85,6 +85,9 @@ impl<'m> Marking<'m> {
         for governed in declaration.governs.clone() {
             self.mark_declaration(governed);
         }
+        if declaration.loading == Loading::AsItsBases {
+            self.finding.subclasses.extend(&declaration.names);
+        }
         let has_effect = match declaration.loading {
             Loading::Inert => false,
             Loading::AsItsBases => declaration.names.iter().any(|&name| self.is_watched_class(name)),

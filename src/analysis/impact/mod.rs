@@ -94,7 +94,8 @@ fn add_code(analysis: &Analysis, compared: Vec<Compared>, read: ReadText, impact
             loads::add_new_effects(analysis, file, &old_facts, &mut modules, &mut parts);
         }
         if difference.has_other_types {
-            types::add_readers(analysis, &[file], &format!("Types changed in {}", change.path), read, &mut parts);
+            let types = analysis.index.file(file).language.ecosystem().word_for_types();
+            types::add_readers(analysis, &[file], &format!("{} changes {types}", change.path), read, &mut parts);
         }
         if analysis.index.file(file).role == Role::Source {
             impact.sources.push(ComparedSource {

@@ -151,7 +151,7 @@ fn add_finding(analysis: &Analysis, id: FileId, finding: Finding, changed: FileI
     for (def, content) in file.facts.outline.defs_with_ids() {
         let is_unlisted_function = content.kind == DefKind::Function && file.role != Role::Source;
         let is_marked = def != MODULE && content.parent == MODULE && finding.names.contains(&content.name);
-        if is_marked && (is_unlisted_function || content.kind == DefKind::Class) {
+        if is_marked && (is_unlisted_function || finding.subclasses.contains(&content.name)) {
             parts.definitions.push((id, def));
         }
     }

@@ -21,23 +21,29 @@ pub fn add_readers(analysis: &Analysis, retyped: &[FileId], cause: &str, read: R
     let readers: Vec<_> =
         dependents.par_iter().filter_map(|node| node.as_code(index)).filter(depends_on_types).collect();
     if let Some(&first) = readers.first() {
-        let reader = &index.file(first).path;
-        parts.reasons.push(format!("{cause}, so the files that read types are selected, such as {reader}."));
+        let (reader, types) = (&index.file(first).path, index.file(first).language.ecosystem().word_for_types());
+        parts.reasons.push(format!("{cause}, so the files that read {types} are selected, such as {reader}."));
     }
     for reader in readers {
         match index.file(reader) {
             file if file.is_runnable() => parts.tests.push(reader),
-            file if file.role.is_test() => parts.uncollected_tests.push(reader),
+            _ if is_uncollected_test(analysis, reader) => parts.uncollected_tests.push(reader),
             _ => parts.modules.push(reader),
         }
     }
 }
 
-/// A test of types that no runner collects and nothing imports concerns only itself.
-pub fn of_uncollected_test(analysis: &Analysis, id: FileId) -> Option<Parts> {
+/// Whether it is a test of types by its name alone, and no runner collects it.
+fn is_uncollected_test(analysis: &Analysis, id: FileId) -> bool {
     let file = analysis.index.file(id);
+    file.role.is_test()
+        && !file.is_runnable()
+        && file.language.ecosystem().depends_on_types(&analysis.index, file, &String::new)
+}
+
+/// Such a test concerns only itself, unless something imports it.
+pub fn of_uncollected_test(analysis: &Analysis, id: FileId) -> Option<Parts> {
     let is_imported = || analysis.imports().needed_by(id.into()).iter().any(|edge| edge.why.is_certain());
-    let is_test_of_types = || file.language.ecosystem().depends_on_types(&analysis.index, file, &String::new);
-    (file.role.is_test() && !file.is_runnable() && is_test_of_types() && !is_imported())
+    (is_uncollected_test(analysis, id) && !is_imported())
         .then(|| Parts { uncollected_tests: vec![id], ..Parts::default() })
 }

@@ -51,6 +51,11 @@ pub trait Linking {
         false
     }
 
+    /// What its [`Spelling::types`](crate::scan::syntax::tokens::Spelling::types) are called.
+    fn word_for_types(&self) -> &'static str {
+        "types"
+    }
+
     /// Whether a file behaves otherwise when only types change, as a test does whose runner checks them.
     fn depends_on_types(&self, _index: &Index, _file: &File, _text: &dyn Fn() -> String) -> bool {
         false

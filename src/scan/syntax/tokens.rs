@@ -16,7 +16,7 @@ pub struct Spelling {
     pub prose: Vec<Range<u32>>,
     /// Comments that a tool obeys when it runs the file.
     pub directives: Vec<Range<u32>>,
-    /// What only a type checker reads.
+    /// What does not run, and only a tool or a test that asks for it reads: types, or docstrings.
     pub types: Vec<Range<u32>>,
     pub literals: Vec<Literal>,
     pub nodes: Vec<Token>,

@@ -50,6 +50,16 @@ impl Linking for Python {
         path.ends_with("__init__.py")
     }
 
+    /// Annotations are code. What does not run is the docstrings.
+    fn word_for_types(&self) -> &'static str {
+        "docstrings"
+    }
+
+    fn depends_on_types(&self, _index: &Index, _file: &File, text: &dyn Fn() -> String) -> bool {
+        Some(text())
+            .is_some_and(|text| ["__doc__", "getdoc", "pydoc", "doctest"].iter().any(|word| text.contains(word)))
+    }
+
     fn may_list_members(&self, text: &str) -> bool {
         ["dir(", "vars(", "getmembers", "__dict__"].iter().any(|word| text.contains(word))
     }

@@ -41,7 +41,7 @@ impl<'s> Speller<'s> {
 
     fn drop_docstring(&mut self, body: &[Stmt]) {
         if let Some(docstring) = body.first().filter(|stmt| is_docstring(stmt) && !self.reads_docstrings) {
-            self.out.spelling.prose.push(span(docstring));
+            self.out.spelling.types.push(span(docstring));
         }
     }
 
