@@ -39,11 +39,11 @@ pub enum Event {
     Escaped {
         probe: u32,
     },
-    /// A case started a process. One that is harmless surely neither runs nor reads the project's code.
+    /// The runner's shim reports each process that is started, unless that surely neither runs nor reads the code.
+    WatchesSpawns {},
     Spawned {
         test: String,
         case: String,
-        is_harmless: bool,
     },
     /// A file of data was opened, or a template was used. Without a test, any may rely on it.
     Read {

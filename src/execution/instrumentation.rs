@@ -46,6 +46,11 @@ pub trait Instrumentation {
         false
     }
 
+    /// Whether its shims can say which cases start a process. One command may run the tests of several languages.
+    fn reports_spawns(&self) -> bool {
+        false
+    }
+
     /// Whether test files share one process and its loaded modules. If so, a test may get from a module what another
     /// test left there, and a server can only put a mutant into functions that are already loaded.
     fn tests_share_modules(&self) -> bool;

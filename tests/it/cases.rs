@@ -155,3 +155,14 @@ fn of_a_file_that_starts_processes_only_those_cases_are_added_that_do() {
     project.text(&["run"]);
     assert_eq!(project.affected(&of_label), ["test_small.T.test_label", "test_spawn.py"]);
 }
+
+#[test]
+fn a_class_of_cases_that_two_files_import_does_not_make_django_s_run_partial() {
+    let settings = "from django.conf import settings\nsettings.configure()\n";
+    let runner = "from django.test.runner import DiscoverRunner\nDiscoverRunner().run_tests([])\n";
+    let project = fees().with_python();
+    project.write("runtests.py", [settings, runner].concat());
+    project.write("test_again.py", "from test_small import T\n");
+    project.text(&["run", "--", ".venv/bin/python", "runtests.py"]);
+    assert_eq!(project.missed_lines(), json!([[7], [], [21, 22]]));
+}

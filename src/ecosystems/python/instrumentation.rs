@@ -73,6 +73,10 @@ impl Instrumentation for Python {
         true
     }
 
+    fn reports_spawns(&self) -> bool {
+        true
+    }
+
     fn tests_share_modules(&self) -> bool {
         true
     }

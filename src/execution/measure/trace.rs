@@ -34,7 +34,8 @@ pub struct Trace {
     /// Functions whose text was taken, and may have run where that cannot be seen.
     pub text_taken: FxHashSet<FunctionId>,
     pub loaded: FxHashSet<FileId>,
-    /// For each test that started processes, the names of the cases that started one which is not harmless.
+    pub watches_spawns: bool,
+    /// By test, the names of the cases that started a process.
     pub spawners: BTreeMap<Option<FileId>, BTreeSet<String>>,
     /// The files of data that were opened, by test, each with the names of the cases that did so.
     pub read: BTreeMap<Option<FileId>, BTreeMap<String, BTreeSet<String>>>,
@@ -117,8 +118,9 @@ impl Trace {
     fn add(&mut self, index: &Index, event: Event) {
         match self.outcomes.note(event) {
             Some(Event::Ran(ran)) => self.add_ran(index, ran),
-            Some(Event::Spawned { test, case, is_harmless }) => {
-                self.spawners.entry(index.find(&test)).or_default().extend((!is_harmless).then_some(case));
+            Some(Event::WatchesSpawns {}) => self.watches_spawns = true,
+            Some(Event::Spawned { test, case }) => {
+                self.spawners.entry(index.find(&test)).or_default().insert(case);
             }
             Some(Event::TextTaken { calls }) => {
                 self.text_taken.extend(calls.into_iter().filter_map(|mark| function_at(index, mark)));

@@ -7,7 +7,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping
+from types import FrameType
 from typing import Any
 
 import gapscan_trace as trace
@@ -16,6 +18,8 @@ SHIMS = os.path.dirname(__file__)
 INTERPRETER = re.compile(r"(python|pypy|(ba|da|z)?sh$|uv$|make$)")
 # Programs that only pass on or edit the text that they are given, and start no others.
 FILTERS = {"cat", "less", "more", "echo", "true", "false", "sleep", "sed", "head", "tail", "tr", "wc", "sort", "uname"}
+# The standard library asks the system about itself by starting programs.
+INQUIRERS = {"ctypes.util", "platform", "uuid"}
 SHELL_SYNTAX = re.compile(r"[;&|`$(<\n]")
 # Tests may clear the environment itself.
 AT_START = {name: value for name, value in os.environ.items() if name.startswith("GAPSCAN_")}
@@ -39,14 +43,22 @@ def is_filter(command: Any) -> bool:
     return not SHELL_SYNTAX.search(line) and ".py" not in line and os.path.basename(line.split()[0]) in FILTERS
 
 
+def is_inquiry() -> bool:
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_globals.get("__name__") in (__name__, "subprocess"):
+        frame = frame.f_back
+    return frame is not None and frame.f_globals.get("__name__") in INQUIRERS
+
+
 def report_start(command: Any) -> None:
     """A child may use the project's code where gapscan does not see it, as a built copy or a container does."""
     if trace.IS_MEASURING and not trace.IS_CHILD:
         try:
-            is_harmless = is_filter(command)
+            if is_inquiry() or is_filter(command):
+                return
         except (TypeError, LookupError):
-            is_harmless = False
-        trace.emit("spawned", test="" if trace.shared else trace.test, case=trace.case, is_harmless=is_harmless)
+            pass  # What is not understood is reported.
+        trace.emit("spawned", test="" if trace.shared else trace.test, case=trace.case)
 
 
 def report_starts_by(name: str) -> None:
@@ -86,6 +98,8 @@ def follow() -> None:
         original(self, args, *more, **named)
 
     subprocess.Popen.__init__ = start  # type: ignore[method-assign]
-    for name in ("system", "forkpty"):
-        if trace.IS_MEASURING and hasattr(os, name):
-            report_starts_by(name)
+    if trace.IS_MEASURING and not trace.IS_CHILD:
+        trace.emit("watches_spawns")
+        for name in ("system", "forkpty"):
+            if hasattr(os, name):
+                report_starts_by(name)

@@ -197,8 +197,9 @@ def run_all(self: TextTestRunner, suite: Any) -> Any:
     leave_cases_out(suite)
     cases = list(cases_of(suite))
     planned = {(file_of(case), case.id()) for case in cases}
-    is_narrowed = loaded - planned or any(not hasattr(it, "_gapscan_file") and not is_stand_in(it) for it in cases)
-    if is_narrowed:
+    # Django runs a case only once, even if several files import its class.
+    lacks_cases = {name for _, name in loaded} - {name for _, name in planned}
+    if lacks_cases or any(not hasattr(it, "_gapscan_file") and not is_stand_in(it) for it in cases):
         trace.emit("partial")
     for file in {file for file, _ in loaded - planned}:
         trace.emit("left_alone", file=file)

@@ -81,7 +81,7 @@ impl Recording<'_> {
         updates
     }
 
-    /// It is not known which they are if a process served more than one case, or if the test was seen to start none.
+    /// It is not known which they are if a process served more than one case.
     fn spawning_cases(
         &self,
         test: FileId,
@@ -90,12 +90,13 @@ impl Recording<'_> {
         new: &Traced,
         cases: &Cases,
     ) -> Option<RoaringBitmap> {
-        if self.trace.spawners.get(&None).is_some_and(|names| !names.is_empty()) {
+        let is_watched = self.trace.watches_spawns && self.job.index.file(test).language.ecosystem().reports_spawns();
+        if !is_watched || self.trace.spawners.contains_key(&None) {
             return None;
         }
         let names = self.trace.spawners.get(&Some(test));
         let mut spawning = match kind {
-            Kind::Replaces => names.map(|_| RoaringBitmap::new())?,
+            Kind::Replaces => RoaringBitmap::new(),
             Kind::Adds | Kind::RenewsSomeCases => old.spawning_cases.clone()?,
         };
         for name in names.into_iter().flatten() {

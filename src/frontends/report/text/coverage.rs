@@ -33,7 +33,8 @@ pub fn coverage(page: &mut Page, coverage: &Coverage) {
     page.line(PLAIN, ".");
     if !coverage.unmeasured.is_empty() {
         let command = if coverage.is_of_a_change { "gapscan affected --run" } else { "gapscan run" };
-        page.line(PLAIN, format!("`{command}` or `gapscan ingest` measures the rest."));
+        let places = count(coverage.unmeasured.len(), "place");
+        page.line(WARN, format!("The code in {places} is unmeasured; `{command}` or `gapscan ingest` measures it."));
     }
 }
 
