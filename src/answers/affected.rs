@@ -138,7 +138,10 @@ fn test_cases(index: &Index, names: BTreeMap<FileId, Vec<String>>) -> Vec<TestCa
 /// Says why some test files are selected with all their cases, where a user could not guess.
 fn why_whole(model: &Model, changed: &Changed, whole: &[FileId]) -> Option<String> {
     let index = &model.index;
-    let first = &index.file(*whole.first()?).path;
+    // That an edited test runs whole needs no reason.
+    let whole: Vec<_> =
+        whole.iter().map(|&test| &*index.file(test).path).filter(|it| !changed.contains_key(*it)).collect();
+    let first = whole.first()?;
     if model.measured().tests.values().all(|traced| traced.cases.is_empty()) {
         return Some("No cases are known yet, so whole files are selected; `gapscan run` records them.".into());
     }
@@ -147,13 +150,14 @@ fn why_whole(model: &Model, changed: &Changed, whole: &[FileId]) -> Option<Strin
         if whole.len() == 1 { format!("{first} is") } else { format!("{first} and {} more are", whole.len() - 1) };
     let is_wide =
         |extent: &Extent| extent.parts().is_none_or(|it| !it.modules.is_empty() || !it.definitions.is_empty());
-    let cause = if let Some((path, _)) = changed.iter().find(|(_, extent)| is_wide(extent)) {
+    let is_test = |path: &str| index.find(path).is_some_and(|file| index.file(file).is_runnable());
+    let cause = if let Some((path, _)) = changed.iter().find(|(path, extent)| is_wide(extent) && !is_test(path)) {
         format!("more than functions changed in {path}")
     } else if let Some(function) = changed_functions(changed).into_iter().find(is_shared) {
         let name = &index.function(function).1.qualified_name;
         format!("`{name}` is unmeasured, or may run once for many tests, as on import or behind a cache")
     } else {
-        "they are edited or unmeasured, may run the change outside any case, start a process, or name its file".into()
+        "they are unmeasured, may run the change outside any case, start a process, or name its file".into()
     };
     Some(format!("{files} selected whole: {cause}."))
 }
