@@ -249,3 +249,14 @@ fn written_declarations_do_not_hide_the_source_of_an_unbuilt_bundle() {
         selects_only(&files, &["lib/src/index.js", "lib/types/index.d.ts"], "a.test.js");
     }
 }
+
+#[test]
+fn a_test_that_drives_vitest_s_browser_may_run_any_of_its_package() {
+    let project = Project::new(&[
+        ("package.json", r#"{"scripts": {"test": "vitest run"}}"#),
+        ("app.js", "export const shown = 1"),
+        ("page.test.js", "import { page } from 'vitest/browser'\ntest('a', () => load('bundle'))"),
+        ("unit.test.js", "test('a', () => {})"),
+    ]);
+    assert_eq!(project.affected(&["app.js"]), ["page.test.js"]);
+}

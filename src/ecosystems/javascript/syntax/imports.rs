@@ -20,7 +20,7 @@ use crate::scan::syntax::patterns::regex;
 const PROCESS_MODULES: &[&str] = &[
     "child_process", "node:child_process", "execa", "tinyexec", "cross-spawn", "nano-spawn", "zx", "shelljs", "node-pty",
     "playwright", "playwright-core", "@playwright/test", "puppeteer", "puppeteer-core", "selenium-webdriver",
-    "webdriverio", "testcontainers",
+    "webdriverio", "testcontainers", "vitest/browser", "@vitest/browser/context",
 ];
 
 fn kind_of(kind: ImportOrExportKind) -> ImportKind {
