@@ -276,3 +276,16 @@ fn names_are_followed_through_aliases_namespaces_and_require() {
         ],
     );
 }
+
+#[test]
+fn a_docstring_selects_the_tests_that_reach_code_which_reads_docstrings() {
+    let files = [
+        ("tool.py", "def sync():\n    'Copies.'\n"),
+        ("cli.py", "from tool import sync\ndef usage(): return sync.__doc__\ndef version(): return 1\n"),
+        ("eager.py", "from tool import sync\nHELP = sync.__doc__\n"),
+        ("test_eager.py", "import eager"),
+        ("test_usage.py", "import cli\ndef test_a(): cli.usage()"),
+        ("test_version.py", "import cli\ndef test_a(): cli.version()"),
+    ];
+    check(&files, &[edit("tool.py", "Copies", "Moves", "eager usage")]);
+}
