@@ -158,7 +158,7 @@ fn of_a_file_that_starts_processes_only_those_cases_are_added_that_do() {
 
 #[test]
 fn a_class_of_cases_that_two_files_import_does_not_make_django_s_run_partial() {
-    let settings = "from django.conf import settings\nsettings.configure()\n";
+    let settings = "import django.conf\ndjango.conf.settings.configure()\ndjango.setup()\n";
     let runner = "from django.test.runner import DiscoverRunner\nDiscoverRunner().run_tests([])\n";
     let project = fees().with_python();
     project.write("runtests.py", [settings, runner].concat());
