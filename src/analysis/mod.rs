@@ -27,6 +27,11 @@ pub struct Analysis {
     reach: OnceLock<Reach>,
 }
 
+/// What an analysis hands on to that of the same project after an edit.
+#[derive(Default)]
+#[allow(dead_code)]
+pub struct Kept {}
+
 impl Analysis {
     pub fn new(index: Arc<Index>) -> Self {
         Self { index, imports: OnceLock::new(), calls: OnceLock::new(), reach: OnceLock::new() }

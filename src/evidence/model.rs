@@ -16,18 +16,19 @@ use super::selection::{self, Reliability};
 use super::snapshot::{self, Run};
 use super::store::{self, Details, Opened};
 use super::verdicts::Verdicts;
-use crate::analysis::Analysis;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::calls::search::Reach;
 use crate::analysis::imports::ImportGraph;
 use crate::analysis::select::{Changed, Selection};
+use crate::analysis::{Analysis, Kept};
+use crate::scan::index::update::Update;
 use crate::scan::index::{FunctionId, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::rules::Rules;
 
 pub struct Model {
     pub index: Arc<Index>,
-    stored: Stored,
+    stored: Arc<Stored>,
     /// What follows from the code alone. It is shared with the models of the same code and other evidence.
     pub analysis: Arc<Analysis>,
     keys: Arc<OnceLock<Vec<Key>>>,
@@ -69,11 +70,11 @@ impl Stored {
 }
 
 impl Model {
-    pub fn new(index: Arc<Index>, stored: Stored) -> Self {
+    pub fn new(index: Arc<Index>, stored: impl Into<Arc<Stored>>) -> Self {
         Self {
             analysis: Arc::new(Analysis::new(Arc::clone(&index))),
             index,
-            stored,
+            stored: stored.into(),
             keys: Arc::default(),
             behind_caches: Arc::default(),
             links: OnceLock::new(),
@@ -86,8 +87,21 @@ impl Model {
         }
     }
 
+    /// The index, to be updated, and what is worth keeping of the analysis. `None` if either is still shared.
+    #[allow(dead_code)]
+    pub fn into_parts(self) -> Option<(Index, Kept)> {
+        drop(Arc::into_inner(self.analysis)?);
+        Some((Arc::into_inner(self.index)?, Kept::default()))
+    }
+
+    /// The model of an index that [`Self::into_parts`] gave, and that has had `update` since.
+    #[allow(dead_code)]
+    pub fn resume(index: Arc<Index>, stored: Arc<Stored>, _kept: Kept, _update: Update) -> Self {
+        Self::new(index, stored)
+    }
+
     /// The same code, with other evidence.
-    pub fn with(&self, stored: Stored) -> Self {
+    pub fn with(&self, stored: impl Into<Arc<Stored>>) -> Self {
         Self {
             analysis: Arc::clone(&self.analysis),
             keys: Arc::clone(&self.keys),

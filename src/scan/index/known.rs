@@ -1,5 +1,7 @@
 //! What an earlier scan found out about each file, and how much of it still holds.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +63,29 @@ impl From<Index> for Known {
             load: Box::new(move || files.into_iter().map(keep).collect()),
         };
         Self { names: index.names, chunks: index.files.into_par_iter().chunks(CHUNK_FILES).map(chunk).collect() }
+    }
+}
+
+impl Known {
+    /// A copy of what an index knows, for when it is still in use.
+    #[allow(dead_code)]
+    pub fn copy_of(index: &Arc<Index>) -> Self {
+        let copy = |file: &File| Record {
+            path: file.path.clone(),
+            stamp: file.stamp,
+            role: file.role,
+            facts: file.facts.clone(),
+            links: file.links.clone(),
+            words: file.words.clone(),
+        };
+        let chunk = |start: usize| {
+            let (index, end) = (Arc::clone(index), index.files.len().min(start + CHUNK_FILES));
+            Chunk {
+                last_path: index.files[end - 1].path.clone(),
+                load: Box::new(move || index.files[start..end].iter().map(copy).collect()),
+            }
+        };
+        Self { names: index.names.clone(), chunks: (0..index.files.len()).step_by(CHUNK_FILES).map(chunk).collect() }
     }
 }
 

@@ -5,6 +5,7 @@ mod doctest_pages;
 mod file;
 pub mod known;
 mod reader;
+pub mod update;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,7 +30,7 @@ use crate::workspace::paths;
 use crate::workspace::progress::Progress;
 use crate::workspace::root::enclosing_workspace;
 use crate::workspace::rules::{Extraction, Rules};
-use crate::workspace::walk::{self, Links, PathList};
+use crate::workspace::walk::{self, Guide, Links, PathList};
 pub use file::File;
 use file::Stage;
 use known::Known;
@@ -78,12 +79,22 @@ impl Index {
         recall: Option<impl FnOnce() -> Known + Send>,
         progress: &Progress,
     ) -> Result<Self> {
+        Self::build_guided(root, rules, recall, progress, None)
+    }
+
+    pub fn build_guided(
+        root: &Path,
+        rules: Rules,
+        recall: Option<impl FnOnce() -> Known + Send>,
+        progress: &Progress,
+        guide: Option<&Guide>,
+    ) -> Result<Self> {
         let policy = rules.policy();
         let config = if policy.reads_configs { Config::load(root)? } else { Config::default() };
         progress.begin("listing files", 0);
         let is_kept = recall.is_some();
         let (mut listing, known) =
-            rayon::join(|| walk::list(root, policy, &config, is_kept), || recall.map(|recall| recall()));
+            rayon::join(|| walk::list_guided(root, policy, &config, is_kept, guide), || recall.map(|recall| recall()));
         let mut diagnostics = std::mem::take(&mut listing.diagnostics);
         let layout =
             if policy.reads_configs { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };

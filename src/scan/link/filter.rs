@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// About one file in 500 that lacks a word is taken to have it.
 const BITS_PER_WORD: usize = 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WordFilter(Box<[[u8; 8]]>);
 
 /// All of a word's bits are in one block.

@@ -79,6 +79,12 @@ impl Memo {
         WordFilter::new(self.words[..self.count].iter().map(|word| word.hash))
     }
 
+    /// The [`word_hash`] of each word of the file that was linked last.
+    #[allow(dead_code)]
+    pub fn word_hashes(&self) -> impl Iterator<Item = u64> {
+        self.words[..self.count].iter().map(|word| word.hash)
+    }
+
     /// Writes the word in any case, and keeps it if `is_new`: a branch here would be mispredicted all the time.
     #[inline(always)]
     fn note(&mut self, hash: u64, name: NameId, is_new: bool) {

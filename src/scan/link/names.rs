@@ -41,6 +41,25 @@ impl Names {
         self.ids.find(word_hash(name.as_bytes()), |&id| self.text(id) == name).copied()
     }
 
+    /// The names that have this [`word_hash`].
+    #[allow(dead_code)]
+    pub fn with_hash(&self, hash: u64) -> impl Iterator<Item = NameId> {
+        self.ids.iter_hash(hash).copied().filter(move |&id| word_hash(self.text(id).as_bytes()) == hash)
+    }
+
+    /// Gives each name the id that `new_ids` has for it, or drops it. The new ids count from zero, without a gap.
+    #[allow(dead_code)]
+    pub fn renumber(&mut self, new_ids: &[Option<NameId>]) {
+        self.ids.retain(|id| new_ids[id.index()].map(|new| *id = new).is_some());
+        let mut names = vec![CompactString::default(); self.ids.len()];
+        for (name, new) in self.names.drain(..).zip(new_ids) {
+            if let Some(new) = new {
+                names[new.index()] = name;
+            }
+        }
+        self.names = names;
+    }
+
     pub fn intern(&mut self, name: &str) -> NameId {
         let Self { names, ids } = self;
         let rehash = |&id: &NameId| word_hash(names[id.index()].as_bytes());

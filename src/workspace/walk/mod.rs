@@ -4,6 +4,7 @@
 //! compare the two, and `docs/performance.md` has the figures.
 
 mod folder;
+mod guide;
 mod ignores;
 mod links;
 mod path_list;
@@ -25,11 +26,12 @@ use super::read::read_text;
 use super::rules::Policy;
 use crate::ecosystems::Language;
 use folder::{Child, Folder, Kind};
+pub use guide::Guide;
 use ignores::IgnoreFile;
 pub use links::Links;
 pub use path_list::PathList;
 pub use stamp::Stamp;
-use tracked::Tracked;
+pub use tracked::Tracked;
 
 pub struct Entry {
     pub path: Box<str>,
@@ -48,9 +50,15 @@ pub struct Listing {
 
 /// Stamps cost a system call for each file, so they are taken only when asked for.
 pub fn list(root: &Path, policy: &Policy, config: &Config, with_stamps: bool) -> Listing {
+    list_guided(root, policy, config, with_stamps, None)
+}
+
+pub fn list_guided(root: &Path, policy: &Policy, config: &Config, with_stamps: bool, guide: Option<&Guide>) -> Listing {
     let _stage = tracing::info_span!("walk").entered();
     let stamped_at = with_stamps.then(SystemTime::now);
-    let walk = Walk { root, policy, config, stamped_at, tracked: Tracked::new(root) };
+    let own_tracked = Tracked::new(root);
+    let tracked = guide.map_or(&own_tracked, |guide| guide.tracked);
+    let walk = Walk { root, policy, config, stamped_at, tracked, guide };
     let mut top = walk.folder(String::new(), &[]);
     if walk.tracked.was_asked() {
         walk.restore_tracked(&mut top);
@@ -92,7 +100,8 @@ struct Walk<'w> {
     policy: &'w Policy,
     config: &'w Config,
     stamped_at: Option<SystemTime>,
-    tracked: Tracked<'w>,
+    tracked: &'w Tracked,
+    guide: Option<&'w Guide<'w>>,
 }
 
 impl Walk<'_> {
@@ -116,6 +125,10 @@ impl Walk<'_> {
     /// One folder's own entries. It has none if it turns out to be an environment or another checkout.
     fn read(&self, path: String) -> Folder {
         let mut folder = Folder::at(path);
+        if let Some(guide) = self.guide {
+            (guide.enter)(&folder.path);
+        }
+        let only = self.guide.and_then(|guide| guide.names_in(&folder.path));
         let entries = match std::fs::read_dir(self.root.join(&folder.path)) {
             Ok(entries) => entries,
             Err(error) => {
@@ -136,6 +149,9 @@ impl Walk<'_> {
                     return Folder::at(folder.path);
                 }
                 folder.has_ignore_file |= name == ".gitignore";
+            }
+            if only.as_ref().is_some_and(|only| !only.contains(name)) {
+                continue;
             }
             if let Some(kind) = self.kind(&folder.path, name, &entry) {
                 folder.add(name, kind);

@@ -1,6 +1,6 @@
 //! The files that git tracks. They are part of the project even where `.gitignore` matches them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once, OnceLock};
 
 use super::PathList;
@@ -8,20 +8,20 @@ use crate::workspace::git::Git;
 use crate::workspace::paths;
 
 /// git is asked only once something has been ignored, and answers while the walk goes on.
-pub struct Tracked<'t> {
-    root: &'t Path,
+pub struct Tracked {
+    root: PathBuf,
     asked: Once,
     files: Arc<OnceLock<PathList>>,
 }
 
-impl<'t> Tracked<'t> {
-    pub fn new(root: &'t Path) -> Self {
-        Self { root, asked: Once::new(), files: Arc::default() }
+impl Tracked {
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), asked: Once::new(), files: Arc::default() }
     }
 
     pub fn ask(&self) {
         self.asked.call_once(|| {
-            let (root, files) = (self.root.to_owned(), Arc::clone(&self.files));
+            let (root, files) = (self.root.clone(), Arc::clone(&self.files));
             std::thread::spawn(move || {
                 let listed = Git::tracked(&root);
                 let mut sorted: Vec<_> = listed.split_terminator('\0').collect();
@@ -36,7 +36,7 @@ impl<'t> Tracked<'t> {
         self.asked.is_completed()
     }
 
-    fn files(&self) -> &PathList {
+    pub fn files(&self) -> &PathList {
         self.ask();
         self.files.wait()
     }
