@@ -14,3 +14,4 @@ pub mod root;
 pub mod rules;
 pub mod test_names;
 pub mod walk;
+pub mod watch;
