@@ -1,6 +1,7 @@
 //! The stages of a scan, one at a time, for this project's own benchmarks. Not part of the public interface.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::analysis::calls::CallGraph;
 use crate::analysis::imports::ImportGraph;
@@ -53,11 +54,11 @@ pub fn walk(root: &Path) -> usize {
 /// The number of gaps.
 pub fn scan(root: &Path, compat: bool, cache: Option<&Path>) -> anyhow::Result<usize> {
     let session = Session::new(cache.map(|folder| Cache::in_folder(folder.into())));
-    Ok(answers::summary::summary(&View::whole(&session.model(root, Rules::compat_if(compat))?)).gaps)
+    Ok(answers::summary::summary(&View::whole(&*session.model(root, Rules::compat_if(compat))?)).gaps)
 }
 
 /// A project that has been read.
-pub struct Project(Model);
+pub struct Project(Arc<Model>);
 
 impl Project {
     pub fn read(root: &Path) -> anyhow::Result<Self> {

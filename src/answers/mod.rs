@@ -37,6 +37,7 @@ pub mod mutate;
 mod project;
 pub mod report;
 pub mod requirements;
+mod resident;
 pub mod run;
 pub mod scan;
 pub mod session;

@@ -10,13 +10,14 @@ use crate::analysis::calls::search::Reach;
 use crate::analysis::select::{Changed, Concerned, Observations};
 use crate::ecosystems::Language;
 use crate::scan::index::{FileId, FunctionId, Index};
+use crate::workspace::read;
 
 /// For a selection by the code alone.
 pub struct NothingObserved;
 
 impl Observations for NothingObserved {
     fn exists(&self, index: &Index, path: &str) -> bool {
-        index.root.join(path).exists()
+        read::exists(&index.root.join(path))
     }
 
     fn tests_that_used(&self, _: &Changed) -> Vec<FileId> {
@@ -43,7 +44,7 @@ impl Observations for NothingObserved {
 
 impl Observations for Model {
     fn exists(&self, index: &Index, path: &str) -> bool {
-        index.root.join(path).exists()
+        read::exists(&index.root.join(path))
     }
 
     fn tests_that_used(&self, changed: &Changed) -> Vec<FileId> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::paths;
+use super::{paths, read};
 use crate::ecosystems::Language;
 
 /// What version control, editors, and the tools that serve any language keep for themselves.
@@ -55,7 +55,7 @@ pub fn judge_dist(root: &Path, parent: &str) -> Dist {
         return Dist::Source;
     }
     // Built files are left out even if they are committed, so that an import of one leads to its source.
-    let has_sources = ["src", "source"].iter().any(|name| project.join(name).exists());
+    let has_sources = ["src", "source"].iter().any(|name| read::exists(&project.join(name)));
     if has_sources || ecosystems.iter().any(|ecosystem| ecosystem.has_build_step(&project)) {
         return Dist::Built;
     }

@@ -8,6 +8,7 @@ pub mod git;
 pub mod ids;
 pub mod layout;
 pub mod paths;
+pub mod probes;
 pub mod progress;
 pub mod read;
 pub mod root;

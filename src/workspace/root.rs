@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::error::Diagnostic;
-use super::paths;
+use super::{paths, read};
 use crate::ecosystems::Language;
 
 /// An existing folder, as an absolute path without symbolic links.
@@ -55,11 +55,11 @@ pub fn existing(root: &Path, path: String) -> Result<String> {
 
 /// Says so if `root` is only part of a repository or workspace.
 pub fn enclosing_workspace(root: &Path) -> Option<Diagnostic> {
-    if root.join(".git").exists() {
+    if read::exists(&root.join(".git")) {
         return None;
     }
     let is_workspace = |folder: &&Path| {
-        folder.join(".git").exists()
+        read::exists(&folder.join(".git"))
             || Language::ALL.iter().any(|language| language.ecosystem().is_workspace_root(folder))
     };
     let outer = root.ancestors().skip(1).find(is_workspace)?.display();

@@ -11,7 +11,7 @@ use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
 use crate::workspace::layout::unseen::ToolFiles;
 use crate::workspace::paths;
-use crate::workspace::read::read_text;
+use crate::workspace::read::{self, read_text};
 
 #[rustfmt::skip]
 const TOOL_FOLDERS: &[&str] = &[
@@ -74,7 +74,7 @@ impl Conventions for JavaScript {
     }
 
     fn has_build_step(&self, project: &Path) -> bool {
-        if project.join("tsconfig.json").exists() {
+        if read::exists(&project.join("tsconfig.json")) {
             return true;
         }
         let Ok(text) = read_text(&project.join("package.json")) else { return false };
@@ -84,7 +84,7 @@ impl Conventions for JavaScript {
     }
 
     fn is_workspace_root(&self, folder: &Path) -> bool {
-        folder.join("pnpm-workspace.yaml").exists()
+        read::exists(&folder.join("pnpm-workspace.yaml"))
             || read_text(&folder.join("package.json")).is_ok_and(|text| text.contains("\"workspaces\""))
     }
 

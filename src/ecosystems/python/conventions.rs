@@ -12,7 +12,7 @@ use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
 use crate::workspace::layout::unseen::ToolFiles;
-use crate::workspace::read::read_text;
+use crate::workspace::read::{self, read_text};
 use crate::workspace::{paths, test_names};
 
 const TOOL_FOLDERS: &[&str] =
@@ -66,7 +66,7 @@ impl Conventions for Python {
 
     /// An importable package holds sources, and so does any folder directly in one.
     fn is_source_folder(&self, folder: &Path) -> bool {
-        folder.ancestors().take(2).any(|package| package.join("__init__.py").exists())
+        folder.ancestors().take(2).any(|package| read::exists(&package.join("__init__.py")))
     }
 
     fn is_workspace_root(&self, folder: &Path) -> bool {

@@ -44,7 +44,11 @@ fn run(cli: Cli) -> Result<()> {
     let rules = Rules::compat_if(cli.wants_compat());
     let session = Session::new(Cache::usual().filter(|_| !cli.global.no_cache));
     let command = match (cli.command, cli.target) {
-        (Some(Command::Mcp { .. }), None) => return mcp::serve(Toolbox::new(session, rules)),
+        (Some(Command::Mcp { .. }), None) => {
+            let session =
+                if cli.global.no_cache { session } else { session.watching(|why| console::complain("warning", why)) };
+            return mcp::serve(Toolbox::new(session, rules));
+        }
         (Some(command), None) => command,
         (Some(_), Some(stray)) => bail!(Usage(format!("put {} after the command's name", stray.display()))),
         (None, Some(tool)) if cli.json.is_some() || tools::all().any(|known| Path::new(known.name) == tool) => {

@@ -1,5 +1,7 @@
 //! The tools that mirror commands: they take the command's request, and return its JSON.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -71,7 +73,7 @@ struct InProject<R> {
 }
 
 impl<R> InProject<R> {
-    fn model(&self, toolbox: &Toolbox) -> Result<Model> {
+    fn model(&self, toolbox: &Toolbox) -> Result<Arc<Model>> {
         toolbox.model(folder("root", &self.root)?)
     }
 }

@@ -45,7 +45,7 @@ impl Toolbox {
     }
 
     /// The project at `root`, by gapscan's own rules.
-    pub(super) fn model(&self, root: impl AsRef<Path>) -> Result<Model> {
+    pub(super) fn model(&self, root: impl AsRef<Path>) -> Result<Arc<Model>> {
         self.session.model(root.as_ref(), Rules::Native)
     }
 

@@ -68,7 +68,6 @@ impl From<Index> for Known {
 
 impl Known {
     /// A copy of what an index knows, for when it is still in use.
-    #[allow(dead_code)]
     pub fn copy_of(index: &Arc<Index>) -> Self {
         let copy = |file: &File| Record {
             path: file.path.clone(),

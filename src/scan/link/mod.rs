@@ -80,7 +80,6 @@ impl Memo {
     }
 
     /// The [`word_hash`] of each word of the file that was linked last.
-    #[allow(dead_code)]
     pub fn word_hashes(&self) -> impl Iterator<Item = u64> {
         self.words[..self.count].iter().map(|word| word.hash)
     }

@@ -42,13 +42,11 @@ impl Names {
     }
 
     /// The names that have this [`word_hash`].
-    #[allow(dead_code)]
     pub fn with_hash(&self, hash: u64) -> impl Iterator<Item = NameId> {
         self.ids.iter_hash(hash).copied().filter(move |&id| word_hash(self.text(id).as_bytes()) == hash)
     }
 
     /// Gives each name the id that `new_ids` has for it, or drops it. The new ids count from zero, without a gap.
-    #[allow(dead_code)]
     pub fn renumber(&mut self, new_ids: &[Option<NameId>]) {
         self.ids.retain(|id| new_ids[id.index()].map(|new| *id = new).is_some());
         let mut names = vec![CompactString::default(); self.ids.len()];

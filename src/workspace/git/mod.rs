@@ -1,7 +1,9 @@
 //! Asks git itself what changed.
 
 mod changes;
+mod churn;
 mod diff;
+pub mod state;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -9,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
-use rustc_hash::FxHashMap;
 
 use super::paths;
 pub use diff::paths_of_diff;
@@ -163,21 +164,6 @@ impl Git {
         let answer = self.ask(&["cat-file", "--batch"], paths.iter().map(request).collect::<String>().into_bytes())?;
         let texts = batch_texts(&answer).filter(|texts| texts.len() == paths.len());
         texts.context("git cat-file gave an answer that cannot be read")
-    }
-
-    /// For each path, how many of the recent commits changed it. Without git or history, nothing.
-    pub fn churn(root: &Path) -> FxHashMap<String, u32> {
-        let limit = format!("--max-count={RECENT_COMMITS}");
-        // The commit that starts a history, or a shallow clone, adds every file and says nothing.
-        let log = ["log", &limit, "--no-merges", "--min-parents=1", "--format=", "--name-only", "-z", "--no-renames"];
-        let git = Self::at(root);
-        let ask = || git.ask(&[&log[..], &["--no-show-signature", "--relative"]].concat(), Vec::new()).ok();
-        let mut counts = FxHashMap::default();
-        let listed = git.is_in_checkout.then(ask).flatten().unwrap_or_default();
-        for path in paths_in(&listed) {
-            *counts.entry(path).or_default() += 1;
-        }
-        counts
     }
 }
 

@@ -5,6 +5,7 @@ pub mod details;
 pub mod globs;
 pub mod kinds;
 pub mod packages;
+mod presence;
 pub mod suites;
 pub mod survey;
 pub mod unseen;

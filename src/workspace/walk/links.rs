@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::workspace::paths;
+use crate::workspace::probes::{self, Question};
 
 /// A target holds no link, but what lies below it may. This bounds how many of those one path passes.
 const MAX_HOPS: usize = 8;
@@ -17,6 +18,7 @@ pub struct Links {
 impl Links {
     /// Notes the link at `path`, unless it is broken or leads out of the project.
     pub fn add(&mut self, root: &Path, path: String) {
+        probes::note(&root.join(&path), Question::Target);
         let Ok(target) = dunce::canonicalize(root.join(&path)) else { return };
         if let Some(target) = paths::relative_to(root, &target) {
             self.targets.insert(path, target);

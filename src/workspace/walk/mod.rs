@@ -8,6 +8,7 @@ mod guide;
 mod ignores;
 mod links;
 mod path_list;
+pub mod relist;
 mod stamp;
 mod tracked;
 

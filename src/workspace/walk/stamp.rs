@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 /// A hash of a file's size, times and identity.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Stamp(#[serde(with = "postcard::fixint::le")] u64);
 
 impl Stamp {

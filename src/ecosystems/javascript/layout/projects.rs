@@ -8,8 +8,8 @@ use super::{ConfigFolder, plain_suite, runner_config, suite};
 use crate::ecosystems::Runner;
 use crate::workspace::layout::globs::literal_start;
 use crate::workspace::layout::suites::Suite;
-use crate::workspace::paths;
 use crate::workspace::walk::Listing;
+use crate::workspace::{paths, read};
 
 /// `suites` are in the order of their folders, so an outer config comes before its projects.
 pub fn link(root: &mut ConfigFolder, listing: &Listing, suites: &mut Vec<Suite>) {
@@ -51,7 +51,7 @@ fn listed_paths(root: &ConfigFolder, listing: &Listing, globs: &[String]) -> BTr
     for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {
         let start = literal_start(glob);
         if start == glob {
-            if root.root.join(glob).exists() {
+            if read::exists(&root.root.join(glob)) {
                 listed.insert(glob.clone());
             }
             continue;
@@ -84,7 +84,7 @@ fn adopt(
     path: &str,
 ) {
     let runner = suites[outer].runner;
-    let is_folder = root.root.join(path).is_dir();
+    let is_folder = read::is_folder(&root.root.join(path));
     let folder = if is_folder { path } else { paths::parent(path) };
     let is_meant = |suite: &Suite| match suite.config.as_deref() {
         Some(config) if is_folder => runner_config::is_default_name(paths::file_name(config)),

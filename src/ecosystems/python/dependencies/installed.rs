@@ -4,21 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::ecosystems::python::layout::project_name;
-use crate::workspace::read::read_text;
+use crate::workspace::read::{entries, read_text};
 
 /// By name, each distribution's `.dist-info` folder.
 pub struct Installed(BTreeMap<String, PathBuf>);
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
-}
 
 impl Installed {
     pub fn find(project: &Path) -> Self {
         let mut by_name = BTreeMap::new();
         for environment in [project.join("venv"), project.join(".venv")] {
-            let libraries = children(&environment.join("lib")).chain([environment.join("Lib")]);
-            for folder in libraries.flat_map(|library| children(&library.join("site-packages"))) {
+            let libraries = entries(&environment.join("lib")).chain([environment.join("Lib")]);
+            for folder in libraries.flat_map(|library| entries(&library.join("site-packages"))) {
                 let own = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
                 if let Some((name, _version)) = own.strip_suffix(".dist-info").and_then(|it| it.rsplit_once('-')) {
                     by_name.insert(project_name(name), folder);

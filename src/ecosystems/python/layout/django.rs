@@ -55,12 +55,12 @@ fn settings_modules(script: &str) -> Vec<String> {
 /// Whether pytest is set up for the folder: by a config, a `conftest.py`, or a dependency on pytest-django.
 fn uses_pytest(folder: &Folder) -> bool {
     let own = folder.root.join(folder.dir);
-    if entries(&own).any(|inner| inner.join("conftest.py").is_file()) {
+    if read::entries(&own).any(|inner| read::is_file(&inner.join("conftest.py"))) {
         return true;
     }
     for dir in paths::ancestors(folder.dir) {
         let dir = folder.root.join(dir);
-        if entries(&dir).chain(entries(&dir.join("requirements"))).any(|file| calls_for_pytest(&file)) {
+        if read::entries(&dir).chain(read::entries(&dir.join("requirements"))).any(|file| calls_for_pytest(&file)) {
             return true;
         }
     }
@@ -82,8 +82,4 @@ fn calls_for_pytest(file: &Path) -> bool {
         return true;
     }
     is_manifest && parse(&name, &text).is_ok_and(|parsed| pytest::settings_in(&name, &parsed).is_some())
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> + use<> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

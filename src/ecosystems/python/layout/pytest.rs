@@ -8,6 +8,7 @@ use crate::workspace::layout::globs::Pattern;
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::{Folder, strings};
 use crate::workspace::paths;
+use crate::workspace::read;
 
 const DEFAULT_PYTHON_FILES: &[&str] = &["test_*.py", "*_test.py"];
 
@@ -68,7 +69,7 @@ pub fn suite(folder: &Folder, config: &str, settings: &Value) -> Suite {
 fn test_paths(folder: &Folder, settings: &Value) -> Vec<String> {
     let listed = words(&settings["testpaths"]);
     let listed: Vec<_> = listed.iter().filter_map(|path| paths::follow("", path)).collect();
-    let exists = |path: &String| path.contains(['*', '?', '[']) || folder.root.join(folder.path(path)).exists();
+    let exists = |path: &String| path.contains(['*', '?', '[']) || read::exists(&folder.root.join(folder.path(path)));
     if listed.iter().any(exists) { listed } else { Vec::new() }
 }
 

@@ -1,6 +1,7 @@
 //! The arguments of gapproof's tools. Clients see the doc comment of each field.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -26,7 +27,7 @@ impl Root {
         folder("root", &self.root)
     }
 
-    pub fn model(&self, toolbox: &Toolbox) -> Result<Model> {
+    pub fn model(&self, toolbox: &Toolbox) -> Result<Arc<Model>> {
         let rules = self.compat.map_or(toolbox.rules, Rules::compat_if);
         toolbox.session.model(Path::new(self.folder()?), rules)
     }

@@ -113,20 +113,20 @@ fn start(project: Root, toolbox: &Toolbox) -> Result<Value> {
 }
 
 fn analyze_sources(Listing { project, .. }: Listing, toolbox: &Toolbox) -> Result<Value> {
-    let index = &project.model(toolbox)?.index;
+    let index = &*project.model(toolbox)?.index;
     Ok(json!({"root": project.folder()?, "sources": snapshot::sources(index), "functions": index.function_ids().len()}))
 }
 
 fn find_test_gaps(FindTestGaps { project, limit, .. }: FindTestGaps, toolbox: &Toolbox) -> Result<Value> {
-    Ok(unlinked(&project.model(toolbox)?, limit))
+    Ok(unlinked(&*project.model(toolbox)?, limit))
 }
 
 fn stats(project: Root, toolbox: &Toolbox) -> Result<Value> {
-    Ok(Counts::fresh(&project.model(toolbox)?)?.stats())
+    Ok(Counts::fresh(&*project.model(toolbox)?)?.stats())
 }
 
 fn rtm(Listing { project, .. }: Listing, toolbox: &Toolbox) -> Result<Value> {
-    Ok(json!(answers::requirements::by_names(&View::whole(&project.model(toolbox)?))))
+    Ok(json!(answers::requirements::by_names(&View::whole(&*project.model(toolbox)?))))
 }
 
 fn unlinked(model: &Model, limit: Option<usize>) -> Value {
@@ -149,7 +149,7 @@ fn status(project: Root, toolbox: &Toolbox) -> Result<Value> {
         #[serde(flatten)]
         counts: Counts,
     }
-    Ok(json!(Unsaved { exists: false, root, counts: Counts::fresh(&project.model(toolbox)?)? }))
+    Ok(json!(Unsaved { exists: false, root, counts: Counts::fresh(&*project.model(toolbox)?)? }))
 }
 
 fn doctor(Listing { project, .. }: Listing, toolbox: &Toolbox) -> Result<Value> {
@@ -224,7 +224,7 @@ fn record_run(RecordRun { project, test, outcome, functions }: RecordRun, toolbo
     let saved = Snapshot::update(&crate::workspace::root::exact(Path::new(root))?, |saved| {
         let mut snapshot = match saved {
             Some(saved) => saved,
-            None => Snapshot::of(&project.model(toolbox)?.index, root, None),
+            None => Snapshot::of(&*project.model(toolbox)?.index, root, None),
         };
         snapshot.root = root.into();
         snapshot.runs.push(run);
@@ -252,7 +252,7 @@ fn explain_test(ExplainTest { project, test, .. }: ExplainTest, toolbox: &Toolbo
 }
 
 fn evidence_pack(Listing { project, .. }: Listing, toolbox: &Toolbox) -> Result<Value> {
-    let (root, model) = (project.folder()?, &project.model(toolbox)?);
+    let (root, model) = (project.folder()?, &*project.model(toolbox)?);
     Ok(json!({
         "generated_at": crate::evidence::now(), "root": root, "score": answers::summary::links(&View::whole(model)).score,
         "stats": Counts::fresh(model)?.stats(), "gaps": unlinked(model, None), "runs": model.runs()?,
