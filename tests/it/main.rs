@@ -25,6 +25,7 @@ mod python;
 mod python_evidence;
 mod reach;
 mod report;
+mod resident;
 mod run;
 mod runners;
 mod scan;
