@@ -64,7 +64,7 @@ impl Session {
         let stored = Stored::read(root, rules);
         index.adopt_tests(stored.files_with_cases());
         if keeps_facts {
-            self.save(&index, index.files_read);
+            self.save(&index, index.files_read + index.folders.renewed());
         }
         Ok(Model::new(index.into(), stored).into())
     }

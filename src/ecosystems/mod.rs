@@ -22,7 +22,7 @@ pub use gapproof::COMPAT_POLICY;
 /// A language with its tools. Each part is defined by the room that asks its questions.
 pub trait Ecosystem: Conventions + Syntax + Linking + Instrumentation + Sync {}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, serde::Deserialize)]
 pub enum Language {
     Python,
     JavaScript,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use wide::u8x32;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub struct Lines {
@@ -11,10 +12,21 @@ pub struct Lines {
 impl Lines {
     pub fn new(text: &str) -> Self {
         let bytes = text.as_bytes();
-        let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
         let mut starts = Vec::with_capacity(bytes.len() / 32 + 1);
         starts.push(0);
-        starts.extend(ends.map(|at| at as u32 + 1));
+        if memchr::memchr(b'\r', bytes).is_some() {
+            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+            starts.extend(ends.map(|at| at as u32 + 1));
+            return Self { starts };
+        }
+        // Lines are so short that one search for each would take several times as long as this.
+        for (start, block) in (0..).step_by(64).zip(bytes.chunks(64)) {
+            let mut feeds = line_feeds(block);
+            while feeds != 0 {
+                starts.push(start + feeds.trailing_zeros() + 1);
+                feeds &= feeds - 1;
+            }
+        }
         Self { starts }
     }
 
@@ -29,6 +41,15 @@ impl Lines {
 
     pub fn count(&self) -> u32 {
         self.starts.len() as u32
+    }
+}
+
+/// One bit for each of up to 64 bytes.
+fn line_feeds(block: &[u8]) -> u64 {
+    let of_half = |half: &[u8; 32]| u64::from(u8x32::from(*half).simd_eq(u8x32::splat(b'\n')).to_bitmask());
+    match block.as_chunks().0 {
+        [low, high] => of_half(low) | of_half(high) << 32,
+        _ => block.iter().rev().fold(0, |bits, &byte| bits << 1 | u64::from(byte == b'\n')),
     }
 }
 
@@ -65,5 +86,12 @@ mod tests {
         let lines = Lines::new("a\nb\r\nc\rd");
         assert_eq!([0, 2, 4, 5, 7].map(|offset| lines.line_of(offset)), [1, 2, 2, 3, 4]);
         assert_eq!(digest("a\r\nb"), digest("a\nb"));
+    }
+
+    #[test]
+    fn a_line_may_end_anywhere_in_a_block() {
+        let text: String = (0..140).map(|length| "a".repeat(length) + "\n").collect();
+        let expected: Vec<_> = text.match_indices('\n').map(|(at, _)| at as u32 + 1).collect();
+        assert_eq!(Lines::new(&text).starts[1..], expected);
     }
 }

@@ -7,6 +7,7 @@ mod folders;
 pub mod git;
 pub mod ids;
 pub mod layout;
+pub mod open_folder;
 pub mod paths;
 pub mod probes;
 pub mod progress;

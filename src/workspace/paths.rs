@@ -96,9 +96,14 @@ pub fn passes_through(path: &str, names: &[&str]) -> bool {
 }
 
 /// Whether a path ends with one of these extensions, in any case.
+#[inline]
 pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
-    last(b'.', path)
-        .is_some_and(|dot| extensions.iter().any(|extension| path[dot + 1..].eq_ignore_ascii_case(extension)))
+    // It runs several times for each file of a project, and most fail at the dot without any search.
+    let path = path.as_bytes();
+    extensions.iter().any(|extension| {
+        let Some(dot) = path.len().checked_sub(extension.len() + 1) else { return false };
+        path[dot] == b'.' && path[dot + 1..].eq_ignore_ascii_case(extension.as_bytes())
+    })
 }
 
 /// Whether a folder on the way to `path` starts with a dot.

@@ -11,17 +11,32 @@ use super::probes::{self, Question};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// Replaces the contents of `buffer`, whose memory serves one file after another.
+/// Replaces the contents of `buffer`.
 pub fn read_bytes(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
-    let file = File::open(path)?;
+    let length = read_into(File::open(path)?, buffer)?.len();
+    buffer.truncate(length);
+    Ok(())
+}
+
+/// Reads a file into the start of `buffer`, which only grows, so that it serves one file after another.
+pub fn read_into(mut file: File, buffer: &mut Vec<u8>) -> io::Result<&[u8]> {
     let length = file.metadata()?.len();
     if length > MAX_FILE_BYTES {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is over the limit of 64 MiB"));
     }
-    buffer.clear();
-    buffer.reserve(length as usize + 32);
+    let length = length as usize;
+    buffer.resize(length.max(buffer.len()), 0);
     // Knowing the length saves the second read that would find the end.
-    file.take(length).read_to_end(buffer).map(drop)
+    let mut filled = 0;
+    while filled < length {
+        match file.read(&mut buffer[filled..length]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(&buffer[..filled])
 }
 
 /// Honours a byte order mark, and replaces bad bytes.

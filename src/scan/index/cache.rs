@@ -1,7 +1,8 @@
 //! Keeps what is known of a project's files outside the project. Whatever goes wrong here only costs time.
 //!
 //! A cache file is a sequence of blocks, each with its length and its hash in front: first the build that wrote it,
-//! the names and the last path of each chunk, and then the files in chunks, which are encoded and decoded in parallel.
+//! the names and the last path of each chunk; then the entries of the folders; and then the files in chunks, which are
+//! encoded and decoded in parallel.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -62,6 +63,7 @@ impl Cache {
         if build().as_deref() != Some(head.build) {
             return Err(io::Error::other("another build of gapscan wrote it"));
         }
+        let folders_start = Block::skip(&mut file).ok_or_else(damaged)?;
         let starts: Vec<_> = head.last_paths.iter().map_while(|_| Block::skip(&mut file)).collect();
         let file = Arc::new(Mutex::new(file));
         let mut chunks = Vec::with_capacity(starts.len());
@@ -71,7 +73,10 @@ impl Cache {
                 move || Block::read_at(&file, start, length).and_then(|block| block.decode()).unwrap_or_default();
             chunks.push(Chunk { last_path: last_path.into(), load: Box::new(load) });
         }
-        Ok(Known { names: head.names.into_iter().collect(), chunks })
+        let folders =
+            || Block::read_at(&file, folders_start, length).and_then(|block| block.decode()).unwrap_or_default();
+        let (names, folders) = rayon::join(|| head.names.into_iter().collect(), folders);
+        Ok(Known { names, chunks, folders })
     }
 
     pub fn save(&self, index: &Index) -> io::Result<()> {
@@ -84,6 +89,7 @@ impl Cache {
             last_paths: index.files.chunks(CHUNK_FILES).flat_map(<[_]>::last).map(|file| &*file.path).collect(),
         };
         Block::encode(&head)?.write(&mut draft)?;
+        Block::encode(&index.folders)?.write(&mut draft)?;
         for batch in index.files.chunks(32 * CHUNK_FILES) {
             let encode =
                 |files: &[super::File]| Block::encode(&files.iter().map(super::File::record).collect::<Vec<_>>());

@@ -33,8 +33,6 @@ pub struct File {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
     Unread,
-    /// A test file that has its facts, and waits for its links.
-    Parsed,
     Done,
 }
 

@@ -11,7 +11,7 @@ use crate::scan::link::filter::WordFilter;
 use crate::scan::link::names::{NameId, Names};
 use crate::scan::link::word_hash;
 use crate::scan::syntax::Role;
-use crate::workspace::walk::Stamp;
+use crate::workspace::walk::{KeptFolders, Stamp};
 
 /// How many files are encoded or decoded together.
 pub const CHUNK_FILES: usize = 512;
@@ -25,6 +25,7 @@ pub struct Known {
     pub names: Names,
     /// Sorted by path.
     pub chunks: Vec<Chunk>,
+    pub folders: KeptFolders,
 }
 
 /// What is known of a run of files.
@@ -62,7 +63,11 @@ impl From<Index> for Known {
             last_path: files.last().map(|file| file.path.clone()).unwrap_or_default(),
             load: Box::new(move || files.into_iter().map(keep).collect()),
         };
-        Self { names: index.names, chunks: index.files.into_par_iter().chunks(CHUNK_FILES).map(chunk).collect() }
+        Self {
+            names: index.names,
+            folders: index.folders,
+            chunks: index.files.into_par_iter().chunks(CHUNK_FILES).map(chunk).collect(),
+        }
     }
 }
 
@@ -84,7 +89,11 @@ impl Known {
                 load: Box::new(move || index.files[start..end].iter().map(copy).collect()),
             }
         };
-        Self { names: index.names.clone(), chunks: (0..index.files.len()).step_by(CHUNK_FILES).map(chunk).collect() }
+        Self {
+            names: index.names.clone(),
+            folders: index.folders.clone(),
+            chunks: (0..index.files.len()).step_by(CHUNK_FILES).map(chunk).collect(),
+        }
     }
 }
 
@@ -96,6 +105,7 @@ impl KnownFile {
 
 /// Moves into `files` all that still holds for them.
 pub fn recall(chunks: Vec<Chunk>, mut files: &mut [File]) {
+    let _stage = tracing::info_span!("recall").entered();
     let mut pairs = Vec::new();
     for chunk in chunks {
         let end = files.partition_point(|file| file.path <= chunk.last_path);

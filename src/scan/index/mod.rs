@@ -9,7 +9,6 @@ pub mod update;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -29,8 +28,8 @@ use crate::workspace::layout::suites::Suite;
 use crate::workspace::paths;
 use crate::workspace::progress::Progress;
 use crate::workspace::root::enclosing_workspace;
-use crate::workspace::rules::{Extraction, Rules};
-use crate::workspace::walk::{self, Guide, Links, PathList};
+use crate::workspace::rules::Rules;
+use crate::workspace::walk::{self, Guide, KeptFolders, Links, PathList};
 pub use file::File;
 use file::Stage;
 use known::Known;
@@ -60,6 +59,8 @@ pub struct Index {
     pub diagnostics: Vec<Diagnostic>,
     /// How many files had to be read.
     pub files_read: usize,
+    /// What the next walk may recall.
+    pub folders: KeptFolders,
     /// Indexed by [`FunctionId`].
     functions: Vec<NumberedFunction>,
     /// The id of each file's first function, and last of all the number of functions.
@@ -92,14 +93,15 @@ impl Index {
         let policy = rules.policy();
         let config = if policy.reads_configs { Config::load(root)? } else { Config::default() };
         progress.begin("listing files", 0);
-        let is_kept = recall.is_some();
-        let (mut listing, known) =
-            rayon::join(|| walk::list_guided(root, policy, &config, is_kept, guide), || recall.map(|recall| recall()));
+        let known = recall.map(|recall| recall());
+        let mut listing = walk::list_guided(root, policy, &config, known.as_ref().map(|known| &known.folders), guide);
+        tracing::debug!("{} folders are unchanged, and were not listed again", listing.folders.recalled());
         let mut diagnostics = std::mem::take(&mut listing.diagnostics);
         let layout =
             if policy.reads_configs { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };
         doctest_pages::add_to_code(root, &layout, &mut listing);
-        let files = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config, &layout)).collect();
+        let unread = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config, &layout));
+        let files = tracing::info_span!("roles").in_scope(|| unread.collect());
         let mut index = Self {
             root: root.to_owned(),
             rules,
@@ -111,6 +113,7 @@ impl Index {
             names: Names::default(),
             diagnostics,
             files_read: 0,
+            folders: listing.folders,
             functions: Vec::new(),
             first_function: Vec::new(),
         };
@@ -160,25 +163,15 @@ impl Index {
         Ok(())
     }
 
-    /// One thread builds the automaton. Meanwhile the others parse tests, though they must then read them again.
     fn link_unread_tests(&mut self, readers: &Readers) -> Result<()> {
         let _stage = tracing::info_span!("link").entered();
-        let is_built = AtomicBool::new(false);
-        let build = || {
-            let linker = Linker::new(self.names.iter());
-            is_built.store(true, Relaxed);
-            linker
-        };
-        let uses_parsers = self.rules.policy().extraction == Extraction::Parsers;
-        let is_slow = |file: &File| file.role == Role::Runnable || !file.language.ecosystem().skips_most_helpers();
-        let is_wanted =
-            |file: &File| uses_parsers && file.stage == Stage::Unread && !is_built.load(Relaxed) && is_slow(file);
-        let (linker, _) = rayon::join(build, || readers.read_all(&mut self.files, is_wanted, None));
-        readers.read_all(&mut self.files, |file| file.stage != Stage::Done, Some(&linker?));
+        let linker = tracing::info_span!("automaton").in_scope(|| Linker::new(self.names.iter()))?;
+        readers.read_all(&mut self.files, |file| file.stage == Stage::Unread, Some(&linker));
         Ok(())
     }
 
     fn number_functions(&mut self) {
+        let _stage = tracing::info_span!("number").entered();
         let count = self.files.iter().map(|file| file.facts.functions.len()).sum();
         self.names = Names::with_capacity(count / 2);
         self.functions = Vec::with_capacity(count);

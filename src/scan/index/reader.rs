@@ -1,5 +1,6 @@
 //! Reads one file into its facts and links, with buffers that each thread keeps from file to file.
 
+use std::io;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -9,8 +10,10 @@ use super::{File, Stage, doctest_pages};
 use crate::scan::facts::Facts;
 use crate::scan::link::{Linker, Memo, WordRule};
 use crate::scan::{lines, syntax};
+use crate::workspace::open_folder::OpenFolder;
+use crate::workspace::paths;
 use crate::workspace::progress::Progress;
-use crate::workspace::read::read_bytes;
+use crate::workspace::read::read_into;
 use crate::workspace::rules::{Extraction, Rules};
 
 pub struct Readers<'r> {
@@ -22,8 +25,23 @@ pub struct Readers<'r> {
 
 #[derive(Default)]
 struct Scratch {
-    bytes: Vec<u8>,
+    buffer: Vec<u8>,
+    folder: LastFolder,
     memo: Option<Memo>,
+}
+
+/// The folder of the last file, and its path. The next file is most often in it too.
+#[derive(Default)]
+struct LastFolder(Option<(String, OpenFolder)>);
+
+impl LastFolder {
+    fn open(&mut self, root: &Path, path: &str) -> io::Result<std::fs::File> {
+        let (parent, name) = (paths::parent(path), paths::file_name(path));
+        match &self.0 {
+            Some((last, folder)) if last == parent => folder.file(name),
+            _ => self.0.insert((parent.into(), OpenFolder::at(&root.join(parent))?)).1.file(name),
+        }
+    }
 }
 
 impl<'r> Readers<'r> {
@@ -49,15 +67,17 @@ impl<'r> Readers<'r> {
         wanted.map(read).count()
     }
 
-    fn read(&self, file: &mut File, linker: Option<&Linker>, Scratch { bytes, memo }: &mut Scratch) {
-        let next = if file.role.is_test() && linker.is_none() { Stage::Parsed } else { Stage::Done };
-        let stage = std::mem::replace(&mut file.stage, next);
-        if let Err(error) = read_bytes(&self.root.join(&*file.path), bytes) {
-            file.facts =
-                Facts { problem: Some(format!("cannot be read and was skipped: {error}").into()), ..Facts::default() };
-            file.stamp = None;
-            return;
-        }
+    fn read(&self, file: &mut File, linker: Option<&Linker>, Scratch { buffer, folder, memo }: &mut Scratch) {
+        let stage = std::mem::replace(&mut file.stage, Stage::Done);
+        let bytes = match folder.open(self.root, &file.path).and_then(|opened| read_into(opened, buffer)) {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                let problem = format!("cannot be read and was skipped: {error}");
+                file.facts = Facts { problem: Some(problem.into()), ..Facts::default() };
+                file.stamp = None;
+                return;
+            }
+        };
         let text = self.rules.decode(bytes);
         if stage == Stage::Unread {
             self.progress.advance();

@@ -1,4 +1,4 @@
-//! A Bloom filter of a test file's words, so that a new function name has only a few files read again.
+//! A Bloom filter of words. Each test file keeps one, so that a new function name has only a few files read again.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -25,6 +25,7 @@ impl WordFilter {
         Self(blocks.into())
     }
 
+    #[inline]
     pub fn may_have(&self, hash: u64) -> bool {
         let (block, bits) = position(hash, self.0.len());
         self.0.get(block).is_some_and(|block| u64::from_le_bytes(*block) & bits == bits)

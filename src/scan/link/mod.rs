@@ -1,19 +1,21 @@
 //! The linker: one Aho-Corasick automaton over all function names tells which of them a test file has as words.
 //!
 //! An unanchored search would visit every byte of a table far larger than the processor's cache. So the SIMD kernel
-//! finds the words, a memo and a bit set answer for most of them, and the automaton is walked from the start of each
-//! of the rest.
+//! finds the words, repeats are dropped, a sieve and a memo answer for most of the others, and the automaton is walked
+//! from the start of each of the rest.
 
+mod automaton;
 pub mod filter;
+mod hash;
 pub mod names;
 mod words;
 
-use aho_corasick::Anchored;
-use aho_corasick::automaton::{Automaton, StateID};
-use aho_corasick::nfa::noncontiguous::NFA;
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use automaton::Automaton;
 use filter::WordFilter;
+use hash::hash_of_start;
+pub use hash::word_hash;
 use names::NameId;
 pub use words::Kernel;
 
@@ -29,203 +31,165 @@ pub enum WordRule {
 }
 
 pub struct Linker {
-    automaton: NFA,
-    /// The state at the start of a word.
-    start: StateID,
-    /// By the automaton's pattern id.
-    ids: Vec<NameId>,
-    /// One bit for each name's hash.
-    sieve: Vec<u64>,
+    automaton: Automaton,
+    /// Rules out nearly all the words that are no name.
+    sieve: WordFilter,
     kernel: Kernel,
 }
 
-const MEMO_SLOTS: usize = 1 << 15;
-const NO_NAME: NameId = NameId::new(u32::MAX as usize);
+const SEEN_SLOTS: usize = 1 << 14;
+const ANSWER_SLOTS: usize = 1 << 16;
 
 /// What one thread remembers of the words that it has met. It belongs to one [`Linker`].
 pub struct Memo {
-    slots: Box<[Slot; MEMO_SLOTS]>,
-    /// Counts the files, so that a slot tells whether this one already had its word.
-    file: u32,
-    /// The last file's words, of which few repeat: the first `count` of these.
+    /// Counts the files.
+    file: u64,
+    /// The sums of a word's hash and the last file that had it. So nothing needs clearing for the next file.
+    seen: Box<[u64; SEEN_SLOTS]>,
+    /// The last file's words, of which few repeat.
     words: Vec<Word>,
-    count: usize,
+    answers: Box<[Answer; ANSWER_SLOTS]>,
 }
 
-#[derive(Clone, Copy)]
 struct Word {
     hash: u64,
-    /// The function name that it spells, or `NO_NAME`.
-    name: NameId,
+    start: u32,
+    end: u32,
 }
 
+/// What the automaton said of a word.
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct Answer {
     hash: u64,
-    name: NameId,
-    file: u32,
+    name: Option<NameId>,
 }
 
 impl Default for Memo {
     fn default() -> Self {
-        let slots = vec![Slot { name: NO_NAME, ..Slot::default() }; MEMO_SLOTS];
-        Self { slots: slots.try_into().ok().expect("the length matches"), file: 0, words: Vec::new(), count: 0 }
+        Self { file: 0, seen: empty_slots(), words: Vec::new(), answers: empty_slots() }
     }
+}
+
+fn empty_slots<T: Clone + Default, const N: usize>() -> Box<[T; N]> {
+    vec![T::default(); N].try_into().ok().expect("the length matches")
 }
 
 impl Memo {
     /// The words of the file that was linked last.
     pub fn filter(&self) -> WordFilter {
-        WordFilter::new(self.words[..self.count].iter().map(|word| word.hash))
+        WordFilter::new(self.word_hashes())
     }
 
     /// The [`word_hash`] of each word of the file that was linked last.
-    pub fn word_hashes(&self) -> impl Iterator<Item = u64> {
-        self.words[..self.count].iter().map(|word| word.hash)
-    }
-
-    /// Writes the word in any case, and keeps it if `is_new`: a branch here would be mispredicted all the time.
-    #[inline(always)]
-    fn note(&mut self, hash: u64, name: NameId, is_new: bool) {
-        if self.count == self.words.len() {
-            self.words.resize(2 * self.count + 1024, Word { hash: 0, name: NO_NAME });
-        }
-        self.words[self.count] = Word { hash, name };
-        self.count += usize::from(is_new);
+    pub fn word_hashes(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.words.iter().map(|word| word.hash)
     }
 }
 
-/// Stands before and after each name in the automaton. So no name is found inside another, which would also make the
-/// building of the automaton quadratic.
-const BOUNDARY: u8 = b' ';
-const SHORT_WORD: usize = 16;
+/// How many items [`positions_where`] takes.
+const GROUP: usize = u64::BITS as usize;
 
-pub fn word_hash(word: &[u8]) -> u64 {
-    let mut padded = [0; SHORT_WORD];
-    match padded.get_mut(..word.len()) {
-        Some(start) => start.copy_from_slice(word),
-        None => return xxhash_rust::xxh3::xxh3_64(word),
-    }
-    short_hash(u128::from_le_bytes(padded))
-}
-
-/// [`word_hash`] of the first `length` bytes, with no branch on the length of a short word.
+/// Tests all the items before it yields any position, since a branch on each test would often be mispredicted.
 #[inline(always)]
-fn hash_of_start(text: &[u8], length: usize) -> u64 {
-    match text.first_chunk::<SHORT_WORD>() {
-        Some(bytes) if length <= SHORT_WORD => {
-            short_hash(u128::from_le_bytes(*bytes) & u128::MAX >> (128 - 8 * length))
-        }
-        _ => word_hash(&text[..length]),
+fn positions_where<T, F: FnMut(&T) -> bool>(group: &[T], mut test: F) -> impl Iterator<Item = usize> + use<T, F> {
+    let mut passed = 0u64;
+    for (at, item) in group.iter().enumerate() {
+        passed |= u64::from(test(item)) << at;
     }
-}
-
-#[inline(always)]
-fn short_hash(bytes: u128) -> u64 {
-    let product = u128::from(bytes as u64 ^ 0x9E37_79B9_7F4A_7C15) * ((bytes >> 64) ^ 0xBF58_476D_1CE4_E5B9);
-    product as u64 ^ (product >> 64) as u64
+    std::iter::from_fn(move || {
+        let first = (passed != 0).then_some(passed.trailing_zeros() as usize);
+        passed &= passed.wrapping_sub(1);
+        first
+    })
 }
 
 impl Linker {
     pub fn new<'n>(names: impl Iterator<Item = (NameId, &'n str)>) -> Result<Self> {
-        let (ids, names): (Vec<_>, Vec<_>) =
-            names.filter(|(_, name)| !name.is_empty() && !name.contains(BOUNDARY as char)).unzip();
-        let mut sieve = vec![0; (names.len() / 4 + 1).next_power_of_two()];
-        for name in &names {
-            let (word, bit) = sieve_position(word_hash(name.as_bytes()), sieve.len());
-            sieve[word] |= bit;
-        }
-        let patterns = names.iter().map(|name| [&[BOUNDARY], name.as_bytes(), &[BOUNDARY]].concat());
-        let automaton = NFA::builder()
-            .prefilter(false)
-            .dense_depth(4)
-            .build(patterns)
-            .context("too many function names to link")?;
-        let start = automaton.next_state(Anchored::Yes, automaton.start_state(Anchored::Yes)?, BOUNDARY);
-        Ok(Self { automaton, start, ids, sieve, kernel: Kernel::best() })
+        let names: Vec<_> = names.collect();
+        let (automaton, sieve) = rayon::join(
+            || Automaton::new(&names),
+            || WordFilter::new(names.iter().map(|(_, name)| word_hash(name.as_bytes()))),
+        );
+        Ok(Self { automaton: automaton?, sieve, kernel: Kernel::best() })
     }
 
     /// The names that `text` has, sorted.
     pub fn link(&self, text: &str, rule: WordRule, memo: &mut Memo) -> Box<[NameId]> {
+        let mut found = Vec::with_capacity(256);
         memo.file += 1;
-        memo.count = 0;
-        let bytes = text.as_bytes();
-        self.kernel.for_each_word(bytes, |start, end| {
-            let hash = hash_of_start(&bytes[start..], end - start);
-            let slot = &mut memo.slots[hash as usize % MEMO_SLOTS];
-            if slot.hash != hash {
-                let word = &bytes[start..end];
-                if word.iter().fold(false, |unusual, &byte| unusual | (byte == b'$') | !byte.is_ascii()) {
-                    // How it splits depends on the rule, so it is not remembered.
-                    return self.link_unusual(&text[start..end], rule, memo);
-                }
-                *slot = Slot { hash, name: self.find(word, hash), file: 0 };
+        memo.words.clear();
+        self.kernel.for_each_batch(text.as_bytes(), |spans| {
+            for group in spans.chunks(GROUP) {
+                self.note_new_words(text, group, rule, memo, &mut found);
             }
-            let name = slot.name;
-            let is_new = slot.file != memo.file;
-            slot.file = memo.file;
-            memo.note(hash, name, is_new);
         });
-        let mut found: Vec<_> =
-            memo.words[..memo.count].iter().map(|word| word.name).filter(|&name| name != NO_NAME).collect();
+        for group in memo.words.chunks(GROUP) {
+            for at in positions_where(group, |word| self.sieve.may_have(word.hash)) {
+                let Word { hash, start, end } = group[at];
+                let answer = &mut memo.answers[hash as usize % ANSWER_SLOTS];
+                if answer.hash != hash {
+                    *answer =
+                        Answer { hash, name: self.automaton.find(&text.as_bytes()[start as usize..end as usize]) };
+                }
+                found.extend(answer.name);
+            }
+        }
         found.sort_unstable();
         found.dedup();
         found.as_slice().into()
     }
 
-    #[inline(never)]
-    fn link_unusual(&self, run: &str, rule: WordRule, memo: &mut Memo) {
-        let is_in_word = |c: char| match rule {
-            WordRule::LettersAndDollar => c == '$' || unicode_ident::is_xid_continue(c),
-            WordRule::Letters => unicode_ident::is_xid_continue(c),
-            WordRule::AsciiBoundaries => c.is_ascii(),
+    /// Adds to the memo's words those of a group that this file has not had yet.
+    #[inline(always)]
+    fn note_new_words(&self, text: &str, group: &[[u32; 2]], rule: WordRule, memo: &mut Memo, found: &mut Vec<NameId>) {
+        let bytes = text.as_bytes();
+        let mut hashes = [0; GROUP];
+        for (hash, &[start, end]) in hashes.iter_mut().zip(group) {
+            *hash = hash_of_start(&bytes[start as usize..], (end - start) as usize);
+        }
+        let (file, seen) = (memo.file, &mut *memo.seen);
+        let is_new = |&hash: &u64| {
+            let mark = hash.wrapping_add(file);
+            std::mem::replace(&mut seen[hash as usize % SEEN_SLOTS], mark) != mark
         };
-        for word in run.split(|c| !is_in_word(c)).filter(|word| !word.is_empty()).map(str::as_bytes) {
-            if rule == WordRule::AsciiBoundaries {
-                self.link_between_dollars(word, memo);
+        for at in positions_where(&hashes[..group.len()], is_new) {
+            let [start, end] = group[at];
+            if words::starts_plainly(&bytes[start as usize..], (end - start) as usize) {
+                memo.words.push(Word { hash: hashes[at], start, end });
+            } else if rule == WordRule::AsciiBoundaries {
+                self.link_between_dollars(&bytes[start as usize..end as usize], found);
             } else {
-                let hash = word_hash(word);
-                memo.note(hash, self.find(word, hash), true);
+                split_unusual(&text[start as usize..end as usize], start, rule, &mut memo.words);
             }
         }
     }
 
-    /// Finds the names that start and end where `\b` matches, in a run of word bytes and dollars.
-    fn link_between_dollars(&self, run: &[u8], memo: &mut Memo) {
-        let is_word = |at: Option<usize>| at.and_then(|at| run.get(at)).is_some_and(|&byte| byte != b'$');
-        let is_boundary = |at: usize| is_word(at.checked_sub(1)) != is_word(Some(at));
-        for start in (0..run.len()).filter(|&start| is_boundary(start)) {
-            for (_, state) in (start + 1..).zip(self.states(&run[start..])).filter(|&(end, _)| is_boundary(end)) {
-                let name = self.name_ending_at(state);
-                memo.note(0, name, name != NO_NAME);
+    /// Finds the names that start and end where `\b` matches, in a run with dollars or bytes outside ASCII.
+    #[inline(never)]
+    fn link_between_dollars(&self, run: &[u8], found: &mut Vec<NameId>) {
+        for run in run.split(|byte| !byte.is_ascii()) {
+            let is_word = |at: Option<usize>| at.and_then(|at| run.get(at)).is_some_and(|&byte| byte != b'$');
+            let is_boundary = |at: usize| is_word(at.checked_sub(1)) != is_word(Some(at));
+            for start in (0..run.len()).filter(|&start| is_boundary(start)) {
+                let names = self.automaton.starts_of(&run[start..]);
+                found.extend(names.filter(|&(length, _)| is_boundary(start + length)).map(|(_, name)| name));
             }
         }
-    }
-
-    fn find(&self, word: &[u8], hash: u64) -> NameId {
-        let (index, bit) = sieve_position(hash, self.sieve.len());
-        if self.sieve[index] & bit == 0 {
-            return NO_NAME;
-        }
-        self.states(word).nth(word.len() - 1).map_or(NO_NAME, |state| self.name_ending_at(state))
-    }
-
-    /// The state after each byte, for as long as some name starts so.
-    fn states(&self, word: &[u8]) -> impl Iterator<Item = StateID> {
-        word.iter().scan(self.start, |state, &byte| {
-            *state = self.automaton.next_state(Anchored::Yes, *state, byte);
-            (!self.automaton.is_dead(*state)).then_some(*state)
-        })
-    }
-
-    fn name_ending_at(&self, state: StateID) -> NameId {
-        let end = self.automaton.next_state(Anchored::Yes, state, BOUNDARY);
-        if self.automaton.is_match(end) { self.ids[self.automaton.match_pattern(end, 0).as_usize()] } else { NO_NAME }
     }
 }
 
-fn sieve_position(hash: u64, words: usize) -> (usize, u64) {
-    ((hash >> 32) as usize & (words - 1), 1 << (hash >> 26 & 63))
+/// Adds the words of a run with dollars or characters outside ASCII, which is at `offset` in its text.
+#[inline(never)]
+fn split_unusual(run: &str, offset: u32, rule: WordRule, words: &mut Vec<Word>) {
+    let is_in_word = |c: char| unicode_ident::is_xid_continue(c) || (c == '$' && rule == WordRule::LettersAndDollar);
+    let mut start = 0;
+    for (end, separator) in run.match_indices(|c| !is_in_word(c)).chain([(run.len(), "")]) {
+        if start < end {
+            let hash = word_hash(&run.as_bytes()[start..end]);
+            words.push(Word { hash, start: offset + start as u32, end: offset + end as u32 });
+        }
+        start = end + separator.len();
+    }
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 //! A word byte is an ASCII letter or digit, `_`, `$`, or any byte of a longer character. The linker looks again at
 //! the few words that hold one of the last two kinds.
 
-use wide::i8x16;
+use wide::{i8x16, i8x32};
 
 const BLOCK: usize = 64;
 /// Boundaries are collected for this many bytes at a time, so that they stay in the fastest cache.
@@ -39,6 +39,16 @@ impl Kernel {
     /// Calls `word` with the start and end of each word, in order.
     #[inline]
     pub fn for_each_word(self, text: &[u8], mut word: impl FnMut(usize, usize)) {
+        self.for_each_batch(text, |spans| {
+            for &[start, end] in spans {
+                word(start as usize, end as usize);
+            }
+        });
+    }
+
+    /// As [`Self::for_each_word`], with some hundreds of words at a time.
+    #[inline]
+    pub fn for_each_batch(self, text: &[u8], mut words: impl FnMut(&[[u32; 2]])) {
         let mut edges = Edges { at: [0; BATCH + BLOCK], count: 0, in_word: 0 };
         for (index, batch) in text.chunks(BATCH).enumerate() {
             let base = (index * BATCH) as u32;
@@ -49,16 +59,27 @@ impl Kernel {
                 Self::Scalar => edges.find(batch, base, scalar_mask),
             }
             let (pairs, open) = edges.at[..edges.count].as_chunks::<2>();
-            for &[start, end] in pairs {
-                word(start as usize, end as usize);
-            }
+            words(pairs);
             // A word that goes on in the next batch keeps its start.
             edges.count = open.len();
             edges.at[0] = open.first().copied().unwrap_or(0);
         }
         if edges.count == 1 {
-            word(edges.at[0] as usize, text.len());
+            words(&[[edges.at[0], text.len() as u32]]);
         }
+    }
+}
+
+/// Whether the word in the first `length` bytes is free of `$` and of bytes outside ASCII.
+#[inline(always)]
+pub fn starts_plainly(text: &[u8], length: usize) -> bool {
+    // Taken as signed, those are the only word bytes below the digits.
+    match text.first_chunk::<32>() {
+        Some(bytes) if length <= 32 => {
+            let below_digits = i8x32::splat(b'0' as i8).simd_gt(i8x32::from(bytes.map(|byte| byte as i8)));
+            below_digits.to_bitmask().trailing_zeros() as usize >= length
+        }
+        _ => text[..length].iter().all(|&byte| byte as i8 >= b'0' as i8),
     }
 }
 

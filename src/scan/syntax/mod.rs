@@ -124,11 +124,6 @@ pub trait Syntax {
         true
     }
 
-    /// Whether that quick look rules out most of the test files that no runner collects. Only speed depends on it.
-    fn skips_most_helpers(&self) -> bool {
-        false
-    }
-
     /// Which characters make up a name, for linking a test's words to functions.
     fn word_rule(&self) -> WordRule {
         WordRule::Letters

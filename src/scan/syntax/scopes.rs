@@ -39,10 +39,25 @@ struct Declaration {
     meaning: Option<Ref>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy)]
 struct OwnedUse {
-    owner: DefId,
-    used: Use,
+    /// The owner, the kind and the id in one number, which is quick to sort by.
+    key: u64,
+    kind: UseKind,
+}
+
+impl OwnedUse {
+    fn new(owner: DefId, kind: UseKind, id: u32) -> Self {
+        Self { key: (owner.index() as u64) << 36 | (kind as u64) << 32 | u64::from(id), kind }
+    }
+
+    fn owner(self) -> DefId {
+        DefId::new((self.key >> 36) as usize)
+    }
+
+    fn used(self) -> Use {
+        Use { kind: self.kind, id: self.key as u32 }
+    }
 }
 
 #[derive(Default)]
@@ -59,7 +74,14 @@ pub struct Scopes {
 
 impl Scopes {
     pub fn new() -> Self {
-        let mut scopes = Self::default();
+        // This is room for a typical file, so that the lists are seldom moved.
+        let mut scopes = Self {
+            declared: Vec::with_capacity(64),
+            waiting: Vec::with_capacity(256),
+            paths: Vec::with_capacity(256),
+            uses: Vec::with_capacity(512),
+            ..Self::default()
+        };
         scopes.define(Sym::default(), MODULE, DefKind::Module, Trigger::Reference);
         scopes.open();
         scopes
@@ -116,7 +138,7 @@ impl Scopes {
     }
 
     pub fn add_use(&mut self, owner: DefId, kind: UseKind, id: u32) {
-        self.uses.push(OwnedUse { owner, used: Use { kind, id } });
+        self.uses.push(OwnedUse::new(owner, kind, id));
     }
 
     pub fn add_affix(&mut self, owner: DefId, prefix: &str, suffix: &str) {
@@ -157,10 +179,15 @@ impl Scopes {
         let mut waiting = std::mem::take(&mut self.waiting);
         let names = &mut declared[first_declaration..];
         names.sort_unstable();
+        // Most references pass through several small scopes, and this spares them the search in each.
+        let bit_of = |name: Sym| 1u64 << (name.0 % 64);
+        let declared_bits = names.iter().fold(0, |bits, entry| bits | bit_of(entry.name));
         let mut kept = first_reference;
         for index in first_reference..waiting.len() {
             let reference = &waiting[index];
-            let first = names.partition_point(|entry| entry.name < reference.name);
+            let may_be_declared = declared_bits & bit_of(reference.name) != 0;
+            let first =
+                if may_be_declared { names.partition_point(|entry| entry.name < reference.name) } else { names.len() };
             let found = names.get(first).is_some_and(|entry| entry.name == reference.name);
             if found && (hides || reference.depth == depth) {
                 // Plain variables sort first, and one of them says as much as all.
@@ -241,16 +268,14 @@ impl Scopes {
             }
         }
         let Self { mut outline, mut uses, published, .. } = self;
-        uses.sort_unstable_by_key(|OwnedUse { owner, used }| {
-            (owner.index() as u64) << 36 | (used.kind as u64) << 32 | u64::from(used.id)
-        });
-        uses.dedup();
+        uses.sort_unstable_by_key(|entry| entry.key);
+        uses.dedup_by_key(|entry| entry.key);
         let mut end = 0;
         for (id, def) in DefId::enumerate(&mut outline.defs) {
-            end += uses[end..].iter().take_while(|entry| entry.owner == id).count();
+            end += uses[end..].iter().take_while(|entry| entry.owner() == id).count();
             def.uses_end = end as u32;
         }
-        outline.uses = uses.iter().map(|entry| entry.used).collect();
+        outline.uses = uses.iter().map(|entry| entry.used()).collect();
         outline.exports.sort_unstable();
         outline.exports.dedup();
         outline.defs.shrink_to_fit();

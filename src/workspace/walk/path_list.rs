@@ -22,7 +22,11 @@ impl PathList {
     }
 
     pub fn push(&mut self, folder: &str, name: &str) {
-        self.text.extend([folder, if folder.is_empty() { "" } else { "/" }, name]);
+        if !folder.is_empty() {
+            self.text.push_str(folder);
+            self.text.push('/');
+        }
+        self.text.push_str(name);
         self.ends.push(self.text.len() as u32);
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use super::{Guide, Listing, Tracked, list_guided};
+use super::{Guide, KeptFolders, Listing, Tracked, list_guided};
 use crate::workspace::config::Config;
 use crate::workspace::git::state::tracking_version;
 use crate::workspace::probes::Version;
@@ -65,7 +65,7 @@ impl Walked {
         parts: &BTreeSet<String>,
         watch: &(dyn Fn(&str) + Sync),
     ) -> Option<Listing> {
-        let walk = |guide: &Guide| list_guided(root, policy, config, true, Some(guide));
+        let walk = |guide: &Guide| list_guided(root, policy, config, Some(&KeptFolders::default()), Some(guide));
         let (listing, entered) = guided(&self.tracked, Some(parts), watch, walk);
         if !parts.iter().all(|part| entered.contains(paths::parent(part))) {
             return None;

@@ -80,10 +80,6 @@ impl Syntax for JavaScript {
         test_needs_parsing(text)
     }
 
-    fn skips_most_helpers(&self) -> bool {
-        true
-    }
-
     fn word_rule(&self) -> WordRule {
         WordRule::LettersAndDollar
     }
