@@ -130,3 +130,66 @@ fn an_unchanged_page_of_examples_is_not_read_again() {
         assert!(log.contains(expected), "{log}");
     }
 }
+
+/// How many folders a scan took from the cache.
+#[cfg(target_os = "linux")]
+fn recalled_folders(project: &Project) -> usize {
+    let log = project.run(&["scan", "--verbose"]).stderr;
+    let before = log.split_once(" folders are unchanged").expect(&log).0;
+    before.rsplit(' ').next().unwrap().parse().unwrap()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn only_changed_folders_are_listed_again_and_many_of_them_renew_the_cache() {
+    let project = large_project();
+    (0..30).for_each(|at| project.write(&format!("docs/{at}/a.txt"), ""));
+    let_files_age();
+    assert_eq!([recalled_folders(&project), recalled_folders(&project)], [0, 33]);
+    project.write("docs/0/b.txt", "");
+    let_files_age();
+    assert_eq!([recalled_folders(&project), recalled_folders(&project)], [32, 32]);
+    project.write(".gitignore", "b.txt");
+    let_files_age();
+    assert_eq!([recalled_folders(&project), recalled_folders(&project)], [0, 33]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_kept_folder_hides_no_change_to_what_is_listed() {
+    let project = large_project();
+    for (at, path) in ["p/q/a.js", "p/q/b.js", "p/r/c.js", "p/s/d.js", "w/dist/e.js", "v/lib/f.js"].iter().enumerate() {
+        project.write(path, format!("export function h{at}() {{ return 1 }}"));
+    }
+    project.shell("touch .gitignore p/.gitignore gapscan.toml && echo {} > w/package.json");
+    project.shell("git init -q . && git add w p/q/b.js");
+    let mut last = json!(null);
+    for edit in [
+        "true",
+        // These leave the stamp of every folder as it is.
+        "echo a.js > .gitignore",
+        "echo '!a.js' > p/.gitignore",
+        "echo q/ > p/.gitignore && git rm -q --cached p/q/b.js",
+        "git add -f p/q/b.js",
+        ": > p/.gitignore && : > .gitignore",
+        r#"echo "exclude = ['p/r']" > gapscan.toml"#,
+        ": > gapscan.toml",
+        r#"echo '{"scripts": {"build": "x"}}' > w/package.json"#,
+        // These hide the change from the folder's time of modification.
+        "touch -r p/q ../time && cp p/q/a.js p/q/new.js && touch -r ../time p/q",
+        "touch -r p/q ../time && rm p/q/a.js && touch -r ../time p/q",
+        "mv p/r p/t && mv p/s p/r && mv p/t p/s",
+        "rm p/q/b.js && mkdir p/q/b.js && cp p/q/new.js p/q/b.js/",
+        "touch v/pyvenv.cfg",
+        "rm v/pyvenv.cfg",
+    ] {
+        project.shell(edit);
+        let_files_age();
+        let fresh = project.json(&["functions", "--no-cache"]);
+        assert_eq!(project.json(&["functions"]), fresh, "{edit}");
+        assert_ne!(std::mem::replace(&mut last, fresh.clone()), fresh, "`{edit}` changes the answer");
+        // The next edit meets a cache that has every folder.
+        project.shell("rm -r ../cache");
+        project.text(&["scan"]);
+    }
+}

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::workspace::layout::Layout;
 use crate::workspace::read::read_text;
-use crate::workspace::walk::{Entry, Listing, PathList, Stamp};
+use crate::workspace::walk::{Entry, Listing, Stamp};
 
 /// Moves the pages that have examples from the listing's other files to its code.
 pub fn add_to_code(root: &Path, layout: &Layout, listing: &mut Listing) {
@@ -15,14 +15,12 @@ pub fn add_to_code(root: &Path, layout: &Layout, listing: &mut Listing) {
         return;
     }
     let others = &listing.others;
-    let pages: Vec<_> =
-        (0..others.len()).into_par_iter().filter_map(|at| as_code(root, layout, others.get(at))).collect();
+    let page_at = |at| Some((at, as_code(root, layout, others.get(at))?));
+    let (positions, pages): (Vec<_>, Vec<_>) = (0..others.len()).into_par_iter().filter_map(page_at).unzip();
     if pages.is_empty() {
         return;
     }
-    let is_left = |path: &&str| pages.binary_search_by(|page| (*page.path).cmp(path)).is_err();
-    let rest: Vec<_> = others.iter().filter(is_left).collect();
-    listing.others = PathList::of(rest.into_iter());
+    listing.others.remove(&positions);
     listing.code.extend(pages);
     listing.code.sort_by(|a, b| a.path.cmp(&b.path));
 }

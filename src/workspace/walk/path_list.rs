@@ -30,6 +30,26 @@ impl PathList {
         self.ends.push(self.text.len() as u32);
     }
 
+    /// Drops the paths at these positions, which are sorted. It works in place, since the list may be very large.
+    pub fn remove(&mut self, positions: &[u32]) {
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        let mut unwanted = positions.iter().peekable();
+        let (mut at, mut start, mut kept) = (0, 0, 0);
+        self.ends.retain_mut(|end| {
+            let path = start..*end as usize;
+            let is_wanted = unwanted.next_if_eq(&&at).is_none();
+            (at, start) = (at + 1, path.end);
+            if is_wanted {
+                bytes.copy_within(path.clone(), kept);
+                kept += path.len();
+                *end = kept as u32;
+            }
+            is_wanted
+        });
+        bytes.truncate(kept);
+        self.text = String::from_utf8(bytes).expect("only whole paths were moved");
+    }
+
     pub fn len(&self) -> u32 {
         self.ends.len() as u32
     }
@@ -59,5 +79,17 @@ impl PathList {
 
     pub fn contains(&self, path: &str) -> bool {
         self.from(path).next().is_some_and(|at| self.get(at) == path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_paths_can_be_removed() {
+        let mut list = PathList::of(["a", "bé", "c/d", "e", "fg"].into_iter());
+        list.remove(&[0, 2, 4]);
+        assert_eq!(list.iter().collect::<Vec<_>>(), ["bé", "e"]);
     }
 }
