@@ -115,7 +115,7 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Gaps<'m>> 
     Ok(Gaps { ran_in_part, total_ran_in_part, notice, ..gaps })
 }
 
-fn ran_in_part<'m>(model: &'m Model, functions: &[FunctionId]) -> Vec<FunctionRow<'m>> {
+pub fn ran_in_part<'m>(model: &'m Model, functions: &[FunctionId]) -> Vec<FunctionRow<'m>> {
     let is_no_gap_and_ran = |&&id: &&FunctionId| {
         let verdict = model.verdicts().get(id);
         !verdict.gap && verdict.evidence.is_measured()

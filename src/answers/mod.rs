@@ -11,6 +11,7 @@
 //! | [`explain`] | Why does a test reach this, or why does none? |
 //! | [`graph`] | What imports what? |
 //! | [`run`] | Do the tests pass, and what do they run? |
+//! | [`watch`] | After each save: what is untested, and which tests must run? |
 //! | [`ingest`] | What did other tools measure? |
 //! | [`mutate`] | Would the tests notice a bug? |
 //! | [`check`] | Does a project or a change meet its conditions? |
@@ -44,6 +45,7 @@ pub mod session;
 pub mod summary;
 pub mod survivors;
 pub mod verify;
+pub mod watch;
 pub mod wideners;
 
 pub use project::{Origin, Project};

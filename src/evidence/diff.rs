@@ -34,7 +34,7 @@ impl Change {
         let git = Git::open(&index.root)?;
         let commit = git.base(since)?;
         let mut paths = git.changed(&commit)?;
-        paths.retain(|path| OWN_FOLDERS.iter().all(|own| paths::within(own, path).is_none()));
+        paths.retain(|path| !is_own_file(path));
         drop_own_output(&index.root, &mut paths);
         let base = since.map_or("HEAD".into(), |since| format!("{commit:.10}, the merge base of {since} and HEAD"));
         tracing::debug!("{} files differ from {base}", paths.len());
@@ -84,8 +84,12 @@ impl Change {
     }
 }
 
+pub fn is_own_file(path: &str) -> bool {
+    OWN_FOLDERS.iter().any(|own| paths::within(own, path).is_some())
+}
+
 /// In `gapscan affected > tests.txt`, the shell has made a new file before gapscan starts.
-fn drop_own_output(root: &Path, paths: &mut Vec<String>) {
+pub fn drop_own_output(root: &Path, paths: &mut Vec<String>) {
     let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file());
     for output in [Handle::stdout(), Handle::stderr()].into_iter().flatten().filter(is_file) {
         let is_output = |path: &Path| path.is_file() && Handle::from_path(path).is_ok_and(|file| file == output);

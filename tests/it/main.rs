@@ -33,3 +33,4 @@ mod select;
 mod store;
 mod verdicts;
 mod verify;
+mod watch;

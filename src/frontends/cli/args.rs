@@ -134,6 +134,8 @@ pub enum Command {
         #[arg(last = true, conflicts_with_all = ["paths", "shard"])]
         command: Vec<OsString>,
     },
+    /// After each save, show what is untested and which tests are affected
+    Watch(WatchArgs),
     /// Store JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or another evidence.db
     Ingest {
         /// The reports of one whole run
@@ -226,6 +228,21 @@ pub struct AffectedArgs {
     /// Print the folders of the tests' packages instead
     #[arg(long)]
     pub packages: bool,
+}
+
+#[derive(Args)]
+pub struct WatchArgs {
+    /// List only the gaps in this folder or file; the whole project is still watched
+    pub path: Option<PathBuf>,
+    /// Run the affected tests, and store what they ran
+    #[arg(long)]
+    pub run: bool,
+    /// Start from all that differs from the merge base of REF and HEAD [default: the uncommitted changes]
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// How closely to follow an edit; by default as `by` in gapscan.toml says, or else by file
+    #[arg(long, value_enum)]
+    pub by: Option<By>,
 }
 
 #[derive(Args)]

@@ -38,6 +38,7 @@ impl Shell {
             Command::Explain { subject, test } => self.explain(&explain::Request { target: subject, test }),
             Command::Graph { file } => self.graph(&graph::Request { path: file }),
             Command::Run { paths, sharding, command } => self.run(paths, sharding, command),
+            Command::Watch(arguments) => self.watch(arguments),
             Command::Ingest { files, partial, commit } => self.ingest(&ingest::Request { files, partial, commit }),
             Command::Mutate(arguments) => self.mutate(arguments),
             Command::Check { path, write_baseline: Some(baseline), .. } => {

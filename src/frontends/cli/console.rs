@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
+use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter};
 
 use super::args::{Format, Global};
 use super::json::Printable;
@@ -108,10 +109,18 @@ impl Console {
     }
 
     pub fn json(&self, value: &impl Serialize) -> Result<()> {
+        self.json_laid_out(value, PrettyFormatter::default())
+    }
+
+    pub fn json_line(&self, value: &impl Serialize) -> Result<()> {
+        self.json_laid_out(value, CompactFormatter)
+    }
+
+    fn json_laid_out(&self, value: &impl Serialize, layout: impl Formatter) -> Result<()> {
         BAR.finish_and_clear();
         let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
         value
-            .serialize(&mut serde_json::Serializer::with_formatter(&mut out, Printable::default()))
+            .serialize(&mut serde_json::Serializer::with_formatter(&mut out, Printable(layout)))
             .map_err(std::io::Error::from)?;
         writeln!(out)?;
         Ok(out.flush()?)

@@ -6,6 +6,7 @@ mod console;
 mod json;
 mod log;
 mod shell;
+mod watch;
 
 use std::io::ErrorKind;
 use std::path::Path;

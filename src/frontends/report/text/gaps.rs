@@ -57,12 +57,16 @@ pub fn gaps(page: &mut Page, gaps: &Gaps) {
     if !gaps.ran_in_part.is_empty() {
         page.end().line(BOLD, "No gaps, but some of their lines never ran");
     }
-    for function in &gaps.ran_in_part {
-        page.add(PLAIN, "  ").place(function.file, function.line).add(BOLD, format!("  {}", function.qualified_name));
-        page.line(DIM, format!("  missed {}", line_list(function.missed_in_part())));
-    }
+    rows_of_missed_lines(page, &gaps.ran_in_part);
     if let more @ 1.. = gaps.total_ran_in_part - gaps.ran_in_part.len() {
         page.line(DIM, format!("  and {more} more; `gapscan coverage` lists all missed lines"));
+    }
+}
+
+pub fn rows_of_missed_lines(page: &mut Page, functions: &[FunctionRow]) {
+    for function in functions {
+        page.add(PLAIN, "  ").place(function.file, function.line).add(BOLD, format!("  {}", function.qualified_name));
+        page.line(DIM, format!("  missed {}", line_list(function.missed_in_part())));
     }
 }
 

@@ -5,6 +5,7 @@ use crate::answers::run::Ran;
 use crate::answers::verify::Verification;
 use crate::evidence::ingest::Ingested;
 use crate::evidence::tally::Tally;
+use crate::execution::measure::run::TestRun;
 
 const MAX_LISTED: usize = 10;
 
@@ -31,8 +32,9 @@ pub fn flaky(page: &mut Page, tests: &[String]) {
     }
 }
 
-pub fn ran(page: &mut Page, ran: &Ran) {
-    for job in &ran.run.packages {
+/// How each job ended, and which tests failed or were left out.
+pub fn results(page: &mut Page, run: &TestRun) {
+    for job in &run.packages {
         let runner = match (job.runner, &job.command) {
             (Some(runner), _) => runner.name(),
             (None, Some(command)) => format!("{}, as `gapscan run` was given", command.join(" ")),
@@ -45,16 +47,20 @@ pub fn ran(page: &mut Page, ran: &Ran) {
         };
         page.add(PLAIN, format!("{} ({runner})", job.dir)).line(DIM, format!("  {:.1} s", job.seconds));
     }
-    if ran.run.tests.passed + ran.run.tests.failed + ran.run.tests.skipped > 0 {
-        page.line(PLAIN, format!("Tests: {}", tally(ran.run.tests)));
+    if run.tests.passed + run.tests.failed + run.tests.skipped > 0 {
+        page.line(PLAIN, format!("Tests: {}", tally(run.tests)));
     }
-    list(page, &ran.run.failures);
-    if !ran.run.left_out.is_empty() {
+    list(page, &run.failures);
+    if !run.left_out.is_empty() {
         let cure = "name their folder to `gapscan run`, or their runner with --runner";
-        let files = count(ran.run.left_out.len(), "test file");
+        let files = count(run.left_out.len(), "test file");
         page.line(WARN, format!("Not run: {files} outside the projects of the test script. To run them, {cure}."));
-        list(page, &ran.run.left_out);
+        list(page, &run.left_out);
     }
+}
+
+pub fn ran(page: &mut Page, ran: &Ran) {
+    results(page, &ran.run);
     flaky(page, &ran.flaky);
     if let Some(verification) = &ran.verification {
         verified(page, verification);

@@ -10,3 +10,4 @@ pub mod measure;
 pub mod mutants;
 pub mod page;
 pub mod requirements;
+pub mod watch;
