@@ -270,6 +270,15 @@ fn text_is_for_people_and_a_closed_pipe_ends_it_quietly() {
 }
 
 #[test]
+fn text_says_why_a_run_has_no_result() {
+    let project = committed();
+    project.edit("test_add.py", "assert", "import os; os._exit(0)\n    assert");
+    let watch = Watch::spawn(&project, &mut project.command(&["watch", "--run"]));
+    while !watch.line().starts_with("unknown") {}
+    assert!(watch.line().contains("it is not known whether they pass"));
+}
+
+#[test]
 fn a_root_that_is_gone_ends_it_with_an_error() {
     let project = committed();
     let mut watch = Watch::start(&project, &[]);

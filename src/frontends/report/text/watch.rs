@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::page::{BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
 use super::{gaps, measure};
 use crate::answers::affected::Affected;
 use crate::answers::watch::{Event, Untested};
@@ -32,6 +32,12 @@ pub fn event(page: &mut Page, event: &Event) {
         }
         Event::Ran { run, untested } => {
             measure::results(page, run);
+            for line in run.packages.iter().filter_map(|job| job.error.as_deref()).flat_map(str::lines) {
+                page.line(BAD, line);
+            }
+            for problem in run.diagnostics.iter().take(MAX_NAMED) {
+                page.line(WARN, format!("{} {}", problem.file, problem.message));
+            }
             what_is_untested(page, untested);
         }
         Event::Cancelled { file } => {
