@@ -71,7 +71,6 @@ impl Session {
 
     /// Sleeps until the files of the project differ from those of its last model by gapscan's own rules; what is ignored
     /// and the stores do not count. False if `limit` passed first. The change is left for [`Self::model`] to take in.
-    #[allow(dead_code)]
     pub fn wait_for_change(&self, root: &Path, limit: Option<Duration>) -> Result<bool> {
         let memory = self.memory.as_ref().context("this session does not watch")?;
         Ok(memory.project(&root::exact(root)?).wait_for_change(limit))

@@ -51,7 +51,8 @@ pub struct Saved {
 impl Edits {
     /// All that differs from the base is yet to be answered.
     pub fn start(index: &Index, snapshot: Snapshot, since: Option<String>) -> Result<Self> {
-        let mut edits = Self { snapshot, base: Base::Start(FxHashSet::default()), texts: [].into(), unanswered: [].into() };
+        let mut edits =
+            Self { snapshot, base: Base::Start(FxHashSet::default()), texts: [].into(), unanswered: [].into() };
         if since.is_none() && root::repository(&index.root).is_none() {
             edits.base = Base::Start(index.function_ids().map(|id| identity(index, id)).collect());
             return Ok(edits);
@@ -155,7 +156,10 @@ impl Edits {
         match &mut self.base {
             Base::Start(known) => {
                 let files = self.texts.keys().filter_map(|path| index.find(path));
-                Ok(files.flat_map(|file| index.functions_of(file)).filter(|&id| !known.contains(&identity(index, id))).collect())
+                Ok(files
+                    .flat_map(|file| index.functions_of(file))
+                    .filter(|&id| !known.contains(&identity(index, id)))
+                    .collect())
             }
             Base::Commit { git, since, change } => {
                 if git.base(since.as_deref())? != change.commit {

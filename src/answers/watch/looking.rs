@@ -43,7 +43,9 @@ impl Looker<'_> {
         let mut told = None;
         loop {
             let message = match self.model_at_rest()? {
-                Ok(model) => return Ok(Look { snapshot: Snapshot::of(&model.index), model, had_error: told.is_some() }),
+                Ok(model) => {
+                    return Ok(Look { snapshot: Snapshot::of(&model.index), model, had_error: told.is_some() });
+                }
                 Err(error) => format!("{error:#}"),
             };
             self.stop.check()?;

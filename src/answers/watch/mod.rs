@@ -114,7 +114,12 @@ impl Watch<'_> {
         let mut affected = affected::select(&model, ChangeSet { changed, notice: None }, by, &Filter::default());
         affected.changed = files;
         let will_run = self.request.run && !affected.ids.is_empty();
-        (self.tell)(&Event::Change { affected: &affected, failing: &self.failing, untested: untested(&model), will_run })?;
+        (self.tell)(&Event::Change {
+            affected: &affected,
+            failing: &self.failing,
+            untested: untested(&model),
+            will_run,
+        })?;
         if !will_run {
             self.edits.mark_answered();
             return Ok(Round::Shown);

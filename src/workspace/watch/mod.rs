@@ -1,7 +1,6 @@
 //! The system says which paths have changed, so that nobody has to walk the project to find out.
 //!
 //! Linux has a watch for each folder (`inotify.rs`). Other systems have one for the whole tree (`recursive.rs`).
-#![allow(dead_code)]
 
 #[cfg(target_os = "linux")]
 mod file_systems;
