@@ -1,4 +1,4 @@
-//! The stages of a scan, one at a time, for this project's own benchmarks. Not part of the public interface.
+//! The stages of a scan and a server's answer, for this project's own benchmarks. Not part of the public interface.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::imports::ImportGraph;
 use crate::answers::session::Session;
-use crate::answers::{self, View};
+use crate::answers::{self, Origin, View};
 use crate::ecosystems::Language;
 use crate::evidence::model::Model;
 use crate::scan::index::cache::Cache;
@@ -75,5 +75,22 @@ impl Project {
         let (index, calls) = (&self.0.index, CallGraph::new(&self.0.index, self.0.imports()));
         let reach = calls.reach_of_all_tests(index);
         index.function_ids().filter(|&function| calls.is_reached(index, &reach, function)).count()
+    }
+}
+
+/// What answers for `gapscan mcp`.
+pub struct Server(Session);
+
+impl Server {
+    pub fn start() -> Self {
+        Self(Session::default().watching(|why| panic!("{why}")))
+    }
+
+    /// The number of gaps in a file.
+    pub fn gaps(&self, root: &Path, path: &str) -> anyhow::Result<usize> {
+        let model = self.0.model(root, Rules::Native)?;
+        let project = answers::Project { model: &model, origin: Origin::Root, progress: &self.0.progress };
+        let request = answers::gaps::Request { path: Some(path.into()), since: None, limit: None };
+        Ok(answers::gaps::answer(&project, &request)?.total)
     }
 }

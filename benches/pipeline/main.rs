@@ -1,9 +1,10 @@
-//! Times each stage of a scan with criterion, at two sizes.
+//! Times each stage of a scan, and a running server's answers, with criterion, at two sizes.
 //!
 //! With `--list-workloads` or `--count NAME` it serves scripts/perf_gate.py instead, which runs the same workloads
 //! under valgrind.
 
 mod repository;
+mod resident;
 mod walks;
 
 use std::hint::black_box;
@@ -46,6 +47,9 @@ const WORKLOADS: &[Workload] = &[
         std::thread::sleep(Duration::from_millis(200));
         Box::new(move || workloads::scan(folder.path(), false, Some(cache.path())).expect("a scan"))
     }),
+    ("resident_idle", resident::idle),
+    ("resident_edit", resident::body_edited),
+    ("resident_new_file", resident::new_file),
 ];
 
 fn split_words(repository: Repository, scalar: bool) -> Run {

@@ -2,6 +2,8 @@
 
 mod premises;
 mod stores;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod waiting;
 

@@ -199,6 +199,22 @@ fn a_store_that_another_process_writes_is_seen() {
 }
 
 #[test]
+fn a_file_in_which_a_run_found_cases_is_a_test_for_as_long_as_the_store_says_so() {
+    let check = "const { test: verify } = require(['node', 'test'].join(':'));\nverify('it', () => {});\n";
+    let project = Project::new(&[("package.json", "{}"), ("check.js", check)]);
+    let mut server = Server::start(&project);
+    let mut tests = || server.call("select_tests", json!({"files": ["check.js"]}))["tests"].clone();
+    assert_eq!(tests(), json!([]));
+    project.text(&["run", "--", "node", "--test", "check.js"]);
+    assert_eq!(tests(), json!(["check.js"]));
+    project.write("check.js", format!("{check}// edited\n"));
+    assert_eq!(tests(), json!(["check.js"]));
+    std::fs::remove_dir_all(project.root.join(".gapscan")).unwrap();
+    assert_eq!(tests(), json!([]));
+    assert_eq!(server.walks(), 1);
+}
+
+#[test]
 fn a_snapshot_that_another_process_writes_is_seen() {
     let project = warehouse();
     let mut server = started(&project);
