@@ -54,7 +54,9 @@ def count(benchmark: str, workload: str) -> Counts:
 def regressions(workload: str, now: Counts, before: Counts | None) -> list[str]:
     if before is None:
         return [f"{workload} has no baseline"]
-    print(f"{workload:20}", *(f"{kind} {now[kind]:>13,} ({now[kind] / before[kind] - 1:+6.1%})" for kind in now))
+    # A workload that fits in the cache has no misses.
+    changes = {kind: (now[kind] - before[kind]) / max(before[kind], 1) for kind in now}
+    print(f"{workload:20}", *(f"{kind} {now[kind]:>13,} ({changes[kind]:+6.1%})" for kind in now))
     slack = {"instructions": 0, "cache_misses": MISS_NOISE}
     worse = [kind for kind in now if now[kind] > before[kind] * TOLERANCE + slack[kind]]
     return [f"{workload}: {kind} rose from {before[kind]:,} to {now[kind]:,}" for kind in worse]

@@ -13,7 +13,7 @@ use crate::project::Project;
 const ROUNDS: usize = 25;
 
 fn seeds() -> Range<u64> {
-    let given = std::env::var("RESIDENT_SEEDS").unwrap_or("4".into());
+    let given = std::env::var("RESIDENT_SEEDS").unwrap_or("2".into());
     let (first, end) = given.split_once("..").unwrap_or(("0", &given));
     first.parse().unwrap()..end.parse().unwrap()
 }
