@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::analysis::Analysis;
 use crate::analysis::calls::CallGraph;
-use crate::analysis::imports::ImportGraph;
 use crate::answers::session::Session;
 use crate::answers::{self, Origin, View};
 use crate::ecosystems::Language;
@@ -67,7 +67,7 @@ impl Project {
 
     /// The number of nodes of the import graph.
     pub fn resolve(&self) -> usize {
-        ImportGraph::new(&self.0.index, &[]).nodes()
+        Analysis::new(self.0.index.clone()).imports().nodes()
     }
 
     /// The number of functions that tests reach.

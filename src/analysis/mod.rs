@@ -5,8 +5,10 @@ pub mod change;
 pub mod cycles;
 pub mod dependencies;
 mod edges;
+mod edit;
 pub mod impact;
 pub mod imports;
+mod kept;
 pub mod linking;
 pub mod resolve;
 pub mod select;
@@ -16,29 +18,41 @@ use std::sync::{Arc, OnceLock};
 
 use crate::scan::index::Index;
 use calls::CallGraph;
-use calls::search::Reach;
+use calls::search::{Reach, Ways};
 use imports::ImportGraph;
+pub use kept::Kept;
+use resolve::tree::{Reusable, Tree};
 
 /// All that follows from the code alone. Each part is worked out when it is first asked for.
 pub struct Analysis {
     pub index: Arc<Index>,
+    reusable: Reusable,
+    tree: OnceLock<Arc<Tree>>,
     imports: OnceLock<ImportGraph>,
     calls: OnceLock<CallGraph>,
     reach: OnceLock<Reach>,
+    ways: OnceLock<Ways>,
 }
-
-/// What an analysis hands on to that of the same project after an edit.
-#[derive(Default)]
-#[allow(dead_code)]
-pub struct Kept {}
 
 impl Analysis {
     pub fn new(index: Arc<Index>) -> Self {
-        Self { index, imports: OnceLock::new(), calls: OnceLock::new(), reach: OnceLock::new() }
+        Self {
+            index,
+            reusable: Reusable::default(),
+            tree: OnceLock::new(),
+            imports: OnceLock::new(),
+            calls: OnceLock::new(),
+            reach: OnceLock::new(),
+            ways: OnceLock::new(),
+        }
+    }
+
+    pub fn tree(&self) -> &Arc<Tree> {
+        self.tree.get_or_init(|| Arc::new(Tree::new(&self.index, self.reusable.clone())))
     }
 
     pub fn imports(&self) -> &ImportGraph {
-        self.imports.get_or_init(|| ImportGraph::new(&self.index, &[]))
+        self.imports.get_or_init(|| ImportGraph::new(&self.index, Arc::clone(self.tree())))
     }
 
     pub fn calls(&self) -> &CallGraph {
@@ -48,5 +62,10 @@ impl Analysis {
     /// All that some test may run.
     pub fn reach(&self) -> &Reach {
         self.reach.get_or_init(|| self.calls().reach_of_all_tests(&self.index))
+    }
+
+    /// How they get there.
+    pub fn ways(&self) -> &Ways {
+        self.ways.get_or_init(|| self.calls().ways_of_all_tests(&self.index))
     }
 }

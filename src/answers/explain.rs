@@ -11,7 +11,7 @@ use super::changed::{ChangeSet, Location};
 use super::functions::FunctionRow;
 use super::survivors::{Survivor, survivors};
 use crate::analysis::calls::CodeUnit;
-use crate::analysis::calls::search::Reach;
+use crate::analysis::calls::search::Ways;
 use crate::analysis::imports::Why;
 use crate::analysis::trail::Trail;
 use crate::ecosystems::Language;
@@ -133,10 +133,10 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Explanatio
             return Ok(explanation);
         }
     };
-    let own_reach = test.map(|test| model.calls().reach([test].into_iter(), true));
-    let reach = own_reach.as_ref().unwrap_or_else(|| model.reach());
+    let own_ways = test.map(|test| model.calls().ways_of_test(test));
+    let ways = own_ways.as_ref().unwrap_or_else(|| model.analysis.ways());
     explanation.total_functions = ids.len();
-    explanation.functions = ids.into_iter().take(MAX_FUNCTIONS).map(|id| of_function(model, id, reach, test)).collect();
+    explanation.functions = ids.into_iter().take(MAX_FUNCTIONS).map(|id| of_function(model, id, ways, test)).collect();
     Ok(explanation)
 }
 
@@ -184,10 +184,10 @@ pub fn link(index: &Index, unit: CodeUnit) -> Link<'_> {
     }
 }
 
-fn of_function<'m>(model: &'m Model, id: FunctionId, reach: &Reach, test: Option<FileId>) -> OfFunction<'m> {
+fn of_function<'m>(model: &'m Model, id: FunctionId, ways: &Ways, test: Option<FileId>) -> OfFunction<'m> {
     let index = &model.index;
     let function = FunctionRow::of(model, id);
-    let chain = model.calls().chain(index, reach, id);
+    let chain = model.calls().chain(index, ways, id);
     let callers = model.calls().callers(index, id);
     let namers = index.test_files().filter(|(_, test)| test.links.binary_search(&index.name_of(id)).is_ok());
     let (opaque, plain): (Vec<_>, Vec<_>) = namers.map(|(id, _)| id).partition(|&test| is_opaque(model, test));

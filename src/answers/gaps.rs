@@ -136,6 +136,9 @@ pub fn ranked<'m>(
     let (model, verdicts) = (view.model, view.model.verdicts());
     let _stage = tracing::info_span!("rank gaps").entered();
     let ids: Vec<_> = functions.filter(|&id| verdicts.get(id).gap).collect();
+    if !ids.is_empty() && model.has_graphs() {
+        model.calls().prepare_callers();
+    }
     let mut by_risk: Vec<_> = ids.par_iter().map(|&id| (Reverse(Factors::of(model, id, churn).risk()), id)).collect();
     by_risk.par_sort_unstable();
     by_risk.truncate(limit.unwrap_or(usize::MAX));

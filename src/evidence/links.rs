@@ -9,6 +9,13 @@ pub struct Links {
     proven: Vec<bool>,
 }
 
+/// `flags` are by name.
+pub(super) fn mark(flags: &mut [bool], names: &[NameId]) {
+    for name in names {
+        flags[name.index()] = true;
+    }
+}
+
 impl Links {
     pub fn of(model: &Model) -> Self {
         let index = &model.index;
@@ -19,9 +26,9 @@ impl Links {
         }
         for (id, file) in index.test_files() {
             let has_passed = model.fresh().passed.contains(&id) || proof.covers(&file.path, &file.facts.cases);
-            for &name in &file.links {
-                linked[name.index()] = true;
-                proven[name.index()] |= has_passed;
+            mark(&mut linked, &file.links);
+            if has_passed {
+                mark(&mut proven, &file.links);
             }
         }
         Self { linked, proven }

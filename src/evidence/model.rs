@@ -15,7 +15,7 @@ use super::measured::{Key, Measured};
 use super::selection::{self, Reliability};
 use super::snapshot::{self, Run};
 use super::store::{self, Details, Opened};
-use super::verdicts::Verdicts;
+use super::verdicts::{self, Verdicts};
 use crate::analysis::calls::CallGraph;
 use crate::analysis::calls::search::Reach;
 use crate::analysis::imports::ImportGraph;
@@ -39,7 +39,7 @@ pub struct Model {
     case_map: OnceLock<CaseMap>,
     lapse: OnceLock<Lapse>,
     fresh: OnceLock<Fresh>,
-    verdicts: OnceLock<Verdicts>,
+    names_in_doubt: OnceLock<Vec<bool>>,
 }
 
 /// What the project's two stores hold.
@@ -83,21 +83,21 @@ impl Model {
             case_map: OnceLock::new(),
             lapse: OnceLock::new(),
             fresh: OnceLock::new(),
-            verdicts: OnceLock::new(),
+            names_in_doubt: OnceLock::new(),
         }
     }
 
     /// The index, to be updated, and what is worth keeping of the analysis. `None` if either is still shared.
     #[allow(dead_code)]
     pub fn into_parts(self) -> Option<(Index, Kept)> {
-        drop(Arc::into_inner(self.analysis)?);
-        Some((Arc::into_inner(self.index)?, Kept::default()))
+        let kept = Arc::into_inner(self.analysis)?.into_kept();
+        Some((Arc::into_inner(self.index)?, kept))
     }
 
     /// The model of an index that [`Self::into_parts`] gave, and that has had `update` since.
     #[allow(dead_code)]
-    pub fn resume(index: Arc<Index>, stored: Arc<Stored>, _kept: Kept, _update: Update) -> Self {
-        Self::new(index, stored)
+    pub fn resume(index: Arc<Index>, stored: Arc<Stored>, kept: Kept, update: Update) -> Self {
+        Self { analysis: Arc::new(Analysis::resume(Arc::clone(&index), kept, &update)), ..Self::new(index, stored) }
     }
 
     /// The same code, with other evidence.
@@ -190,8 +190,8 @@ impl Model {
         self.index.rules.policy().has_graphs
     }
 
-    pub fn verdicts(&self) -> &Verdicts {
-        self.verdicts.get_or_init(|| Verdicts::of(self))
+    pub fn verdicts(&self) -> Verdicts<'_> {
+        Verdicts::new(self, self.names_in_doubt.get_or_init(|| verdicts::prepare(self)))
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {

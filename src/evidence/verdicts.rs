@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::links;
 use super::model::Model;
 use crate::analysis::imports::Why;
 use crate::scan::index::{FileId, FunctionId};
@@ -59,33 +60,41 @@ pub struct Verdict {
     pub gap: bool,
 }
 
-pub struct Verdicts {
-    by_function: Vec<Verdict>,
+/// Each is put together when it is asked for, since most questions are about a few functions.
+#[derive(Clone, Copy)]
+pub struct Verdicts<'m> {
+    model: &'m Model,
+    names_in_doubt: &'m [bool],
 }
 
-impl Verdicts {
-    pub fn of(model: &Model) -> Self {
-        // What both halves need comes first: a thread that waits within one may take up the other.
-        let (index, _, _) = (&model.index, model.fresh(), model.has_graphs().then(|| model.imports()));
-        let (_, (links, in_doubt)) =
-            rayon::join(|| model.has_graphs().then(|| model.reach()), || (model.links(), names_in_doubt(model)));
-        let verdict = |id| {
-            let name = index.name_of(id);
-            let (linked, proven) = (links.is_linked(name), links.is_proven(name));
-            let is_reached = || model.has_graphs() && model.calls().is_reached(index, model.reach(), id);
-            let (evidence, gap) = match model.fresh().evidence(id) {
-                Some(measured) => (measured, matches!(measured, Evidence::NeverRan | Evidence::Unchecked)),
-                None if is_reached() => (Evidence::Reached, false),
-                None if linked => (Evidence::Mentioned, !in_doubt[name.index()]),
-                None => (Evidence::None, true),
-            };
-            Verdict { linked, proven, evidence, gap: gap && index.function(id).1.excluded.is_none() }
-        };
-        Self { by_function: index.function_ids().map(verdict).collect() }
+/// Works out, side by side, all that verdicts are made of. Returns the part that is theirs alone: the names in doubt.
+pub(super) fn prepare(model: &Model) -> Vec<bool> {
+    // What both halves need comes first: a thread that waits within one may take up the other.
+    let (_, _) = (model.fresh(), model.has_graphs().then(|| model.calls()));
+    let (_, (_, in_doubt)) = rayon::join(
+        || model.has_graphs().then(|| model.reach()),
+        || rayon::join(|| model.links(), || names_in_doubt(model)),
+    );
+    in_doubt
+}
+
+impl<'m> Verdicts<'m> {
+    pub(super) fn new(model: &'m Model, names_in_doubt: &'m [bool]) -> Self {
+        Self { model, names_in_doubt }
     }
 
-    pub fn get(&self, function: FunctionId) -> Verdict {
-        self.by_function[function.index()]
+    pub fn get(self, id: FunctionId) -> Verdict {
+        let (model, index) = (self.model, &self.model.index);
+        let name = index.name_of(id);
+        let (linked, proven) = (model.links().is_linked(name), model.links().is_proven(name));
+        let is_reached = || model.has_graphs() && model.calls().is_reached(index, model.reach(), id);
+        let (evidence, gap) = match model.fresh().evidence(id) {
+            Some(measured) => (measured, matches!(measured, Evidence::NeverRan | Evidence::Unchecked)),
+            None if is_reached() => (Evidence::Reached, false),
+            None if linked => (Evidence::Mentioned, !self.names_in_doubt[name.index()]),
+            None => (Evidence::None, true),
+        };
+        Verdict { linked, proven, evidence, gap: gap && index.function(id).1.excluded.is_none() }
     }
 }
 
@@ -93,9 +102,7 @@ impl Verdicts {
 fn names_in_doubt(model: &Model) -> Vec<bool> {
     let mut in_doubt = vec![false; model.index.names.len()];
     for (_, test) in model.index.test_files().filter(|&(id, _)| is_opaque(model, id)) {
-        for &name in &test.links {
-            in_doubt[name.index()] = true;
-        }
+        links::mark(&mut in_doubt, &test.links);
     }
     in_doubt
 }

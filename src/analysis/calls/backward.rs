@@ -26,7 +26,7 @@ impl CallGraph {
     /// The runnable tests that may use one of these definitions. For a module, that is to have all of it in hand.
     pub fn tests_using(&self, index: &Index, definitions: &[(FileId, DefId)]) -> Vec<FileId> {
         let node = |&(file, def): &(FileId, DefId)| {
-            let definition = self.definitions.id(file, def);
+            let definition = self.definitions().id(file, def);
             if def == MODULE { definition.any_member() } else { definition.in_use() }
         };
         self.tests_reaching_nodes(index, &definitions.iter().map(node).collect::<Vec<_>>())
@@ -40,7 +40,7 @@ impl CallGraph {
             let file = index.file_of(function);
             let def = outline_def(index, file, index.function(function).1.def);
             if let Some(method) = def.filter(|def| is_member(def) && def.parent != MODULE) {
-                owners.push(self.definitions.id(file, method.parent).in_use());
+                owners.push(self.definitions().id(file, method.parent).in_use());
             }
         }
         self.tests_reaching_nodes(index, &owners)
@@ -121,9 +121,9 @@ impl<'g> Search<'g> {
         }
         while let Some(node) = waiting.pop_front() {
             is_waiting[node.index()] = false;
-            let edges = self.graph.edges.of(node);
-            self.steps += edges.len();
-            for edge in edges.iter().filter(|edge| is_relevant[edge.to.index()]) {
+            let edges = self.graph.all_edges(node);
+            self.steps += edges.size_hint().0;
+            for edge in edges.filter(|edge| is_relevant[edge.to.index()]) {
                 let to = edge.to.index();
                 let arriving = tests_at[node.index()] & tests_at[edge.condition().index()] & !tests_at[to];
                 tests_at[to] |= arriving;

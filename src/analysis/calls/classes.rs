@@ -1,7 +1,6 @@
 //! Inheritance: which classes share their `self`, and which are in the hands of a library.
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::definitions::{DefinitionId, Definitions};
 use super::lookup::{Lookup, Meaning};
@@ -27,12 +26,20 @@ pub struct Class {
     pub is_registered: bool,
 }
 
-pub struct Classes<'g> {
-    index: &'g Index,
-    definitions: &'g Definitions,
-    lookup: &'g Lookup<'g>,
+pub struct Classes {
     all: Vec<Class>,
-    ids: FxHashMap<DefinitionId, ClassId>,
+    /// By definition. `NO_CLASS` stands at those of other kinds.
+    ids: Vec<ClassId>,
+}
+
+const NO_CLASS: ClassId = ClassId::new(u32::MAX as usize);
+
+/// All that it takes to tell what a reference means.
+#[derive(Clone, Copy)]
+pub struct Scope<'g> {
+    pub index: &'g Index,
+    pub definitions: &'g Definitions,
+    pub lookup: &'g Lookup<'g>,
 }
 
 /// What a reference that should be to a class may mean.
@@ -42,17 +49,20 @@ pub struct Candidates {
     may_be_other: bool,
 }
 
-impl<'g> Classes<'g> {
-    pub fn new(index: &'g Index, definitions: &'g Definitions, lookup: &'g Lookup<'g>) -> Self {
+impl Classes {
+    pub fn new<'g>(scope: Scope<'g>) -> Self {
+        let Scope { index, definitions, .. } = scope;
         let in_file = |(id, file): (usize, &'g File)| {
             let classes = file.facts.outline.defs_with_ids().filter(|(_, def)| def.kind == DefKind::Class);
             classes.map(move |(def, _)| (FileId::new(id), def))
         };
         let found: Vec<(FileId, DefId)> = index.files.par_iter().enumerate().flat_map_iter(in_file).collect();
-        let ids = ClassId::enumerate(&found).map(|(id, &(file, def))| (definitions.id(file, def), id)).collect();
-        let mut classes = Self { index, definitions, lookup, all: Vec::new(), ids };
-        classes.all = found.par_iter().map(|&(file, def)| classes.read(file, def)).collect();
-        classes.mark_subclassing_hooks();
+        let mut classes = Self { all: Vec::new(), ids: vec![NO_CLASS; definitions.count()] };
+        for (id, &(file, def)) in ClassId::enumerate(&found) {
+            classes.ids[definitions.id(file, def).index()] = id;
+        }
+        classes.all = found.par_iter().map(|&(file, def)| classes.read(scope, file, def)).collect();
+        classes.mark_subclassing_hooks(scope, &found);
         let subclasses = classes.subclasses();
         classes.inherit_flags(&subclasses);
         classes.find_families(&subclasses);
@@ -60,14 +70,16 @@ impl<'g> Classes<'g> {
     }
 
     /// What a class's own header says.
-    fn read(&self, file: FileId, def: DefId) -> Class {
-        let mut class = Class { definition: self.definitions.id(file, def), ..Class::default() };
-        for used in self.index.file(file).facts.outline.uses_of(def) {
+    fn read(&self, scope: Scope, file: FileId, def: DefId) -> Class {
+        let mut class = Class { definition: scope.definitions.id(file, def), ..Class::default() };
+        for used in scope.index.file(file).facts.outline.uses_of(def) {
             match used.kind {
                 UseKind::LibraryBase => class.has_unknown_base = true,
-                UseKind::Metaclass => class.is_registered |= !self.meant_by(file, Ref(used.id)).classes.is_empty(),
+                UseKind::Metaclass => {
+                    class.is_registered |= !self.meant_by(scope, file, Ref(used.id)).classes.is_empty()
+                }
                 UseKind::Base => {
-                    let bases = self.meant_by(file, Ref(used.id));
+                    let bases = self.meant_by(scope, file, Ref(used.id));
                     class.has_unknown_base |= bases.may_be_other;
                     class.bases.extend(bases.classes);
                 }
@@ -77,14 +89,14 @@ impl<'g> Classes<'g> {
         class
     }
 
-    pub fn meant_by(&self, file: FileId, reference: Ref) -> Candidates {
+    pub fn meant_by(&self, scope: Scope, file: FileId, reference: Ref) -> Candidates {
         let mut meanings = Vec::new();
-        for meaning in self.lookup.reference(file, reference) {
+        for meaning in scope.lookup.reference(file, reference) {
             match meaning {
                 // A module can be a class, if that is what it exports as a whole.
                 Meaning::Module(module) => {
-                    for export in self.index.file(module).facts.outline.exported(WHOLE_MODULE) {
-                        meanings.extend(self.lookup.reference(module, export));
+                    for export in scope.index.file(module).facts.outline.exported(WHOLE_MODULE) {
+                        meanings.extend(scope.lookup.reference(module, export));
                     }
                 }
                 Meaning::Loads(_) => {}
@@ -92,7 +104,7 @@ impl<'g> Classes<'g> {
             }
         }
         let as_class = |meaning: &Meaning| match *meaning {
-            Meaning::Def(file, def) => self.id(self.definitions.id(file, def)),
+            Meaning::Def(file, def) => self.id(scope.definitions.id(file, def)),
             _ => None,
         };
         let classes: Vec<_> = meanings.iter().filter_map(as_class).collect();
@@ -100,10 +112,12 @@ impl<'g> Classes<'g> {
     }
 
     /// A class with a method that runs whenever a subclass is defined may keep a list of them.
-    fn mark_subclassing_hooks(&mut self) {
-        for (id, file) in self.index.files_with_ids() {
-            for hook in file.facts.outline.defs.iter().filter(|def| def.trigger == Trigger::Subclassing) {
-                if let Some(class) = self.id(self.definitions.id(id, hook.parent)) {
+    fn mark_subclassing_hooks(&mut self, scope: Scope, classes: &[(FileId, DefId)]) {
+        for in_file in classes.chunk_by(|a, b| a.0 == b.0) {
+            let id = in_file[0].0;
+            for hook in scope.index.file(id).facts.outline.defs.iter().filter(|def| def.trigger == Trigger::Subclassing)
+            {
+                if let Some(class) = self.id(scope.definitions.id(id, hook.parent)) {
                     self.all[class.index()].is_registered = true;
                 }
             }
@@ -148,11 +162,6 @@ impl<'g> Classes<'g> {
         }
     }
 
-    /// Those that are registered or have an unknown base, in order.
-    pub fn watched(&self) -> Vec<DefinitionId> {
-        self.all.iter().filter(|it| it.is_registered || it.has_unknown_base).map(|it| it.definition).collect()
-    }
-
     pub fn count(&self) -> usize {
         self.all.len()
     }
@@ -163,7 +172,7 @@ impl<'g> Classes<'g> {
 
     /// `None` if the definition is no class.
     pub fn id(&self, definition: DefinitionId) -> Option<ClassId> {
-        self.ids.get(&definition).copied()
+        Some(self.ids[definition.index()]).filter(|&id| id != NO_CLASS)
     }
 
     pub fn get(&self, id: ClassId) -> &Class {

@@ -45,6 +45,10 @@ impl Definitions {
         self.first_of_file[self.first_of_file.len() - 1]
     }
 
+    pub fn count(&self) -> usize {
+        self.end().index()
+    }
+
     /// Hands out the nodes that follow those of the definitions.
     pub fn further_nodes(&self) -> NodeCounter {
         NodeCounter { next: self.end().in_use() }
@@ -64,7 +68,14 @@ impl Definitions {
         (FileId::new(file), DefId::new(id.index() - self.first_of_file[file].index()))
     }
 
+    /// The definition whose code runs if the node holds.
+    #[inline]
+    pub fn running_at(&self, node: CallNode) -> Option<DefinitionId> {
+        self.of_node(node).filter(|definition| definition.in_use() == node)
+    }
+
     /// The definition that a node is about.
+    #[inline]
     pub fn of_node(&self, node: CallNode) -> Option<DefinitionId> {
         let id = DefinitionId::new(node.index().checked_sub(FIRST_OF_DEFINITIONS)? / 2);
         (id < self.end()).then_some(id)

@@ -6,77 +6,74 @@
 //!
 //! An affix leads to the names that fit it, a name to its slots, and a slot to the methods.
 
-use std::collections::hash_map::Entry;
 use std::ops::Range;
 
+use compact_str::CompactString;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::affixes::{Name, SortedNames};
 use super::classes::Classes;
 use super::definitions::{DefinitionId, Definitions};
 use super::node::{CallNode, NodeCounter};
 use crate::scan::facts::Sym;
-use crate::scan::index::Index;
+use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::{Def, Trigger};
 
 pub fn is_member(def: &Def) -> bool {
     matches!(def.trigger, Trigger::Member | Trigger::LikelyMember)
 }
 
-#[derive(Default)]
-pub struct Members<'i> {
+/// The nodes of the slots come first, then those of the names, and then those of the affixes.
+pub struct Members {
+    /// Sorted, and in the order of their nodes.
+    slots: Vec<Slot>,
     names: FxHashMap<Sym, CallNode>,
-    /// By family and name.
-    slots: FxHashMap<(DefinitionId, Sym), CallNode>,
-    affixes: FxHashMap<Affix<'i>, CallNode>,
-    /// From each name to its slots, and from each affix to the names that fit.
-    pub edges: Vec<(CallNode, CallNode)>,
+    first_name: CallNode,
+    /// For each name in turn, and one more: where its slots start.
+    first_slot_of_name: Vec<u32>,
+    /// Each as its start and end. Sorted, and in the order of their nodes.
+    affixes: Vec<(CompactString, CompactString)>,
     pub names_and_slots: Range<CallNode>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Affix<'i> {
-    start: &'i str,
-    end: &'i str,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Slot {
+    name: Sym,
+    family: DefinitionId,
 }
 
-impl<'i> Members<'i> {
-    pub fn new(index: &'i Index, definitions: &Definitions, classes: &Classes, counter: &mut NodeCounter) -> Self {
-        let mut members = Self::default();
-        let first = counter.next;
-        for (id, file) in index.files_with_ids() {
+impl Members {
+    pub fn new(index: &Index, definitions: &Definitions, classes: &Classes, counter: &mut NodeCounter) -> Self {
+        let add_file = |mut slots: Vec<Slot>, (position, file): (usize, &File)| {
             for def in file.facts.outline.defs.iter().filter(|def| is_member(def)) {
-                members.add_slot(classes.family_of(definitions.id(id, def.parent)), def.name, counter);
+                let family = classes.family_of(definitions.id(FileId::new(position), def.parent));
+                slots.push(Slot { name: def.name, family });
             }
-        }
-        members.names_and_slots = first..counter.next;
-        members.add_affixes(index, counter);
-        members
-    }
+            slots
+        };
+        let mut slots = index.files.par_iter().enumerate().fold(Vec::new, add_file).collect::<Vec<_>>().concat();
+        slots.par_sort_unstable_by_key(|slot| u64::from(slot.name.0) << 32 | slot.family.index() as u64);
+        slots.dedup();
 
-    fn add_slot(&mut self, family: DefinitionId, name: Sym, counter: &mut NodeCounter) {
-        if let Entry::Vacant(entry) = self.slots.entry((family, name)) {
-            let name = *self.names.entry(name).or_insert_with(|| counter.take_one());
-            let slot = *entry.insert(counter.take_one());
-            self.edges.push((name, slot));
+        let first_slot = counter.take_block(slots.len());
+        let first_name = counter.next;
+        let of_each_name = || slots.chunk_by(|a, b| a.name == b.name);
+        let mut names = FxHashMap::with_capacity_and_hasher(of_each_name().count(), Default::default());
+        let mut first_slot_of_name = vec![0];
+        let mut count = 0;
+        for of_name in of_each_name() {
+            names.insert(of_name[0].name, counter.take_one());
+            count += of_name.len() as u32;
+            first_slot_of_name.push(count);
         }
-    }
+        let names_and_slots = first_slot..counter.next;
 
-    fn add_affixes(&mut self, index: &'i Index, counter: &mut NodeCounter) {
-        let mut in_order = Vec::new();
-        for (start, end) in index.files.iter().flat_map(|file| &file.facts.outline.affixes) {
-            let affix = Affix { start, end };
-            if let Entry::Vacant(entry) = self.affixes.entry(affix) {
-                in_order.push((affix, *entry.insert(counter.take_one())));
-            }
-        }
-        if in_order.is_empty() {
-            return;
-        }
-        let known = index.names.iter().filter_map(|(_, text)| Some(Name { text, node: self.name(Sym::of(text))? }));
-        let names = SortedNames::new(known.collect());
-        let edges = in_order.par_iter().flat_map_iter(|&(affix, from)| names.fitting(affix).map(move |to| (from, to)));
-        self.edges.par_extend(edges);
+        let mut affixes: Vec<_> = index.files.par_iter().flat_map_iter(|it| it.facts.outline.affixes.clone()).collect();
+        affixes.par_sort_unstable();
+        affixes.dedup();
+        counter.take_block(affixes.len());
+        Self { slots, names, first_name, first_slot_of_name, affixes, names_and_slots }
     }
 
     /// `None` if no member has that name.
@@ -84,47 +81,40 @@ impl<'i> Members<'i> {
         self.names.get(&name).copied()
     }
 
-    pub fn slot(&self, family: DefinitionId, name: Sym) -> Option<CallNode> {
-        self.slots.get(&(family, name)).copied()
+    /// `name` is what [`Self::name`] gave.
+    pub fn slot(&self, family: DefinitionId, name: CallNode) -> Option<CallNode> {
+        let positions = self.slots_of(name);
+        let offset = self.slots[positions.clone()].binary_search_by_key(&family, |slot| slot.family).ok()?;
+        Some(self.names_and_slots.start.plus(positions.start + offset))
     }
 
-    pub fn affix(&self, start: &str, end: &str) -> CallNode {
-        self.affixes[&Affix { start, end }]
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Name<'i> {
-    text: &'i str,
-    node: CallNode,
-}
-
-/// The names of members in two orders, so that those with a given start, or a given end, lie together.
-struct SortedNames<'i> {
-    by_start: Vec<Name<'i>>,
-    by_end: Vec<Name<'i>>,
-}
-
-fn backwards(text: &str) -> impl Iterator<Item = u8> {
-    text.bytes().rev()
-}
-
-impl<'i> SortedNames<'i> {
-    fn new(mut by_start: Vec<Name<'i>>) -> Self {
-        let mut by_end = by_start.clone();
-        rayon::join(
-            || by_start.sort_unstable_by_key(|name| name.text),
-            || by_end.sort_unstable_by(|a, b| backwards(a.text).cmp(backwards(b.text))),
-        );
-        Self { by_start, by_end }
+    fn slots_of(&self, name: CallNode) -> Range<usize> {
+        let number = name.index() - self.first_name.index();
+        self.first_slot_of_name[number] as usize..self.first_slot_of_name[number + 1] as usize
     }
 
-    fn fitting(&self, Affix { start, end }: Affix) -> impl Iterator<Item = CallNode> {
-        let from_start = &self.by_start[self.by_start.partition_point(|name| name.text < start)..];
-        let with_start = &from_start[..from_start.partition_point(|name| name.text.starts_with(start))];
-        let from_end = &self.by_end[self.by_end.partition_point(|name| backwards(name.text).lt(backwards(end)))..];
-        let with_end = &from_end[..from_end.partition_point(|name| name.text.ends_with(end))];
-        let fewer = if with_start.len() < with_end.len() { with_start } else { with_end };
-        fewer.iter().filter(move |name| name.text.starts_with(start) && name.text.ends_with(end)).map(|name| name.node)
+    /// Every affix of every file has a node.
+    pub fn affix(&self, affix: &(CompactString, CompactString)) -> CallNode {
+        self.names_and_slots.end.plus(self.affixes.partition_point(|other| other < affix))
+    }
+
+    /// Tells `add` of the edges from each name to its slots, and from each affix to the names that fit.
+    pub fn edges(&self, index: &Index, mut add: impl FnMut(CallNode, CallNode)) {
+        for number in 0..self.names.len() {
+            let name = self.first_name.plus(number);
+            for position in self.slots_of(name) {
+                add(name, self.names_and_slots.start.plus(position));
+            }
+        }
+        if self.affixes.is_empty() {
+            return;
+        }
+        let known = index.names.iter().filter_map(|(_, text)| Some(Name { text, node: self.name(Sym::of(text))? }));
+        let names = SortedNames::new(known.collect());
+        for (position, (start, end)) in self.affixes.iter().enumerate() {
+            for name in names.fitting(start, end) {
+                add(self.names_and_slots.end.plus(position), name);
+            }
+        }
     }
 }

@@ -29,32 +29,62 @@ pub struct Builder<'b> {
     pub claims: &'b Claims,
 }
 
+/// Edges, each with the node that it leaves.
+type EdgeList = Vec<(ImportNode, Edge)>;
+
 /// One thread's work on a run of neighbouring files.
 #[derive(Default)]
-struct Batch<'b> {
-    /// Each edge, with the node that it leaves.
-    edges: Vec<(ImportNode, Edge)>,
+struct Batch {
+    edges: EdgeList,
     /// The edges of the present file, among which some may lead to the same node.
     dependencies: Vec<Edge>,
-    /// The last file's folder and the package nearest to that, which the next file mostly shares.
-    folder: &'b str,
-    nearest_package: PackageId,
 }
 
-impl<'b> Builder<'b> {
+impl Builder<'_> {
     pub fn edges(&self) -> Edges<ImportNode, Edge> {
-        let add_file = |mut batch, node: ImportNode| {
-            if let Some(id) = node.as_code(self.index) {
-                self.add_dependencies(id, self.index.file(id), &mut batch);
+        let packages = &self.index.layout.packages;
+        let nearest_packages = self.tree.nearest(ROOT, |folder| packages.at(folder));
+        let (mut lists, (of_others, of_patterns)) = rayon::join(
+            || self.edges_of_code(&nearest_packages),
+            || (self.edges_to_other_files(&nearest_packages), self.edges_of_patterns()),
+        );
+        lists.extend([of_others, self.edges_between_packages(), self.edges_of_suites(), of_patterns]);
+        Edges::new(self.hubs.end.index(), &lists)
+    }
+
+    fn edges_of_code(&self, nearest_packages: &[PackageId]) -> Vec<EdgeList> {
+        let add_file = |mut batch: Batch, (position, file): (usize, &File)| {
+            let id = FileId::new(position);
+            self.add_dependencies(id, file, &mut batch);
+            self.add_to_declared_hubs(id.into(), &mut batch.edges);
+            // Whatever an unknown import or a process loads, it is neither another test nor prose.
+            let path = self.tree.path(id.into());
+            if file.role != Role::Runnable && !kinds::is_prose(path) {
+                let held = Edge { node: id.into(), why: Why::Holds };
+                batch.edges.push((self.hubs.of_code(file.package, file.language), held));
+                batch.edges.push((self.hubs.of_everything(nearest_packages[position]), held));
             }
-            self.add_to_hubs(node, &mut batch);
             batch
         };
-        let nodes = (0..self.tree.nodes().len()).into_par_iter().map(ImportNode::new);
-        let batches = nodes.fold(Batch::default, add_file);
-        let mut lists: Vec<_> = batches.map(|batch| batch.edges).collect();
-        lists.extend([self.edges_between_packages(), self.edges_of_suites(), self.edges_of_patterns()]);
-        Edges::new(self.hubs.end.index(), &lists)
+        self.index.files.par_iter().enumerate().fold(Batch::default, add_file).map(|batch| batch.edges).collect()
+    }
+
+    fn edges_to_other_files(&self, nearest_packages: &[PackageId]) -> EdgeList {
+        let mut edges = Vec::with_capacity(self.index.others.len() as usize);
+        let has_declarations = !self.index.config.depends.is_empty();
+        for (node, kind) in self.tree.other_files() {
+            self.add_to_declared_hubs(node, &mut edges);
+            if kind.is_prose || (has_declarations && self.claims.has_readers_of(self.index, self.tree.path(node))) {
+                continue;
+            }
+            let held = Edge { node, why: Why::Holds };
+            if let Some(language) = kind.language {
+                let package = self.index.layout.packages.holding(self.tree.path(node));
+                edges.push((self.hubs.of_code(package, language), held));
+            }
+            edges.push((self.hubs.of_everything(nearest_packages[node.index()]), held));
+        }
+        edges
     }
 
     fn add_dependencies(&self, id: FileId, file: &File, batch: &mut Batch) {
@@ -127,39 +157,18 @@ impl<'b> Builder<'b> {
         file.role.is_test() && file.facts.starts_process
     }
 
-    /// Adds an edge to the file from each hub that stands for it.
-    fn add_to_hubs(&self, node: ImportNode, batch: &mut Batch<'b>) {
-        let path = self.tree.path(node);
-        let file = node.as_code(self.index).map(|id| self.index.file(id));
-        let held = Edge { node, why: Why::Holds };
+    /// Adds an edge to the file from the hub of each entry in gapscan.toml that is `on` it.
+    fn add_to_declared_hubs(&self, node: ImportNode, edges: &mut EdgeList) {
         for (position, declared) in self.index.config.depends.iter().enumerate() {
-            if declared.on.matches(path) {
+            if declared.on.matches(self.tree.path(node)) {
                 // What is said to be loaded counts as the files of a pattern do, so that calls lead into it.
                 let why = if declared.claim == Claim::OnlyLoads { Why::Fits } else { Why::Holds };
-                batch.edges.push((self.hubs.of_declared(position), Edge { node, why }));
+                edges.push((self.hubs.of_declared(position), Edge { node, why }));
             }
         }
-        // Whatever an unknown import or a process loads, it is neither another test nor prose.
-        if file.is_some_and(|file| file.role == Role::Runnable) || kinds::is_prose(path) {
-            return;
-        }
-        if file.is_none() && self.claims.has_readers_of(self.index, path) {
-            return;
-        }
-        let packages = &self.index.layout.packages;
-        if let Some(language) = Language::of(path) {
-            let package = file.map_or_else(|| packages.holding(path), |file| file.package);
-            batch.edges.push((self.hubs.of_code(package, language), held));
-        }
-        let folder = paths::parent(path);
-        if batch.folder != folder {
-            batch.folder = folder;
-            batch.nearest_package = packages.above(folder).next().unwrap_or(ROOT);
-        }
-        batch.edges.push((self.hubs.of_everything(batch.nearest_package), held));
     }
 
-    fn edges_between_packages(&self) -> Vec<(ImportNode, Edge)> {
+    fn edges_between_packages(&self) -> EdgeList {
         let (packages, hubs) = (&self.index.layout.packages, self.hubs);
         let mut edges = Vec::new();
         let mut add = |from, node| edges.push((from, Edge { node, why: Why::Holds }));
@@ -178,7 +187,7 @@ impl<'b> Builder<'b> {
         edges
     }
 
-    fn edges_of_suites(&self) -> Vec<(ImportNode, Edge)> {
+    fn edges_of_suites(&self) -> EdgeList {
         let mut edges = Vec::new();
         for (suite, files) in SuiteId::enumerate(self.suite_setup) {
             edges.extend(files.iter().map(|&node| (self.hubs.of_suite(suite), Edge { node, why: Why::Setup })));
@@ -186,7 +195,7 @@ impl<'b> Builder<'b> {
         edges
     }
 
-    fn edges_of_patterns(&self) -> Vec<(ImportNode, Edge)> {
+    fn edges_of_patterns(&self) -> EdgeList {
         let to_files = |(pattern, &hub): (&Pattern, &ImportNode)| -> Vec<_> {
             pattern.files(self.tree).map(|node| (hub, Edge { node, why: Why::Fits })).collect()
         };

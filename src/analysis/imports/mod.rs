@@ -47,10 +47,8 @@ pub struct ImportGraph {
 }
 
 impl ImportGraph {
-    /// `absent` are sorted paths that the walk did not list, such as deleted files.
-    pub fn new(index: &Index, absent: &[&str]) -> Self {
+    pub fn new(index: &Index, tree: Arc<Tree>) -> Self {
         let _stage = tracing::info_span!("imports").entered();
-        let tree = Arc::new(Tree::new(index, absent));
         let linked: Vec<Linked> = Language::ALL.par_iter().map(|it| it.ecosystem().link(index, &tree)).collect();
         let mut linked: ByLanguage<Linked> = linked.into_iter().collect();
 
@@ -144,7 +142,7 @@ impl ImportGraph {
 
     pub fn needed_by(&self, node: ImportNode) -> &[Edge] {
         let turn = |from, edge: Edge| (edge.node, Edge { node: from, why: edge.why });
-        self.backward.get_or_init(|| self.forward.reversed(turn)).of(node)
+        self.backward.get_or_init(|| self.forward.reversed(self.nodes(), turn)).of(node)
     }
 
     /// The files that this one imports or names, sorted by path.

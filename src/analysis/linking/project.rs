@@ -7,7 +7,7 @@ use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Resolved, Target};
 use crate::analysis::select::Parts;
-use crate::scan::facts::{Import, Sym};
+use crate::scan::facts::{Facts, Import, Sym};
 use crate::scan::index::{File, FileId, Index};
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::layout::suites::Suite;
@@ -26,6 +26,12 @@ pub trait ProjectLinks: Send + Sync {
         _imports: &[Resolved],
         _add: &mut dyn FnMut(ImportNode, Why),
     ) {
+    }
+
+    /// Whether all that [`link`](super::Linking::link) found still holds after an edit that left a file's imports as
+    /// they were. A language must answer this if linking reads more than `analysis::edit::keeps_imports` compares.
+    fn holds_after_edit(&self, _file: &File, _before: &Facts) -> bool {
+        true
     }
 
     // The lookup of names asks these, under `ModuleRules::has_submodules`.
@@ -52,10 +58,11 @@ pub trait ProjectLinks: Send + Sync {
         false
     }
 
-    /// Adds the calls that frameworks make because of a file.
+    /// Adds the calls that frameworks make because of a file. Of other files it may look at the definitions, imports
+    /// and exports, but not at what their code uses: it is not asked again when only that changes.
     fn add_file_calls(&self, _graph: &mut Builder, _file: FileId) {}
 
-    /// Adds the calls that frameworks make when the code `from` names a module in a string.
+    /// Adds the calls that frameworks make when the code `from` names a module in a string. The same limit applies.
     fn add_named_import_calls(&self, _graph: &mut Builder, _from: CallNode, _import: &Import, _resolved: &Resolved) {}
 
     /// Adds the calls that belong to no one file. It comes last, and `used` are those of the nodes from

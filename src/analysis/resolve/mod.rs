@@ -1,6 +1,8 @@
 //! What an import can resolve to. Each language does the resolving itself, and answers in these terms.
 
+mod catalog;
 mod patterns;
+mod remembered;
 pub mod tree;
 
 use smallvec::{SmallVec, smallvec};

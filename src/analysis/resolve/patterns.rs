@@ -37,13 +37,10 @@ impl Pattern {
 
     pub fn files<'t>(&'t self, tree: &'t Tree) -> impl Iterator<Item = ImportNode> {
         let matcher = self.matcher();
-        let literal_end = self.literal_end();
-        tree.starting_with(&self.start).filter(move |&node| match &self.rest {
-            // A glob that is not understood may mean any file with its start.
-            Rest::Glob(_) => matcher.as_ref().is_none_or(|matcher| {
-                let path = tree.path(node);
-                path.ends_with(literal_end) && matcher.is_match(path)
-            }),
+        // A glob that is not understood may mean any file with its start.
+        let end = if matcher.is_some() { self.literal_end() } else { "" };
+        tree.between(&self.start, end).filter(move |&node| match &self.rest {
+            Rest::Glob(_) => matcher.as_ref().is_none_or(|matcher| matcher.is_match(tree.path(node))),
             Rest::Computed { end, language } => language.ecosystem().fits_computed_name(tree.path(node), end),
         })
     }

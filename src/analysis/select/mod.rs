@@ -158,7 +158,7 @@ impl<'m> Selection<'m> {
     pub fn new(analysis: &'m Analysis, observed: &dyn Observations, changed: &Changed) -> Self {
         let _stage = tracing::info_span!("select").entered();
         let index = &*analysis.index;
-        let own_graph = graph_with_absent_files(index, changed);
+        let own_graph = graph_with_absent_files(analysis, changed);
         let graph = own_graph.as_ref().unwrap_or_else(|| analysis.imports());
         let inputs = Inputs { analysis, index, graph, observed, changed };
 
@@ -225,10 +225,11 @@ impl<'m> Selection<'m> {
 }
 
 /// An import graph that also has the changed files which the walk did not list, if there are any.
-fn graph_with_absent_files(index: &Index, changed: &Changed) -> Option<ImportGraph> {
+fn graph_with_absent_files(analysis: &Analysis, changed: &Changed) -> Option<ImportGraph> {
+    let index = &*analysis.index;
     let is_listed = |path: &str| index.find(path).is_some() || index.others.contains(path);
     let absent: Vec<_> = changed.keys().map(String::as_str).filter(|path| !is_listed(path)).collect();
-    (!absent.is_empty()).then(|| ImportGraph::new(index, &absent))
+    (!absent.is_empty()).then(|| ImportGraph::new(index, analysis.tree().with_absent(&absent).into()))
 }
 
 /// The tests that were measured to run or read a changed file.

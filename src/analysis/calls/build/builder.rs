@@ -1,12 +1,13 @@
 //! Collects edges. Its public methods are all that a language needs to add the calls of its frameworks.
 
-use super::EdgeList;
 use super::events::{Events, PackageEvent};
-use crate::analysis::calls::classes::Classes;
+use super::{EdgeList, Numbering};
+use crate::analysis::calls::classes::{Classes, Scope};
 use crate::analysis::calls::definitions::{DefinitionId, Definitions, outline_def};
 use crate::analysis::calls::lookup::{Lookup, Meaning};
 use crate::analysis::calls::members::Members;
 use crate::analysis::calls::node::{CallNode, Edge};
+use crate::analysis::edges::Run;
 use crate::analysis::imports::ImportGraph;
 use crate::analysis::resolve::Target;
 use crate::analysis::resolve::tree::ImportNode;
@@ -15,21 +16,37 @@ use crate::scan::index::{FileId, Index};
 use crate::scan::outline::{DefId, DefKind, Ref, UseKind};
 use crate::workspace::layout::packages::PackageId;
 
-/// Each thread has its own. Only `edges` is not shared.
+/// Each thread has its own. Only `edges` and `uses` are not shared.
 pub struct Builder<'g> {
     pub index: &'g Index,
     pub imports: &'g ImportGraph,
     pub(super) definitions: &'g Definitions,
     pub(super) lookup: &'g Lookup<'g>,
-    pub(super) classes: &'g Classes<'g>,
-    pub(super) members: &'g Members<'g>,
-    pub(super) events: &'g Events<'g>,
+    pub(super) classes: &'g Classes,
+    pub(super) members: &'g Members,
+    pub(super) events: &'g Events,
     /// By file, whether something is known to load it.
     pub(super) is_imported: &'g [bool],
     pub(super) edges: EdgeList,
+    pub(super) uses: Run<CallNode>,
 }
 
-impl Builder<'_> {
+impl<'g> Builder<'g> {
+    pub(super) fn new(
+        index: &'g Index,
+        imports: &'g ImportGraph,
+        lookup: &'g Lookup<'g>,
+        numbering: &'g Numbering,
+    ) -> Self {
+        let Numbering { definitions, classes, members, events, is_imported, .. } = numbering;
+        let (edges, uses) = Default::default();
+        Self { index, imports, definitions, lookup, classes, members, events, is_imported, edges, uses }
+    }
+
+    pub(super) fn scope(&self) -> Scope<'g> {
+        Scope { index: self.index, definitions: self.definitions, lookup: self.lookup }
+    }
+
     /// If `from` holds, so does `to`.
     pub fn add(&mut self, from: CallNode, to: CallNode) {
         self.edges.push((from, Edge::new(to, CallNode::ALWAYS)));

@@ -39,27 +39,33 @@ pub enum PackageEvent {
 const LANGUAGES: usize = Language::ALL.len();
 const EVENTS_PER_PACKAGE: usize = LANGUAGES + 3;
 
-pub struct Events<'g> {
+pub struct Events {
     first_of_classes: CallNode,
     first_of_packages: CallNode,
-    /// There is one node for each file and each hub of the import graph.
-    first_of_files_and_hubs: CallNode,
+    first_of_files: CallNode,
+    first_of_hubs: CallNode,
+    first_hub: ImportNode,
     /// For the folders with tests in or below them.
-    test_folders: FxHashMap<&'g str, CallNode>,
+    test_folders: FxHashMap<Box<str>, CallNode>,
 }
 
-impl<'g> Events<'g> {
-    pub fn new(index: &'g Index, imports: &ImportGraph, classes: &Classes, counter: &mut NodeCounter) -> Self {
+impl Events {
+    pub fn new(index: &Index, imports: &ImportGraph, classes: &Classes, counter: &mut NodeCounter) -> Self {
         let first_of_classes = counter.take_block(EVENTS_PER_CLASS * classes.count());
         let first_of_packages = counter.take_block(EVENTS_PER_PACKAGE * index.layout.packages.all.len());
-        let first_of_files_and_hubs = counter.take_block(imports.nodes());
+        let first_of_files = counter.take_block(index.files.len());
+        let first_of_hubs = counter.take_block(imports.hubs().len());
+        let first_hub = imports.hubs().start();
         let mut test_folders = FxHashMap::default();
         for (_, test) in index.runnable() {
             for folder in paths::ancestors(paths::parent(&test.path)) {
-                test_folders.entry(folder).or_insert_with(|| counter.take_one());
+                if test_folders.contains_key(folder) {
+                    break;
+                }
+                test_folders.insert(folder.into(), counter.take_one());
             }
         }
-        Self { first_of_classes, first_of_packages, first_of_files_and_hubs, test_folders }
+        Self { first_of_classes, first_of_packages, first_of_files, first_of_hubs, first_hub, test_folders }
     }
 
     pub fn in_class(&self, class: ClassId, event: ClassEvent) -> CallNode {
@@ -78,12 +84,12 @@ impl<'g> Events<'g> {
 
     /// Code in this file takes a computed name from some object. Any method in the file may then be meant.
     pub fn computed_member_in(&self, file: FileId) -> CallNode {
-        self.first_of_files_and_hubs.plus(file.index())
+        self.first_of_files.plus(file.index())
     }
 
     /// The files that a hub of the import graph stands for are loaded, and anything in them may run.
     pub fn hub_loaded(&self, hub: ImportNode) -> CallNode {
-        self.first_of_files_and_hubs.plus(hub.index())
+        self.first_of_hubs.plus(hub.index() - self.first_hub.index())
     }
 
     /// "A test in or below this folder runs", for each folder around a file that has any, nearest first.

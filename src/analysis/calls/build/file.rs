@@ -39,9 +39,6 @@ impl Builder<'_> {
             if def != MODULE {
                 self.add_triggers(id, def, content, takes_computed_members);
             }
-            for &used in outline.uses_of(def) {
-                self.add_use(id, def, used);
-            }
         }
     }
 
@@ -93,7 +90,7 @@ impl Builder<'_> {
                 self.add(from, module.in_use());
             }
             let is_deliberate = !rules.imports_are_exports || matches!(export.referent(), Referent::Def(_));
-            for meaning in self.lookup.reference(id, export) {
+            for &meaning in &self.lookup.reference(id, export) {
                 if is_deliberate || self.imports_for_others(id, file, meaning) {
                     self.add_whole_use(from, meaning);
                 }
@@ -126,13 +123,14 @@ impl Builder<'_> {
         let may_be_any =
             |used: &Use| used.kind == UseKind::AnyMember || (used.kind == UseKind::Affix && file.role.is_test());
         let outline = &file.facts.outline;
-        let mut has_any = false;
+        if !outline.uses.iter().any(may_be_any) {
+            return false;
+        }
         for def in DefId::all(outline.defs.len()) {
             if outline.uses_of(def).iter().any(may_be_any) {
                 self.add(self.definition(id, def).in_use(), self.events.computed_member_in(id));
-                has_any = true;
             }
         }
-        has_any
+        true
     }
 }

@@ -28,6 +28,10 @@
 //! So there is one edge for each method and one for each use of a name, and none for each pair of them. A *slot* is a
 //! name within one *family*: the classes that are related by inheritance, and so share their `self`.
 //!
+//! Most edges are *uses*: they lead from a definition's `in_use` to something that its code names, and have no
+//! condition. They are kept apart from the rest, in the order in which they are made. That spares sorting them, and lets
+//! [`patch`] replace those of an edited file.
+//!
 //! An edge whose condition is `CAUTIOUS` is only a suspicion. It counts when tests are selected, and not when gaps are
 //! sought. The remaining nodes are in [`events`]. A language adds the calls that its frameworks make through the public
 //! methods of [`Builder`].
@@ -35,6 +39,7 @@
 mod builder;
 mod events;
 mod file;
+mod patch;
 mod project;
 mod triggers;
 mod uses;
@@ -43,13 +48,13 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::classes::Classes;
+use super::classes::{Classes, Scope};
 use super::definitions::Definitions;
 use super::lookup::Lookup;
 use super::members::Members;
 use super::node::Edge;
 use super::{CallGraph, CallNode};
-use crate::analysis::edges::Edges;
+use crate::analysis::edges::{Edges, Run};
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::scan::index::{FileId, Index};
 use crate::scan::syntax::Role;
@@ -64,65 +69,86 @@ const FILES_PER_BATCH: usize = 64;
 /// Edges, each with the node that it leaves.
 type EdgeList = Vec<(CallNode, Edge)>;
 
+/// The meaning of every node.
+pub struct Numbering {
+    pub(super) definitions: Definitions,
+    pub(super) classes: Classes,
+    pub(super) members: Members,
+    events: Events,
+    /// By file, whether something is known to load it.
+    is_imported: Vec<bool>,
+    nodes: usize,
+}
+
+/// The edges of some neighbouring files.
+struct Batch {
+    edges: EdgeList,
+    /// By definition.
+    uses: Run<CallNode>,
+}
+
+/// The lists from which the edges other than uses were put together, for [`patch`] to compare with.
+pub struct Made {
+    by_batch: Vec<EdgeList>,
+    by_languages: EdgeList,
+    /// Those of the languages' own nodes to which the edges of some file lead.
+    language_nodes: Vec<CallNode>,
+}
+
+impl Numbering {
+    fn new(index: &Index, imports: &ImportGraph, lookup: &Lookup) -> Self {
+        let definitions = Definitions::new(index);
+        let classes = Classes::new(Scope { index, definitions: &definitions, lookup });
+        let mut counter = definitions.further_nodes();
+        let members = Members::new(index, &definitions, &classes, &mut counter);
+        let (events, is_imported) =
+            rayon::join(|| Events::new(index, imports, &classes, &mut counter), || find_imported(imports));
+        Self { definitions, classes, members, events, is_imported, nodes: counter.next.index() }
+    }
+}
+
 pub(super) fn build(index: &Index, imports: &ImportGraph) -> CallGraph {
     // First every node gets its number, so that the files can then be worked on in parallel.
-    let definitions = Definitions::new(index);
     let lookup = Lookup::new(index, imports);
-    let classes = Classes::new(index, &definitions, &lookup);
-    let mut counter = definitions.further_nodes();
-    let members = Members::new(index, &definitions, &classes, &mut counter);
-    let events = Events::new(index, imports, &classes, &mut counter);
-    let is_imported = find_imported(imports);
-    let new_builder = || Builder {
-        index,
-        imports,
-        definitions: &definitions,
-        lookup: &lookup,
-        classes: &classes,
-        members: &members,
-        events: &events,
-        is_imported: &is_imported,
-        edges: EdgeList::new(),
-    };
+    let numbering = tracing::info_span!("number").in_scope(|| Numbering::new(index, imports, &lookup));
+    let new_builder = || Builder::new(index, imports, &lookup, &numbering);
 
-    let batch_starts = (0..index.files.len()).into_par_iter().step_by(FILES_PER_BATCH).map(FileId::new);
-    let mut lists: Vec<EdgeList> = batch_starts.map_init(new_builder, edges_of_batch).collect();
-    let mut of_project = new_builder();
-    of_project.add_project(&language_nodes_in_use(&lists));
-    lists.push(of_project.edges);
+    let numbers = (0..index.files.len().div_ceil(FILES_PER_BATCH)).into_par_iter().with_max_len(16);
+    let batches = || numbers.map_init(new_builder, Builder::batch).map(|batch| (batch.edges, batch.uses)).unzip();
+    let ((by_batch, uses), of_project): ((Vec<_>, Vec<_>), _) =
+        rayon::join(batches, || new_builder().edges_of_project());
+    let language_nodes = language_nodes_in_use(&by_batch);
+    let (by_languages, uses) =
+        rayon::join(|| new_builder().edges_of_languages(&language_nodes), || Edges::joined(&uses));
 
+    let lists: Vec<_> = by_batch.iter().chain([&of_project, &by_languages]).collect();
+    let (edges, unimported_helpers) = rayon::join(
+        || Edges::new(numbering.nodes, &lists),
+        || unimported_helpers(index, &lookup, &numbering.is_imported),
+    );
     CallGraph {
-        edges: Edges::new(counter.next.index(), &lists),
+        numbering,
+        uses,
+        edges,
+        users: OnceLock::new(),
         causes: OnceLock::new(),
-        member_names: members.names_and_slots.clone(),
-        unimported_helpers: unimported_helpers(index, &lookup, &is_imported),
-        watched_classes: classes.watched(),
-        definitions,
+        unimported_helpers,
+        made: Made { by_batch, by_languages, language_nodes },
     }
 }
 
-fn edges_of_batch(builder: &mut Builder, first: FileId) -> EdgeList {
-    builder.edges.clear();
-    for file in Ids::new(first..first.plus(FILES_PER_BATCH).min(builder.index.file_ids().end())) {
-        let start = builder.edges.len();
-        builder.add_file(file);
-        remove_repeats(&mut builder.edges, start);
-    }
-    // The copy has no spare capacity, and the builder's own list serves the next batch.
-    builder.edges.clone()
-}
-
-/// Removes the repeated edges from `start` on, so that two calls in one function make one caller.
-fn remove_repeats(edges: &mut EdgeList, start: usize) {
-    edges[start..].sort_unstable_by_key(|(from, edge)| (from.index() as u64) << 32 | edge.to.index() as u64);
-    let mut kept = start;
-    for at in start..edges.len() {
-        if kept == start || edges[kept - 1] != edges[at] {
-            edges[kept] = edges[at];
-            kept += 1;
+impl Builder<'_> {
+    fn batch(&mut self, number: usize) -> Batch {
+        self.edges.clear();
+        self.uses.clear();
+        let first = FileId::new(number * FILES_PER_BATCH);
+        for file in Ids::new(first..first.plus(FILES_PER_BATCH).min(self.index.file_ids().end())) {
+            self.add_file(file);
+            self.add_uses(file);
         }
+        // The copies have no spare capacity, and the builder's own lists serve the next batch.
+        Batch { edges: self.edges.clone(), uses: self.uses.clone() }
     }
-    edges.truncate(kept);
 }
 
 /// By node of the import graph, whether something is known to load it at run time.

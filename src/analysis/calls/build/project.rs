@@ -1,27 +1,31 @@
 //! The edges that belong to no one file.
 
-use super::{Builder, PackageEvent};
+use super::{Builder, EdgeList, PackageEvent};
 use crate::analysis::calls::CallNode;
 use crate::analysis::resolve::tree::ImportNode;
 use crate::ecosystems::Language;
 use crate::workspace::layout::packages::PackageId;
 
 impl Builder<'_> {
-    /// `language_nodes` are those of the languages' own nodes to which the edges of some file lead.
-    pub(super) fn add_project(&mut self, language_nodes: &[CallNode]) {
+    pub(super) fn edges_of_project(mut self) -> EdgeList {
         self.add(CallNode::REQUEST, CallNode::SERVING);
-        for &(from, to) in &self.members.edges {
-            self.add(from, to);
-        }
+        self.members.edges(self.index, |from, to| self.add(from, to));
         for hub in self.imports.hubs() {
             self.add_hub(hub);
         }
         for package in self.index.layout.packages.ids() {
             self.add_programs(package);
         }
+        self.edges
+    }
+
+    /// `language_nodes` are those of the languages' own nodes to which the edges of some file lead.
+    pub(super) fn edges_of_languages(mut self, language_nodes: &[CallNode]) -> EdgeList {
+        self.edges.clear();
         for language in Language::ALL {
-            self.imports.links(language).add_project_calls(self, language_nodes);
+            self.imports.links(language).add_project_calls(&mut self, language_nodes);
         }
+        self.edges
     }
 
     /// Whoever loads the files of a pattern or of a suite's set-up may call anything in them.

@@ -43,7 +43,10 @@ impl Builder<'_> {
     /// A member runs if its owner is in use and its name is asked for, outright or as a computed name.
     fn add_member(&mut self, file: FileId, member: &Def, runs: CallNode, takes_computed_members: bool) {
         let owner = self.definition(file, member.parent);
-        let Some(slot) = self.members.slot(self.classes.family_of(owner), member.name) else { return };
+        let family = self.classes.family_of(owner);
+        let Some(slot) = self.members.name(member.name).and_then(|name| self.members.slot(family, name)) else {
+            return;
+        };
         self.add_if(slot, owner.in_use(), runs);
         self.add(owner.any_member(), runs);
         if let Some(class) = self.classes.id(owner) {

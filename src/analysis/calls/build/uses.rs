@@ -11,74 +11,100 @@ use crate::scan::index::{File, FileId};
 use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Use, UseKind};
 
 impl Builder<'_> {
-    /// The code of `user` makes a use of something.
-    pub(super) fn add_use(&mut self, id: FileId, user: DefId, used: Use) {
+    /// Each definition of the file gets its uses, in turn.
+    pub(super) fn add_uses(&mut self, id: FileId) {
         let file = self.index.file(id);
-        let from = self.definition(id, user).in_use();
-        match used.kind {
+        let outline = &file.facts.outline;
+        // A file that was not parsed still has one definition.
+        if outline.defs.is_empty() {
+            self.uses.end_node();
+        }
+        for user in DefId::all(outline.defs.len()) {
+            for &used in outline.uses_of(user) {
+                self.add_use(id, file, user, used);
+            }
+            self.uses.end_node();
+        }
+    }
+
+    /// The code of `user` makes a use of something.
+    #[inline]
+    fn add_use(&mut self, id: FileId, file: &File, user: DefId, used: Use) {
+        let node = match used.kind {
             UseKind::Whole | UseKind::Base | UseKind::Metaclass => {
-                for &meaning in &self.lookup.reference(id, Ref(used.id)) {
-                    self.add_whole_use(from, meaning);
-                }
+                return self.add_reference(id, Ref(used.id), Self::whole_use);
             }
-            UseKind::Part => {
-                for &meaning in &self.lookup.reference(id, Ref(used.id)) {
-                    self.add_partial_use(from, meaning);
-                }
-            }
+            UseKind::Part => return self.add_reference(id, Ref(used.id), Self::partial_use),
             UseKind::Subclasses => {
-                for class in self.classes.meant_by(id, Ref(used.id)).classes {
-                    self.add(from, self.events.in_class(class, ClassEvent::SubclassesListed));
+                for class in self.classes.meant_by(self.scope(), id, Ref(used.id)).classes {
+                    self.uses.add(self.events.in_class(class, ClassEvent::SubclassesListed));
                 }
+                return;
             }
             UseKind::Load => {
-                let position = used.id as usize;
-                self.add_import(from, file, &file.facts.imports[position], &self.imports.resolved(id)[position]);
+                let (from, position) = (self.definition(id, user).in_use(), used.id as usize);
+                return self.add_import(
+                    from,
+                    file,
+                    &file.facts.imports[position],
+                    &self.imports.resolved(id)[position],
+                );
             }
-            UseKind::Request => self.add(from, CallNode::REQUEST),
-            UseKind::Member => self.add_member_use(from, Sym(used.id)),
-            UseKind::OwnMember => self.add_own_member_use(id, user, Sym(used.id)),
+            UseKind::Request => Some(CallNode::REQUEST),
+            UseKind::Member => self.members.name(Sym(used.id)),
+            UseKind::OwnMember => self.own_member(id, user, Sym(used.id)),
             UseKind::AnyOwnMember => {
-                if let Some(family) = self.family_around(id, user) {
-                    self.add(from, self.events.in_class(family, ClassEvent::ComputedOwnMember));
-                }
+                self.family_around(id, user).map(|family| self.events.in_class(family, ClassEvent::ComputedOwnMember))
             }
-            UseKind::Affix => {
-                let (start, end) = &file.facts.outline.affixes[used.id as usize];
-                self.add(from, self.members.affix(start, end));
-            }
+            UseKind::Affix => Some(self.members.affix(&file.facts.outline.affixes[used.id as usize])),
             // `LibraryBase` is a fact about a class, and `add_computed_member_uses` handles `AnyMember`.
-            UseKind::LibraryBase | UseKind::AnyMember => {}
+            UseKind::LibraryBase | UseKind::AnyMember => None,
+        };
+        if let Some(node) = node {
+            self.uses.add(node);
         }
     }
 
-    /// `from` calls something or hands it on, so that every member of an object or a module may run.
+    fn add_reference(&mut self, file: FileId, reference: Ref, node_of: impl Fn(&Self, Meaning) -> Option<CallNode>) {
+        for &meaning in &self.lookup.reference(file, reference) {
+            if let Some(node) = node_of(self, meaning) {
+                self.uses.add(node);
+            }
+        }
+    }
+
     pub(super) fn add_whole_use(&mut self, from: CallNode, meaning: Meaning) {
-        match meaning {
-            Meaning::Def(file, def) => self.add(from, self.used_whole(file, def)),
-            Meaning::Module(file) => self.add(from, self.module(file).any_member()),
-            _ => self.add_partial_use(from, meaning),
+        if let Some(to) = self.whole_use(meaning) {
+            self.add(from, to);
         }
     }
 
-    /// `from` only takes named members from something. Each of those is a use of its own.
-    fn add_partial_use(&mut self, from: CallNode, meaning: Meaning) {
+    /// What holds when something is called or handed on, so that every member of an object or a module may run.
+    fn whole_use(&self, meaning: Meaning) -> Option<CallNode> {
         match meaning {
-            Meaning::Def(file, def) | Meaning::Within(file, def) => self.add(from, self.definition(file, def).in_use()),
-            Meaning::Module(file) | Meaning::Loads(file) => self.add(from, self.module(file).in_use()),
-            Meaning::AnyOf(file) => self.add(from, self.module(file).any_member()),
-            Meaning::Hub(hub) => self.add(from, self.events.hub_loaded(hub)),
-            Meaning::Member(name) => self.add_member_use(from, name),
-            Meaning::Namespace(_) | Meaning::Library | Meaning::Unknown => {}
+            Meaning::Def(file, def) => Some(self.used_whole(file, def)),
+            Meaning::Module(file) => Some(self.module(file).any_member()),
+            _ => self.partial_use(meaning),
+        }
+    }
+
+    /// What holds when only named members are taken from something. Each of those is a use of its own.
+    fn partial_use(&self, meaning: Meaning) -> Option<CallNode> {
+        match meaning {
+            Meaning::Def(file, def) | Meaning::Within(file, def) => Some(self.definition(file, def).in_use()),
+            Meaning::Module(file) | Meaning::Loads(file) => Some(self.module(file).in_use()),
+            Meaning::AnyOf(file) => Some(self.module(file).any_member()),
+            Meaning::Hub(hub) => Some(self.events.hub_loaded(hub)),
+            Meaning::Member(name) => self.members.name(name),
+            Meaning::Namespace(_) | Meaning::Library | Meaning::Unknown => None,
         }
     }
 
     /// `self.name` means the member of the user's own family of classes. If that has none, it may mean any.
-    fn add_own_member_use(&mut self, file: FileId, user: DefId, name: Sym) {
-        let Some(of_any_object) = self.members.name(name) else { return };
+    fn own_member(&self, file: FileId, user: DefId, name: Sym) -> Option<CallNode> {
+        let of_any_object = self.members.name(name)?;
         let family = self.family_around(file, user).map(|family| self.classes.get(family).definition);
-        let slot = family.and_then(|family| self.members.slot(family, name));
-        self.add(self.definition(file, user).in_use(), slot.unwrap_or(of_any_object));
+        Some(family.and_then(|family| self.members.slot(family, of_any_object)).unwrap_or(of_any_object))
     }
 
     /// The family of the innermost class that a definition is or lies in.

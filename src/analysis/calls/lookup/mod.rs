@@ -79,6 +79,7 @@ impl<'g> Lookup<'g> {
     }
 
     /// All that a reference in a file may mean.
+    #[inline]
     pub fn reference(&self, file: FileId, reference: Ref) -> Meanings {
         let mut found = Meanings::new();
         self.add_reference(file, reference, &mut Search::default(), &mut found);

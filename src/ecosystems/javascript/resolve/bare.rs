@@ -138,7 +138,7 @@ impl Resolver<'_> {
             return true;
         }
         let Some((first, _)) = specifier.split_once('/') else { return false };
-        self.folder_names.contains(&first.trim_start_matches('@').to_lowercase())
+        self.workspace.tree.has_folder_named(first.trim_start_matches('@'))
     }
 
     /// Whether a config above the folder may have aliases that could not be read.

@@ -45,8 +45,6 @@ pub struct Resolver<'i> {
     /// Whether an alias may apply to a relative import.
     has_regex_aliases: bool,
     tsconfigs: FxHashMap<String, TsConfigs>,
-    /// The names of all the project's folders, in lower case.
-    folder_names: FxHashSet<String>,
     /// The `@types` packages that any manifest declares, without their scope.
     declared_types: FxHashSet<&'i str>,
 }
@@ -72,7 +70,6 @@ impl<'i> Resolver<'i> {
             by_name,
             outputs: OnceLock::new(),
         });
-        let folder_names = tree.folders().map(|folder| paths::file_name(folder).to_lowercase()).collect();
         Self {
             index,
             stand_ins: StandIns::new(index, tree),
@@ -80,7 +77,6 @@ impl<'i> Resolver<'i> {
             has_regex_aliases: aliases::has_regex(&index.layout),
             tsconfigs: tsconfig::load(index, &workspace, diagnostics),
             workspace,
-            folder_names,
             declared_types,
         }
     }

@@ -28,7 +28,7 @@ pub struct StandIns {
 
 impl StandIns {
     pub fn new(index: &Index, tree: &Tree) -> Self {
-        let mut all = Self { suffixes: suffixes(index), ..Self::default() };
+        let mut all = Self { suffixes: suffixes(index, tree), ..Self::default() };
         if !all.suffixes.is_empty() {
             for node in tree.nodes() {
                 if let Some(plain) = all.plain(paths::split_extension(tree.path(node)).0) {
@@ -36,7 +36,7 @@ impl StandIns {
                 }
             }
         }
-        for folder in tree.folders().filter(|folder| paths::file_name(folder) == "__mocks__") {
+        for folder in tree.folders_named("__mocks__") {
             for node in tree.starting_with(&format!("{folder}/")) {
                 let name = paths::split_extension(&tree.path(node)[folder.len() + 1..]).0;
                 all.mocks.entry(name.into()).or_default().push(node);
@@ -77,7 +77,7 @@ impl StandIns {
 }
 
 /// Those of all configs, since one package's tests load the modules of another.
-fn suffixes(index: &Index) -> FxHashSet<String> {
+fn suffixes(index: &Index, tree: &Tree) -> FxHashSet<String> {
     let platforms = index.layout.suites.iter().flat_map(|suite| &Resolution::of(suite).platforms);
     let mut suffixes: FxHashSet<_> = platforms.map(|platform| format!(".{platform}")).collect();
     let is_native_app =
@@ -85,10 +85,16 @@ fn suffixes(index: &Index) -> FxHashSet<String> {
     if index.layout.packages.all.iter().any(is_native_app) {
         suffixes.extend(REACT_NATIVE_PLATFORMS.iter().map(|platform| format!(".{platform}")));
     }
-    let tsconfigs = super::tsconfig::paths_in(index);
-    suffixes.par_extend(tsconfigs.par_iter().flat_map_iter(|path| module_suffixes(index, path)));
+    let read_all = || {
+        let tsconfigs = super::tsconfig::paths_in(index, tree);
+        ModuleSuffixes(tsconfigs.par_iter().flat_map_iter(|path| module_suffixes(index, path)).collect())
+    };
+    suffixes.extend(tree.remember(read_all).0.iter().cloned());
     suffixes
 }
+
+/// Those of every tsconfig.
+struct ModuleSuffixes(Vec<String>);
 
 /// The resolver's own reader of tsconfig leaves this option out.
 fn module_suffixes(index: &Index, tsconfig: &str) -> Vec<String> {

@@ -108,7 +108,9 @@ impl Resolver<'_> {
         let tree = &self.workspace.tree;
         let by_name = self.stylesheets.by_name.get_or_init(|| {
             let mut by_name = FxHashMap::<String, Nodes>::default();
-            for sheet in tree.nodes().filter(|&node| is_stylesheet(tree.path(node))) {
+            let mut sheets: Vec<_> = EXTENSIONS.iter().flat_map(|extension| tree.between("", extension)).collect();
+            sheets.sort_unstable();
+            for sheet in sheets {
                 by_name.entry(paths::file_name(&import_name(tree.path(sheet))).into()).or_default().push(sheet);
             }
             by_name

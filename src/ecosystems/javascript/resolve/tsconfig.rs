@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::workspace::{Mount, Workspace, mounted};
+use crate::analysis::resolve::tree::Tree;
 use crate::ecosystems::javascript::layout::is_tsconfig;
 use crate::scan::index::Index;
 use crate::workspace::error::Diagnostic;
@@ -20,8 +21,9 @@ pub struct TsConfigs {
     pub is_broken: bool,
 }
 
-pub fn paths_in(index: &Index) -> Vec<&str> {
-    index.others.iter().filter(|path| path.ends_with(".json") && is_tsconfig(paths::file_name(path))).collect()
+pub fn paths_in<'t>(index: &Index, tree: &'t Tree) -> Vec<&'t str> {
+    let json_files = tree.between("", ".json").map(|node| tree.path(node));
+    json_files.filter(|path| is_tsconfig(paths::file_name(path)) && index.others.contains(path)).collect()
 }
 
 /// Returns them by folder, and tells the workspace where they put their output.
@@ -30,7 +32,7 @@ pub fn load(
     workspace: &Arc<Workspace>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> FxHashMap<String, TsConfigs> {
-    let mut files = paths_in(index);
+    let mut files = paths_in(index, &workspace.tree);
     files.sort_by_key(|path| path.len());
     let options = ResolveOptions {
         condition_names: ["node", "import"].map(String::from).into(),

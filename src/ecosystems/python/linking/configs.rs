@@ -24,12 +24,11 @@ pub fn naming(index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention
     }
     let python = index.files.iter().filter(|file| file.language == Language::Python);
     let named: FxHashSet<Sym> = python.flat_map(|file| &file.facts.named_files).copied().collect();
-    let is_config = |path: &&str| {
-        EXTENSIONS.contains(&paths::split_extension(path).1)
-            && named.contains(&Sym::of(paths::file_name(path)))
-            && kinds::settings_of(path).is_none()
-    };
-    let configs: Vec<_> = index.others.iter().filter(is_config).collect();
+    let is_config =
+        |path: &&str| named.contains(&Sym::of(paths::file_name(path))) && kinds::settings_of(path).is_none();
+    let candidates = EXTENSIONS.iter().flat_map(|extension| tree.between("", extension));
+    let mut configs: Vec<_> = candidates.map(|node| tree.path(node)).filter(is_config).collect();
+    configs.sort_unstable();
     let mention_in = |path: &&str| {
         let text = read::read_text(&index.root.join(path)).ok()?;
         Some(Mention { config: tree.find(path)?, source: first_named(&text, &modules)? })

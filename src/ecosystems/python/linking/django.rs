@@ -166,7 +166,8 @@ pub fn add_member_uses(graph: &mut Builder, used: &[CallNode]) {
     }
     // The templates are only read if something may render them.
     if used.contains(&DJANGO_IN_USE) || used.contains(&TEMPLATES_RENDERED) {
-        for name in templates::members(graph.index) {
+        let (index, tree) = (graph.index, &graph.imports.tree);
+        for &name in &tree.remember(|| templates::members(index, tree)).0 {
             graph.add_member_use(TEMPLATES_RENDERED, name);
         }
     }

@@ -18,7 +18,7 @@ use crate::ecosystems::python::dependencies;
 use crate::ecosystems::python::resolve::{EntryPoint, Modules, Resolver};
 use crate::ecosystems::python::syntax::{Indirect, is_django_settings};
 use crate::ecosystems::{Language, Runner};
-use crate::scan::facts::{Import, Sym};
+use crate::scan::facts::{Facts, Import, Sym};
 use crate::scan::index::{File, FileId, Index};
 use crate::workspace::layout::kinds;
 use crate::workspace::layout::packages::PackageId;
@@ -111,6 +111,11 @@ impl ProjectLinks for PythonProject {
                 add(settings.into(), Why::Setup);
             }
         }
+    }
+
+    fn holds_after_edit(&self, file: &File, before: &Facts) -> bool {
+        let words = &self.modules.group_words;
+        words.in_file(file, before) == words.in_file(file, &file.facts)
     }
 
     fn namespace_of(&self, file: FileId) -> Option<Namespace> {

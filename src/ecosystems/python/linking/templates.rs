@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::django::imports_django;
 use crate::analysis::imports::ImportGraph;
+use crate::analysis::resolve::tree::Tree;
 use crate::ecosystems::Language;
 use crate::ecosystems::python::syntax::is_django_settings;
 use crate::scan::facts::Sym;
@@ -14,6 +15,9 @@ use crate::workspace::{paths, read};
 
 /// The modules through which templates are rendered, besides Django's.
 pub const ENGINES: &[&str] = &["flask", "jinja2", "quart", "starlette.templating", "fastapi.templating"];
+
+const EXTENSIONS: &[&str] = &[".j2", ".jinja", ".jinja2"];
+const FOLDERS: &[&str] = &["templates", "jinja2"];
 
 /// The packages whose Python code may render templates.
 pub fn rendering_packages(index: &Index, graph: &ImportGraph) -> FxHashSet<PackageId> {
@@ -29,19 +33,27 @@ pub fn rendering_packages(index: &Index, graph: &ImportGraph) -> FxHashSet<Packa
 
 pub fn is_template(path: &str) -> bool {
     let extension = paths::split_extension(path).1;
-    let is_marked = matches!(extension, ".j2" | ".jinja" | ".jinja2");
+    let is_marked = EXTENSIONS.contains(&extension);
     let is_picture = matches!(extension, ".png" | ".jpg" | ".jpeg" | ".gif" | ".webp" | ".ico" | ".pdf");
-    is_marked || (!is_picture && paths::passes_through(path, &["templates", "jinja2"]))
+    is_marked || (!is_picture && paths::passes_through(path, FOLDERS))
 }
 
 /// The members that the project's templates take from any object, sorted.
-pub fn members(index: &Index) -> Vec<Sym> {
-    let templates: Vec<_> = index.others.iter().filter(|path| is_template(path)).collect();
-    let read = |path: &&str| members_in(&read::read_text(&index.root.join(path)).unwrap_or_default());
-    let mut names: Vec<_> = templates.par_iter().flat_map_iter(read).collect();
+pub struct Members(pub Vec<Sym>);
+
+pub fn members(index: &Index, tree: &Tree) -> Members {
+    let mut candidates: Vec<_> = EXTENSIONS.iter().flat_map(|extension| tree.between("", extension)).collect();
+    for folder in FOLDERS.iter().flat_map(|name| tree.folders_named(name)) {
+        candidates.extend(tree.starting_with(&format!("{folder}/")));
+    }
+    candidates.sort_unstable();
+    candidates.dedup();
+    candidates.retain(|&node| !tree.is_code(node) && is_template(tree.path(node)));
+    let read = |&node| members_in(&read::read_text(&index.root.join(tree.path(node))).unwrap_or_default());
+    let mut names: Vec<_> = candidates.par_iter().flat_map_iter(read).collect();
     names.sort_unstable();
     names.dedup();
-    names
+    Members(names)
 }
 
 /// The names that follow a dot within `{{ … }}` or `{% … %}`.

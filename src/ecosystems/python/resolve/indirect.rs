@@ -1,8 +1,5 @@
 //! The modules that a framework finds for its caller: Django's apps, entry points, and files in customary places.
 
-use std::cell::LazyCell;
-
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::modules::{Match, Module};
@@ -14,7 +11,6 @@ use crate::ecosystems::Language;
 use crate::ecosystems::python::syntax::Indirect;
 use crate::scan::facts::Sym;
 use crate::scan::index::FileId;
-use crate::scan::outline::UseKind;
 use crate::workspace::paths;
 
 /// The modules of an app that Django, or a common extension of it, imports when it starts.
@@ -42,27 +38,15 @@ impl Resolver<'_> {
     }
 
     fn resolve_entry_points(&self, group: &str) -> Resolved {
-        let words = LazyCell::new(|| self.words_of_package());
+        let has_word = |word: &str| self.modules.group_words.is_in(self.package, word);
         let is_likely = |entry: &EntryPoint| {
             let Some(part) = entry.computed_part(group) else { return true };
-            entry.package == self.package || words.contains(&Sym::of(entry.group)) || words.contains(&Sym::of(part))
+            entry.package == self.package || has_word(entry.group) || has_word(part)
         };
         let fitting = EntryPoint::all(self.index).filter(|entry| entry.is_in(group) && is_likely(entry));
         let targets: Box<[_]> = fitting.map(|entry| entry.target(self.index, self.modules)).collect();
         let also = targets.iter().flat_map(Target::files).copied().collect();
         Resolved { target: Target::Several(targets), also }
-    }
-
-    /// The names and short strings in the importer's package. A computed group is made of these, and without that
-    /// bound every package of a workspace would depend on the plugins of all others.
-    fn words_of_package(&self) -> FxHashSet<Sym> {
-        let mut words = FxHashSet::default();
-        for file in self.index.files.iter().filter(|file| file.package == self.package) {
-            let members = file.facts.outline.uses.iter().filter(|used| used.kind == UseKind::Member);
-            words.extend(members.map(|used| Sym(used.id)));
-            words.extend(&file.facts.named_files);
-        }
-        words
     }
 
     /// An app is named by its package, or by a config class within that.

@@ -1,6 +1,7 @@
 //! Python's imports: from the text of one to the files that it loads.
 
 mod entry_points;
+mod group_words;
 mod indirect;
 mod modules;
 mod search;

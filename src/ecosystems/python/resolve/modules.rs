@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::group_words::GroupWords;
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Nodes, Target};
 use crate::ecosystems::Language;
@@ -92,11 +93,12 @@ pub struct Modules {
     /// One portion of each namespace, which stands for all of them.
     namespaces: FxHashMap<DottedName, FolderId>,
     holds_django: bool,
+    pub group_words: GroupWords,
 }
 
 impl Modules {
     pub fn new(index: &Index, tree: &Tree) -> Self {
-        let mut modules = Self::default();
+        let mut modules = Self { group_words: GroupWords::find(index), ..Self::default() };
         let mut files = modules.add_files(tree);
         files.extend(modules.add_links(index, tree));
         let subfolders = modules.folders().filter_map(|(id, folder)| {
@@ -117,11 +119,13 @@ impl Modules {
     /// Adds the folders of all Python files, and returns those files.
     fn add_files(&mut self, tree: &Tree) -> Vec<Child> {
         let mut files = Vec::new();
-        // The last letter rules out most other files at little cost.
-        for node in tree.nodes().filter(|&node| tree.path(node).ends_with(['y', 'Y', 'x', 'i'])) {
+        // A compiled module is imported under the name of its source or stub.
+        let mut nodes: Vec<_> = [".pyx", ".pyi"].iter().flat_map(|extension| tree.between("", extension)).collect();
+        nodes.extend([".py", ".PY", ".Py", ".pY"].iter().flat_map(|extension| tree.between("", extension)));
+        nodes.sort_unstable();
+        for node in nodes {
             let (stem, extension) = paths::split_extension(tree.path(node));
-            // A compiled module is imported under the name of its source or stub.
-            if !extension.eq_ignore_ascii_case(".py") && !matches!(extension, ".pyx" | ".pyi") {
+            if extension.is_empty() {
                 continue;
             }
             let id = self.add_folder(paths::parent(stem));

@@ -20,7 +20,7 @@ pub fn trace(model: &Model, id: FunctionId, names: &mut Names) -> Value {
 
 fn chain(model: &Model, id: FunctionId, names: &mut Names) -> Value {
     let mut steps = Vec::new();
-    for unit in model.calls().chain(&model.index, model.reach(), id) {
+    for unit in model.calls().chain(&model.index, model.analysis.ways(), id) {
         let link = explain::link(&model.index, unit);
         steps.push(json!([names.number(link.file), link.line, link.name.map(|name| names.number(name))]));
     }

@@ -1,0 +1,64 @@
+//! What an analysis hands on to that of the same project after an edit. Each part lives as long as it can:
+//!
+//! | part | is made anew when |
+//! | --- | --- |
+//! | the tree | files are added or removed: see [`Reusable`] |
+//! | the import graph | the tree, the layout, the text of a file that is not code, or a file's imports change |
+//! | the call graph | the import graph or a file's definitions change; new uses within a body are patched in |
+//!
+//! Whatever is kept equals what would be made anew, down to the order of its edges.
+
+use std::sync::{Arc, OnceLock};
+
+use super::calls::CallGraph;
+use super::imports::ImportGraph;
+use super::resolve::tree::Reusable;
+use super::{Analysis, edit};
+use crate::scan::index::Index;
+use crate::scan::index::update::{Edited, Update};
+
+#[derive(Default)]
+pub struct Kept {
+    tree: Reusable,
+    imports: Option<ImportGraph>,
+    calls: Option<CallGraph>,
+}
+
+impl Analysis {
+    /// Lets go of the index, so that it can be updated.
+    pub fn into_kept(self) -> Kept {
+        let tree = self.tree.get().map_or(self.reusable, |tree| tree.reusable());
+        Kept { tree, imports: self.imports.into_inner(), calls: self.calls.into_inner() }
+    }
+
+    /// The analysis of an index that has had `update` since `kept` was taken.
+    pub fn resume(index: Arc<Index>, kept: Kept, update: &Update) -> Self {
+        let _stage = tracing::info_span!("resume").entered();
+        let mut analysis = Self { reusable: kept.tree.after(update), ..Self::new(Arc::clone(&index)) };
+        let Some(imports) = kept.imports.filter(|imports| still_holds(imports, &index, update)) else {
+            return analysis;
+        };
+        tracing::debug!("the import graph is kept");
+        let keeps_definitions =
+            |edited: &Edited| edit::keeps_definitions(&edited.before, &index.file(edited.file).facts);
+        if let Some(calls) = kept.calls.filter(|_| update.edited.iter().all(keeps_definitions))
+            && let Some(calls) = calls.patched(&index, &imports, update.edited.iter().map(|edited| edited.file))
+        {
+            tracing::debug!("the call graph is kept");
+            analysis.calls = OnceLock::from(calls);
+        }
+        analysis.tree = OnceLock::from(Arc::clone(&imports.tree));
+        analysis.imports = OnceLock::from(imports);
+        analysis
+    }
+}
+
+fn still_holds(imports: &ImportGraph, index: &Index, update: &Update) -> bool {
+    let Update { edited, added, removed, others_changed, edited_others, layout_changed } = update;
+    let keeps_imports = |Edited { file, before }: &Edited| {
+        let file = index.file(*file);
+        edit::keeps_imports(before, &file.facts) && imports.links(file.language).holds_after_edit(file, before)
+    };
+    let has_same_files = added.is_empty() && removed.is_empty() && !others_changed;
+    has_same_files && edited_others.is_empty() && !layout_changed && edited.iter().all(keeps_imports)
+}
