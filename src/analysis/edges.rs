@@ -102,6 +102,11 @@ impl<N: Id, E: Copy + Default> Edges<N, E> {
         &self.edges[self.starts[node.index()] as usize..self.starts[node.index() + 1] as usize]
     }
 
+    /// The node that the edge at this position of [`Self::all`] leaves.
+    pub fn source_of(&self, position: usize) -> N {
+        N::new(self.starts.partition_point(|&start| start as usize <= position) - 1)
+    }
+
     pub fn all(&self) -> &[E] {
         &self.edges
     }

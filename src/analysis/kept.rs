@@ -5,6 +5,7 @@
 //! | the tree | files are added or removed: see [`Reusable`] |
 //! | the import graph | the tree, the layout, the text of a file that is not code, or a file's imports change |
 //! | the call graph | the import graph or a file's definitions change; new uses within a body are patched in |
+//! | the mentions | the import graph, a file's definitions or a test file change |
 //!
 //! Whatever is kept equals what would be made anew, down to the order of its edges.
 
@@ -12,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::calls::CallGraph;
 use super::imports::ImportGraph;
+use super::mentions::Mentions;
 use super::resolve::tree::Reusable;
 use super::{Analysis, edit};
 use crate::scan::index::Index;
@@ -22,13 +24,19 @@ pub struct Kept {
     tree: Reusable,
     imports: Option<ImportGraph>,
     calls: Option<CallGraph>,
+    mentions: Option<Mentions>,
 }
 
 impl Analysis {
     /// Lets go of the index, so that it can be updated.
     pub fn into_kept(self) -> Kept {
         let tree = self.tree.get().map_or(self.reusable, |tree| tree.reusable());
-        Kept { tree, imports: self.imports.into_inner(), calls: self.calls.into_inner() }
+        Kept {
+            tree,
+            imports: self.imports.into_inner(),
+            calls: self.calls.into_inner(),
+            mentions: self.mentions.into_inner(),
+        }
     }
 
     /// The analysis of an index that has had `update` since `kept` was taken.
@@ -39,13 +47,17 @@ impl Analysis {
             return analysis;
         };
         tracing::debug!("the import graph is kept");
-        let keeps_definitions =
-            |edited: &Edited| edit::keeps_definitions(&edited.before, &index.file(edited.file).facts);
-        if let Some(calls) = kept.calls.filter(|_| update.edited.iter().all(keeps_definitions))
-            && let Some(calls) = calls.patched(&index, &imports, update.edited.iter().map(|edited| edited.file))
-        {
-            tracing::debug!("the call graph is kept");
-            analysis.calls = OnceLock::from(calls);
+        let edited_files = || update.edited.iter().map(|edited| edited.file);
+        if update.edited.iter().all(|edited| edit::keeps_definitions(&edited.before, &index.file(edited.file).facts)) {
+            if let Some(calls) = kept.calls.and_then(|calls| calls.patched(&index, &imports, edited_files())) {
+                tracing::debug!("the call graph is kept");
+                analysis.calls = OnceLock::from(calls);
+            }
+            if let Some(mentions) = kept.mentions
+                && !edited_files().any(|file| index.file(file).role.is_test())
+            {
+                analysis.mentions = OnceLock::from(mentions);
+            }
         }
         analysis.tree = OnceLock::from(Arc::clone(&imports.tree));
         analysis.imports = OnceLock::from(imports);

@@ -10,17 +10,19 @@ pub mod impact;
 pub mod imports;
 mod kept;
 pub mod linking;
+pub mod mentions;
 pub mod resolve;
 pub mod select;
 pub mod trail;
 
 use std::sync::{Arc, OnceLock};
 
-use crate::scan::index::Index;
+use crate::scan::index::{FileId, Index};
 use calls::CallGraph;
 use calls::search::{Reach, Ways};
 use imports::ImportGraph;
 pub use kept::Kept;
+use mentions::Mentions;
 use resolve::tree::{Reusable, Tree};
 
 /// All that follows from the code alone. Each part is worked out when it is first asked for.
@@ -32,6 +34,7 @@ pub struct Analysis {
     calls: OnceLock<CallGraph>,
     reach: OnceLock<Reach>,
     ways: OnceLock<Ways>,
+    mentions: OnceLock<Mentions>,
 }
 
 impl Analysis {
@@ -44,6 +47,7 @@ impl Analysis {
             calls: OnceLock::new(),
             reach: OnceLock::new(),
             ways: OnceLock::new(),
+            mentions: OnceLock::new(),
         }
     }
 
@@ -64,7 +68,29 @@ impl Analysis {
         self.reach.get_or_init(|| self.calls().reach_of_all_tests(&self.index))
     }
 
-    /// How they get there.
+    /// Has both worked out side by side, unless they are known.
+    pub fn prepare_reach_and_mentions(&self) {
+        if self.reach.get().is_none() {
+            // What they need comes first: a thread that waits within one may take up the other.
+            self.calls();
+            rayon::join(|| self.reach(), || self.mentions());
+        }
+    }
+
+    pub fn mentions(&self) -> &Mentions {
+        self.mentions.get_or_init(|| Mentions::new(&self.index, self.imports_if_any()))
+    }
+
+    /// Whether a test file may run code to which none of its imports leads.
+    pub fn is_opaque(&self, test: FileId) -> bool {
+        mentions::is_opaque(&self.index, self.imports_if_any(), test)
+    }
+
+    fn imports_if_any(&self) -> Option<&ImportGraph> {
+        self.index.rules.policy().has_graphs.then(|| self.imports())
+    }
+
+    /// How tests get to all that they may run.
     pub fn ways(&self) -> &Ways {
         self.ways.get_or_init(|| self.calls().ways_of_all_tests(&self.index))
     }

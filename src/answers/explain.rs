@@ -18,7 +18,7 @@ use crate::ecosystems::Language;
 use crate::evidence::lapse::is_current;
 use crate::evidence::measured::Traced;
 use crate::evidence::model::Model;
-use crate::evidence::verdicts::{Evidence, is_opaque};
+use crate::evidence::verdicts::Evidence;
 use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::lines::Lines;
 use crate::workspace::error::Diagnostic;
@@ -190,7 +190,7 @@ fn of_function<'m>(model: &'m Model, id: FunctionId, ways: &Ways, test: Option<F
     let chain = model.calls().chain(index, ways, id);
     let callers = model.calls().callers(index, id);
     let namers = index.test_files().filter(|(_, test)| test.links.binary_search(&index.name_of(id)).is_ok());
-    let (opaque, plain): (Vec<_>, Vec<_>) = namers.map(|(id, _)| id).partition(|&test| is_opaque(model, test));
+    let (opaque, plain): (Vec<_>, Vec<_>) = namers.map(|(id, _)| id).partition(|&test| model.analysis.is_opaque(test));
     let importing = importing_tests(model, index.file_of(id));
     let why = match test.map(|test| &index.file(test).path) {
         None if function.verdict.evidence == Evidence::NeverRan && !chain.is_empty() => {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::functions::FunctionRow;
 use super::{Project, View};
-use crate::analysis::calls::MAX_CALLERS;
+use crate::analysis::calls::{CallerCount, MAX_CALLERS};
 use crate::evidence::diff::Change;
 use crate::evidence::model::Model;
 use crate::scan::index::FunctionId;
@@ -65,12 +65,12 @@ pub struct Factors {
 }
 
 impl Factors {
-    fn of(model: &Model, id: FunctionId, churn: &Churn) -> Self {
+    fn of(model: &Model, id: FunctionId, callers: CallerCount, churn: &Churn) -> Self {
         let (file, function) = model.index.function(id);
         Self {
             exported: function.exported,
             branches: function.branches,
-            callers: if model.has_graphs() { model.calls().caller_count(&model.index, id) } else { 0 },
+            callers: callers.count,
             recent_commits: churn.get(&*file.path).copied().unwrap_or(0),
         }
     }
@@ -136,10 +136,12 @@ pub fn ranked<'m>(
     let (model, verdicts) = (view.model, view.model.verdicts());
     let _stage = tracing::info_span!("rank gaps").entered();
     let ids: Vec<_> = functions.filter(|&id| verdicts.get(id).gap).collect();
-    if !ids.is_empty() && model.has_graphs() {
-        model.calls().prepare_callers();
-    }
-    let mut by_risk: Vec<_> = ids.par_iter().map(|&id| (Reverse(Factors::of(model, id, churn).risk()), id)).collect();
+    let callers = match model.has_graphs() {
+        true => model.calls().caller_counts(&model.index, &ids),
+        false => vec![CallerCount::default(); ids.len()],
+    };
+    let rank = |(at, &id)| (Reverse(Factors::of(model, id, callers[at], churn).risk()), id, at);
+    let mut by_risk: Vec<(_, _, usize)> = ids.par_iter().enumerate().map(rank).collect();
     by_risk.par_sort_unstable();
     by_risk.truncate(limit.unwrap_or(usize::MAX));
     // The threads below would each wait for this.
@@ -148,7 +150,7 @@ pub fn ranked<'m>(
     }
     Gaps {
         total: ids.len(),
-        gaps: by_risk.into_par_iter().map(|(_, id)| Gap::of(model, id, churn)).collect(),
+        gaps: by_risk.into_par_iter().map(|(_, id, at)| Gap::of(model, id, callers[at], churn)).collect(),
         ran_in_part: Vec::new(),
         total_ran_in_part: 0,
         diagnostics: view.diagnostics(),
@@ -157,18 +159,18 @@ pub fn ranked<'m>(
 }
 
 impl<'m> Gap<'m> {
-    fn of(model: &'m Model, id: FunctionId, churn: &Churn) -> Self {
+    fn of(model: &'m Model, id: FunctionId, callers: CallerCount, churn: &Churn) -> Self {
         let function = FunctionRow::of(model, id);
-        let factors = Factors::of(model, id, churn);
+        let factors = Factors::of(model, id, callers, churn);
         let reason = [function.verdict.evidence.meaning(), &factors.words()].join("; ").trim_end_matches("; ").into();
-        let helps = if factors.callers == 1 { calling_gap(model, id) } else { None };
+        let helps = calling_gap(model, id, callers);
         Self { function, risk: f64::from(factors.risk()) / 10.0, reason, factors, helps }
     }
 }
 
-/// A function's first caller, if that is a gap in the same file.
-fn calling_gap(model: &Model, id: FunctionId) -> Option<FunctionId> {
-    let caller = model.calls().callers(&model.index, id).first()?.function?;
+/// A function's only caller, if that is a gap in the same file.
+fn calling_gap(model: &Model, id: FunctionId, callers: CallerCount) -> Option<FunctionId> {
+    let caller = callers.only?.function?;
     let is_in_same_file = model.index.file_of(caller) == model.index.file_of(id);
     (is_in_same_file && model.verdicts().get(caller).gap).then_some(caller)
 }

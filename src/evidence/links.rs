@@ -2,45 +2,45 @@
 
 use super::model::Model;
 use super::snapshot::Proof;
+use crate::analysis::mentions::Mentions;
 use crate::scan::link::names::NameId;
 
-pub struct Links {
-    linked: Vec<bool>,
-    proven: Vec<bool>,
+#[derive(Clone, Copy)]
+pub struct Links<'m> {
+    pub(super) mentions: &'m Mentions,
+    /// By name.
+    pub(super) proven: &'m [bool],
 }
 
-/// `flags` are by name.
-pub(super) fn mark(flags: &mut [bool], names: &[NameId]) {
-    for name in names {
-        flags[name.index()] = true;
+pub(super) fn proven_names(model: &Model) -> Vec<bool> {
+    let index = &model.index;
+    let (runs, passed) = (model.runs().unwrap_or_default(), &model.fresh().passed);
+    let mut proven = vec![false; index.names.len()];
+    if runs.is_empty() && passed.is_empty() {
+        return proven;
     }
-}
-
-impl Links {
-    pub fn of(model: &Model) -> Self {
-        let index = &model.index;
-        let proof = Proof::of(model.runs().unwrap_or_default());
-        let (mut linked, mut proven) = (vec![false; index.names.len()], vec![false; index.names.len()]);
-        for name in proof.names().filter_map(|name| index.names.find(name)) {
-            proven[name.index()] = true;
-        }
-        for (id, file) in index.test_files() {
-            let has_passed = model.fresh().passed.contains(&id) || proof.covers(&file.path, &file.facts.cases);
-            mark(&mut linked, &file.links);
-            if has_passed {
-                mark(&mut proven, &file.links);
+    let proof = Proof::of(runs);
+    for name in proof.names().filter_map(|name| index.names.find(name)) {
+        proven[name.index()] = true;
+    }
+    for (id, file) in index.test_files() {
+        if passed.contains(&id) || proof.covers(&file.path, &file.facts.cases) {
+            for name in &file.links {
+                proven[name.index()] = true;
             }
         }
-        Self { linked, proven }
     }
+    proven
+}
 
+impl Links<'_> {
     /// A test file has the name as a word.
-    pub fn is_linked(&self, name: NameId) -> bool {
-        self.linked[name.index()]
+    pub fn is_linked(self, name: NameId) -> bool {
+        self.mentions.is_linked(name)
     }
 
     /// A passing run names it, or a test that links it.
-    pub fn is_proven(&self, name: NameId) -> bool {
+    pub fn is_proven(self, name: NameId) -> bool {
         self.proven[name.index()]
     }
 }

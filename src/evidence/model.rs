@@ -10,12 +10,12 @@ use super::cases::{CaseMap, Overview};
 use super::fresh::{self, Fresh};
 use super::lapse::Lapse;
 use super::lines::FreshLines;
-use super::links::Links;
+use super::links::{self, Links};
 use super::measured::{Key, Measured};
 use super::selection::{self, Reliability};
 use super::snapshot::{self, Run};
 use super::store::{self, Details, Opened};
-use super::verdicts::{self, Verdicts};
+use super::verdicts::Verdicts;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::calls::search::Reach;
 use crate::analysis::imports::ImportGraph;
@@ -33,13 +33,12 @@ pub struct Model {
     pub analysis: Arc<Analysis>,
     keys: Arc<OnceLock<Vec<Key>>>,
     behind_caches: Arc<OnceLock<Reach>>,
-    links: OnceLock<Links>,
+    proven_names: OnceLock<Vec<bool>>,
     reliability: OnceLock<Reliability>,
     lines: OnceLock<FreshLines>,
     case_map: OnceLock<CaseMap>,
     lapse: OnceLock<Lapse>,
     fresh: OnceLock<Fresh>,
-    names_in_doubt: OnceLock<Vec<bool>>,
 }
 
 /// What the project's two stores hold.
@@ -77,13 +76,12 @@ impl Model {
             stored: stored.into(),
             keys: Arc::default(),
             behind_caches: Arc::default(),
-            links: OnceLock::new(),
+            proven_names: OnceLock::new(),
             reliability: OnceLock::new(),
             lines: OnceLock::new(),
             case_map: OnceLock::new(),
             lapse: OnceLock::new(),
             fresh: OnceLock::new(),
-            names_in_doubt: OnceLock::new(),
         }
     }
 
@@ -168,8 +166,11 @@ impl Model {
         self.stored.runs.as_deref().map_err(|message| anyhow!("{message}"))
     }
 
-    pub fn links(&self) -> &Links {
-        self.links.get_or_init(|| Links::of(self))
+    pub fn links(&self) -> Links<'_> {
+        Links {
+            mentions: self.analysis.mentions(),
+            proven: self.proven_names.get_or_init(|| links::proven_names(self)),
+        }
     }
 
     pub fn imports(&self) -> &ImportGraph {
@@ -191,7 +192,7 @@ impl Model {
     }
 
     pub fn verdicts(&self) -> Verdicts<'_> {
-        Verdicts::new(self, self.names_in_doubt.get_or_init(|| verdicts::prepare(self)))
+        Verdicts::of(self)
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {

@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
-use super::links;
+use super::links::Links;
 use super::model::Model;
-use crate::analysis::imports::Why;
-use crate::scan::index::{FileId, FunctionId};
+use crate::scan::index::FunctionId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -64,56 +63,29 @@ pub struct Verdict {
 #[derive(Clone, Copy)]
 pub struct Verdicts<'m> {
     model: &'m Model,
-    names_in_doubt: &'m [bool],
-}
-
-/// Works out, side by side, all that verdicts are made of. Returns the part that is theirs alone: the names in doubt.
-pub(super) fn prepare(model: &Model) -> Vec<bool> {
-    // What both halves need comes first: a thread that waits within one may take up the other.
-    let (_, _) = (model.fresh(), model.has_graphs().then(|| model.calls()));
-    let (_, (_, in_doubt)) = rayon::join(
-        || model.has_graphs().then(|| model.reach()),
-        || rayon::join(|| model.links(), || names_in_doubt(model)),
-    );
-    in_doubt
+    links: Links<'m>,
 }
 
 impl<'m> Verdicts<'m> {
-    pub(super) fn new(model: &'m Model, names_in_doubt: &'m [bool]) -> Self {
-        Self { model, names_in_doubt }
+    /// All that they are made of is worked out here, so that [`Self::get`] never has to wait.
+    pub(super) fn of(model: &'m Model) -> Self {
+        if model.has_graphs() {
+            model.analysis.prepare_reach_and_mentions();
+        }
+        Self { model, links: model.links() }
     }
 
     pub fn get(self, id: FunctionId) -> Verdict {
         let (model, index) = (self.model, &self.model.index);
         let name = index.name_of(id);
-        let (linked, proven) = (model.links().is_linked(name), model.links().is_proven(name));
+        let (linked, proven) = (self.links.is_linked(name), self.links.is_proven(name));
         let is_reached = || model.has_graphs() && model.calls().is_reached(index, model.reach(), id);
         let (evidence, gap) = match model.fresh().evidence(id) {
             Some(measured) => (measured, matches!(measured, Evidence::NeverRan | Evidence::Unchecked)),
             None if is_reached() => (Evidence::Reached, false),
-            None if linked => (Evidence::Mentioned, !self.names_in_doubt[name.index()]),
+            None if linked => (Evidence::Mentioned, !self.links.mentions.is_in_doubt(name)),
             None => (Evidence::None, true),
         };
         Verdict { linked, proven, evidence, gap: gap && index.function(id).1.excluded.is_none() }
     }
-}
-
-/// By name: a test has it whose imports cannot be followed, and which may therefore run any function so named.
-fn names_in_doubt(model: &Model) -> Vec<bool> {
-    let mut in_doubt = vec![false; model.index.names.len()];
-    for (_, test) in model.index.test_files().filter(|&(id, _)| is_opaque(model, id)) {
-        links::mark(&mut in_doubt, &test.links);
-    }
-    in_doubt
-}
-
-/// Whether a test file may run code to which none of its imports leads.
-pub fn is_opaque(model: &Model, test: FileId) -> bool {
-    let file = model.index.file(test);
-    let uses_globals = file.language.ecosystem().uses_globals(file);
-    let is_blind = |why| matches!(why, Why::Unresolved | Why::Spawns);
-    !model.has_graphs()
-        || uses_globals
-        || file.facts.problem.is_some()
-        || model.imports().needs(test.into()).iter().any(|edge| is_blind(edge.why))
 }

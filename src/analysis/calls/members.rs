@@ -88,6 +88,10 @@ impl Members {
         Some(self.names_and_slots.start.plus(positions.start + offset))
     }
 
+    pub fn has_one_slot(&self, name: CallNode) -> bool {
+        self.slots_of(name).len() == 1
+    }
+
     fn slots_of(&self, name: CallNode) -> Range<usize> {
         let number = name.index() - self.first_name.index();
         self.first_slot_of_name[number] as usize..self.first_slot_of_name[number + 1] as usize

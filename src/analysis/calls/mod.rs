@@ -9,6 +9,7 @@ mod build;
 mod callers;
 mod classes;
 mod definitions;
+mod level;
 pub mod lookup;
 mod members;
 mod node;
@@ -22,7 +23,7 @@ use crate::scan::index::{FileId, FunctionId, Index};
 use crate::scan::outline::{DefId, DefKind};
 pub use build::{Builder, PackageEvent};
 use build::{Made, Numbering};
-pub use callers::MAX_CALLERS;
+pub use callers::{CallerCount, MAX_CALLERS};
 use definitions::{DefinitionId, Definitions, outline_def};
 pub use node::CallNode;
 use node::Edge;
@@ -60,11 +61,6 @@ impl CallGraph {
         let classes = &self.numbering.classes;
         let class = classes.id(self.definitions().id(file, def)).map(|id| classes.get(id));
         class.is_some_and(|class| class.is_registered || class.has_unknown_base)
-    }
-
-    /// Has the ways backwards worked out side by side, for a caller that is about to ask for callers in parallel.
-    pub fn prepare_callers(&self) {
-        rayon::join(|| self.users(), || self.other_causes());
     }
 
     fn definitions(&self) -> &Definitions {

@@ -1,5 +1,6 @@
 //! Searches the call graph forwards: from tests to all that they may run.
 
+use super::level::Level;
 use super::node::Edge;
 use super::{CallGraph, CallNode, CodeUnit};
 use crate::scan::index::{FileId, FunctionId, Index};
@@ -114,25 +115,25 @@ impl CallGraph {
                 level.push(start);
             }
         }
-        let mut next = Vec::new();
+        let mut next = Level::new(self.edges.nodes());
         while !level.is_empty() {
-            for node in level.drain(..) {
+            for &node in &level {
                 for &to in self.uses_at(node) {
                     if !reach.has(to) {
                         reach.add(to);
                         notes.note(to, node);
-                        next.push(to);
+                        next.add(to);
                     }
                 }
                 for edge in self.edges.of(node) {
                     if !reach.has(edge.to) && reach.has(edge.condition()) {
                         reach.add(edge.to);
                         notes.note(edge.to, if edge.is_mirror() { edge.condition() } else { node });
-                        next.push(edge.to);
+                        next.add(edge.to);
                     }
                 }
             }
-            std::mem::swap(&mut level, &mut next);
+            next.take_sorted(&mut level);
         }
     }
 

@@ -89,12 +89,8 @@ impl Resolver<'_> {
         let own = own.filter_map(|(prefix, target)| paths::follow("", &replace_prefix(specifier, prefix, target)?));
         aliased.by_runner.splice(0..0, own);
         aliased.is_meant = !aliased.by_runner.is_empty();
+        aliased.is_meant |= self.tsconfigs_above(folder).any(|configs| configs.have_path_for(specifier));
         for config in self.tsconfigs_above(folder).flat_map(|it| &it.loaded) {
-            let matches = |key: &String| match key.split_once('*') {
-                Some((start, _)) => !start.is_empty() && specifier.starts_with(start),
-                None => key == specifier,
-            };
-            aliased.is_meant |= config.compiler_options.paths.as_ref().is_some_and(|paths| paths.keys().any(matches));
             let candidates = config.resolve_path_alias_or_base_url(specifier);
             aliased.by_tsconfig.extend(candidates.iter().filter_map(|path| self.workspace.unmounted(path)));
         }

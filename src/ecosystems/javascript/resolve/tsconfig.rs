@@ -19,6 +19,17 @@ pub struct TsConfigs {
     /// `tsconfig.json` comes first.
     pub loaded: Vec<Arc<TsConfig>>,
     pub is_broken: bool,
+    /// What stands before the star in the keys of their `paths`, where that is anything.
+    path_starts: Vec<String>,
+}
+
+impl TsConfigs {
+    /// Whether a key of their `paths` other than `*` fits an import.
+    pub fn have_path_for(&self, specifier: &str) -> bool {
+        let mut all_paths = self.loaded.iter().filter_map(|config| config.compiler_options.paths.as_ref());
+        self.path_starts.iter().any(|start| specifier.starts_with(start))
+            || (!specifier.contains('*') && all_paths.any(|paths| paths.contains_key(specifier)))
+    }
 }
 
 pub fn paths_in<'t>(index: &Index, tree: &'t Tree) -> Vec<&'t str> {
@@ -59,6 +70,10 @@ pub fn load(
         let output = config.compiler_options.out_dir.as_ref().map(|dir| config.directory().join(dir));
         if let Some(output) = output.and_then(|dir| workspace.unmounted(&dir)).filter(|dir| dir != folder) {
             outputs.entry(output).or_insert(folder.to_owned());
+        }
+        for key in config.compiler_options.paths.iter().flat_map(|paths| paths.keys()) {
+            let start = key.split_once('*').map(|(start, _)| start).filter(|start| !start.is_empty());
+            configs.path_starts.extend(start.map(String::from));
         }
         configs.loaded.push(config);
     }

@@ -1,5 +1,6 @@
 //! Python modules that a config file names, as the handlers of a logging config are.
 
+use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,8 +30,13 @@ pub fn naming(index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention
     let candidates = EXTENSIONS.iter().flat_map(|extension| tree.between("", extension));
     let mut configs: Vec<_> = candidates.map(|node| tree.path(node)).filter(is_config).collect();
     configs.sort_unstable();
+    // Few configs have any of the names, and this search is far quicker than splitting them into words.
+    let names = AhoCorasick::new(modules.keys()).ok();
     let mention_in = |path: &&str| {
         let text = read::read_text(&index.root.join(path)).ok()?;
+        if names.as_ref().is_some_and(|names| !names.is_match(&text)) {
+            return None;
+        }
         Some(Mention { config: tree.find(path)?, source: first_named(&text, &modules)? })
     };
     configs.par_iter().filter_map(mention_in).collect()

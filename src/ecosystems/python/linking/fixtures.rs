@@ -1,11 +1,13 @@
 //! The fixtures that pytest runs though no test has their names as parameters or in strings.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::ecosystems::python::syntax::ANY_FIXTURE;
 use crate::ecosystems::{Language, Runner};
 use crate::scan::facts::Sym;
+use crate::scan::index::{File, FileId};
 use crate::scan::outline::{DefId, MODULE, Trigger, UseKind};
 use crate::workspace::read;
 
@@ -22,9 +24,9 @@ const OF_PLUGINS: &[&str] = &[
 /// All of these calls are only suspected, so they select tests and hide no gap.
 pub fn add_calls(graph: &mut Builder) {
     let index = graph.index;
-    let python = || index.files_with_ids().filter(|(_, file)| file.language == Language::Python);
+    let python: Vec<_> = index.files_with_ids().filter(|(_, file)| file.language == Language::Python).collect();
     let mut fixtures = Vec::new();
-    for (id, file) in python() {
+    for &(id, file) in &python {
         // No other function at the top level is taken by its name.
         let on_demand = file.facts.outline.defs_with_ids().filter(|(_, it)| it.trigger == Trigger::Member);
         fixtures.extend(on_demand.filter(|(_, it)| it.parent == MODULE).map(|(def, it)| (id, def, it.name)));
@@ -33,18 +35,14 @@ pub fn add_calls(graph: &mut Builder) {
         return;
     }
 
-    let (any, mut unnamed) = (Sym::of(ANY_FIXTURE), fixtures.iter().map(|it| it.2).collect::<FxHashSet<_>>());
-    for (id, file) in python() {
-        let outline = &file.facts.outline;
-        for def in DefId::all(outline.defs.len()) {
-            for name in outline.uses_of(def).iter().filter(|it| it.kind == UseKind::Member).map(|it| Sym(it.id)) {
-                if name == any {
-                    graph.add_if(graph.definition(id, def).in_use(), CallNode::CAUTIOUS, ANY_FIXTURE_ASKED_FOR);
-                } else if name != outline.defs[def.index()].name {
-                    unnamed.remove(&name);
-                }
-            }
+    let any = Sym::of(ANY_FIXTURE);
+    let mut unnamed: FxHashSet<_> = fixtures.iter().map(|it| it.2).chain([any]).collect();
+    let requests: Vec<_> = python.par_iter().flat_map_iter(|&(id, file)| requests_in(id, file, &unnamed)).collect();
+    for Request { file, by, name } in requests {
+        if name == any {
+            graph.add_if(graph.definition(file, by).in_use(), CallNode::CAUTIOUS, ANY_FIXTURE_ASKED_FOR);
         }
+        unnamed.remove(&name);
     }
     // A fixture that no code names is there for a plugin, if for anything.
     unnamed.extend(OF_PLUGINS.iter().map(|name| Sym::of(name)));
@@ -53,6 +51,27 @@ pub fn add_calls(graph: &mut Builder) {
         graph.add_if(graph.module(file).in_use(), asked, graph.definition(file, def).in_use());
     }
     add_those_of_configs(graph);
+}
+
+/// The code of a definition has a name that may be a fixture's.
+struct Request {
+    file: FileId,
+    by: DefId,
+    name: Sym,
+}
+
+fn requests_in(id: FileId, file: &File, names: &FxHashSet<Sym>) -> Vec<Request> {
+    let outline = &file.facts.outline;
+    let mut requests = Vec::new();
+    for (by, def) in outline.defs_with_ids() {
+        for name in outline.uses_of(by).iter().filter(|it| it.kind == UseKind::Member).map(|it| Sym(it.id)) {
+            // A fixture that overrides another names that one, not itself.
+            if names.contains(&name) && name != def.name {
+                requests.push(Request { file: id, by, name });
+            }
+        }
+    }
+    requests
 }
 
 /// `usefixtures` in a config applies to every test. Any word after it in its section is taken for a fixture's name.
