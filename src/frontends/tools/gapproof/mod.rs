@@ -113,7 +113,7 @@ fn start(project: Root, toolbox: &Toolbox) -> Result<Value> {
 }
 
 fn analyze_sources(Listing { project, .. }: Listing, toolbox: &Toolbox) -> Result<Value> {
-    let index = &*project.model(toolbox)?.index;
+    let index = &project.model(toolbox)?.index;
     Ok(json!({"root": project.folder()?, "sources": snapshot::sources(index), "functions": index.function_ids().len()}))
 }
 
@@ -224,7 +224,7 @@ fn record_run(RecordRun { project, test, outcome, functions }: RecordRun, toolbo
     let saved = Snapshot::update(&crate::workspace::root::exact(Path::new(root))?, |saved| {
         let mut snapshot = match saved {
             Some(saved) => saved,
-            None => Snapshot::of(&*project.model(toolbox)?.index, root, None),
+            None => Snapshot::of(&project.model(toolbox)?.index, root, None),
         };
         snapshot.root = root.into();
         snapshot.runs.push(run);
