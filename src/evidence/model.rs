@@ -86,14 +86,12 @@ impl Model {
     }
 
     /// The index, to be updated, and what is worth keeping of the analysis. `None` if either is still shared.
-    #[allow(dead_code)]
     pub fn into_parts(self) -> Option<(Index, Kept)> {
         let kept = Arc::into_inner(self.analysis)?.into_kept();
         Some((Arc::into_inner(self.index)?, kept))
     }
 
     /// The model of an index that [`Self::into_parts`] gave, and that has had `update` since.
-    #[allow(dead_code)]
     pub fn resume(index: Arc<Index>, stored: Arc<Stored>, kept: Kept, update: Update) -> Self {
         Self { analysis: Arc::new(Analysis::resume(Arc::clone(&index), kept, &update)), ..Self::new(index, stored) }
     }

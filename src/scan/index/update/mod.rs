@@ -16,7 +16,6 @@ pub use patch::Patch;
 
 /// How an index differs from what it was. The ids of functions and names may have shifted too.
 #[derive(Default)]
-#[allow(dead_code)]
 pub struct Update {
     /// The files that are in both, and were read again. Sorted.
     pub edited: Vec<Edited>,
@@ -32,14 +31,12 @@ pub struct Update {
     pub layout_changed: bool,
 }
 
-#[allow(dead_code)]
 pub struct Edited {
     /// In the new numbering.
     pub file: FileId,
     pub before: Facts,
 }
 
-#[allow(dead_code)]
 pub struct Removed {
     /// In the old numbering.
     pub file: FileId,
