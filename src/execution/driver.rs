@@ -59,8 +59,13 @@ pub struct Abilities {
     pub reports_finish: bool,
     /// It can say which files it collects without running them.
     pub lists_tests: bool,
-    /// It can run single cases in a given order, and its shim tells which case runs which line.
+    /// It keeps to the lists `cases` and `cases_left_out`, and its shim tells which case runs which line.
     pub runs_single_cases: bool,
+    /// With shared imports, its server runs one request after the other in one process, so that a mutant may leave
+    /// something behind for the next.
+    pub server_keeps_state: bool,
+    /// Its shim reports the tests that use files, ports or databases which another run could use at the same time.
+    pub sees_outside_use: bool,
     /// The exit status by which it says that it found no test, which is no failure by itself.
     pub no_tests_status: Option<i32>,
 }
@@ -74,6 +79,8 @@ impl Abilities {
         reports_finish: false,
         lists_tests: false,
         runs_single_cases: false,
+        server_keeps_state: false,
+        sees_outside_use: false,
         no_tests_status: None,
     };
 }

@@ -33,7 +33,17 @@ pub enum Event {
     Probe {
         probe: u32,
         test: String,
+        /// Empty for what all cases of the file may rely on.
+        #[serde(default)]
+        case: String,
         shared: bool,
+    },
+    /// A test used a file, port or database which another run could use at the same time. Without a test, all do.
+    Outside {
+        test: String,
+        #[serde(default)]
+        case: String,
+        what: String,
     },
     /// The text of the code around a probe was taken, and may be run where the probe does nothing.
     Escaped {
@@ -166,6 +176,7 @@ impl Event {
                 make_relative(test);
             }
             Self::Probe { test: path, .. }
+            | Self::Outside { test: path, .. }
             | Self::Ran(Ran { test: path, .. })
             | Self::Case(Case { file: path, .. })
             | Self::Queued { file: path }

@@ -41,6 +41,12 @@ pub trait Instrumentation {
         None
     }
 
+    /// A copy of a source that holds many of these mutants, each behind a switch with its number. The list `switch`
+    /// says which is on, and taking it reports that number as the canary. `None` if the language has no switches.
+    fn with_switches(&self, _path: &str, _text: &str, _mutants: &[(u32, &Mutant)]) -> Option<Switched> {
+        None
+    }
+
     /// Whether [`Self::with_probes`] gives copies.
     fn uses_probes(&self) -> bool {
         false
@@ -65,6 +71,12 @@ pub struct Shim {
     /// Within the work folder.
     pub path: &'static str,
     pub text: &'static str,
+}
+
+pub struct Switched {
+    pub text: String,
+    /// The numbers of the mutants that it holds. The others could behave differently behind a switch.
+    pub numbers: Vec<u32>,
 }
 
 /// What a copy of a source reports.

@@ -214,6 +214,9 @@ impl Job<'_> {
         };
         command.current_dir(self.index.root.join(self.dir)).env("GAPSCAN_MODE", mode);
         command.env("GAPSCAN_ROOT", &self.index.root).env("GAPSCAN_WORK", work.path(""));
+        if matches!(purpose, Purpose::Baseline | Purpose::Mutant) {
+            command.env("TMPDIR", work.scratch());
+        }
         for language in Language::ALL {
             if self.may_run(language) {
                 language.ecosystem().load_shims(self, command, purpose, work);

@@ -19,21 +19,30 @@ pub struct Work {
     shared: Arc<TempDir>,
     /// Holds what belongs to one run at a time: its lists, copies, events and log.
     own: TempDir,
+    /// The tests' own temporary folder, apart from that of any other run. Its path is short, as a socket's must be.
+    scratch: TempDir,
 }
 
 impl Work {
     pub fn new() -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("gapscan-").tempdir();
-        let shared = Arc::new(folder.context("cannot make a temporary folder; set TMPDIR to one with room")?);
+        let shared = Arc::new(temporary_folder("gapscan-")?);
         for shim in Language::ALL.iter().flat_map(|language| language.ecosystem().shims()) {
             write(&shared.path().join(shim.path), shim.text.as_bytes())?;
         }
-        Ok(Self { own: TempDir::new_in(shared.path())?, shared })
+        Self::within(shared)
     }
 
     /// A folder for a run that goes on at the same time.
     pub fn sibling(&self) -> Result<Self> {
-        Ok(Self { shared: Arc::clone(&self.shared), own: TempDir::new_in(self.shared.path())? })
+        Self::within(Arc::clone(&self.shared))
+    }
+
+    fn within(shared: Arc<TempDir>) -> Result<Self> {
+        Ok(Self { own: TempDir::new_in(shared.path())?, scratch: temporary_folder("gs")?, shared })
+    }
+
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
     }
 
     pub fn shim(&self, path: &str) -> PathBuf {
@@ -64,6 +73,11 @@ impl Work {
         let tail = String::from_utf8_lossy(&log[log.len().saturating_sub(LOG_TAIL_BYTES)..]).into_owned();
         anstream::adapter::strip_str(&tail).to_string().trim().into()
     }
+}
+
+fn temporary_folder(prefix: &str) -> Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix(prefix).tempdir();
+    folder.context("cannot make a temporary folder; set TMPDIR to one with room")
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -172,9 +172,10 @@ impl<'i> Baseline<'i> {
                     self.add_hit(Watched::Line { file, line, in_function }, Some(file), &test, shared);
                 }
             }
-            Event::Probe { probe, test, shared } => {
-                self.add_hit(Watched::Probe(probe), probes.file_of(probe), &test, shared);
+            Event::Probe { probe, test, case, shared } => {
+                self.add_hit(Watched::Probe(probe), probes.file_of(probe), &format!("{test}::{case}"), shared);
             }
+            Event::Outside { test, case, what } => tracing::debug!("{test}::{case} uses {what}"),
             Event::Escaped { probe } => self.add_hit(Watched::Probe(probe), probes.file_of(probe), "", true),
             Event::Read { file, .. } if self.job.index.others.contains(&file) => {
                 self.read.insert(file);

@@ -14,7 +14,7 @@ use super::judge::{CoveredMutant, Judge, Verdict};
 use super::plan::{Plan, Planned};
 use super::probes::Probes;
 use super::worker::{OutOfTime, Worker};
-use super::{Request, Verdicts};
+use super::{Reasons, Request, Verdicts};
 use crate::analysis::select::{Changed, Extent};
 use crate::evidence::measured::{Judged, Status};
 use crate::evidence::model::Model;
@@ -37,13 +37,23 @@ pub struct Campaign<'c> {
     progress: &'c Progress,
     basis: u64,
     pub verdicts: Verdicts,
+    pub reasons: Reasons,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'c> Campaign<'c> {
     pub fn new(model: &'c Model, plan: &'c Plan, request: &'c Request, progress: &'c Progress) -> Self {
         let basis = basis(&model.index, request);
-        Self { model, plan, request, progress, basis, verdicts: Verdicts::new(), diagnostics: Vec::new() }
+        Self {
+            model,
+            plan,
+            request,
+            progress,
+            basis,
+            verdicts: Verdicts::new(),
+            reasons: Reasons::new(),
+            diagnostics: Vec::new(),
+        }
     }
 
     pub fn run(&mut self) -> Result<()> {

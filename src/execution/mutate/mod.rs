@@ -51,19 +51,21 @@ pub struct Request {
 
 /// By each mutant's key.
 type Verdicts = BTreeMap<u64, Judged>;
+/// Why each of some mutants was not run, by its key.
+type Reasons = BTreeMap<u64, String>;
 
 /// `within` holds the request's files and folders, as paths from the root.
 pub fn mutate(model: &Model, within: &[String], request: &Request, progress: &Progress) -> Result<Mutated> {
     let mut plan = Plan::new(model, within, request.since.as_deref())?;
     plan.mutants.retain(|planned| request.shard.is_none_or(|shard| shard.holds(&planned.key.to_string())));
     if request.list || plan.mutants.is_empty() {
-        return Ok(Mutated::new(&model.index, plan, &Verdicts::new()));
+        return Ok(Mutated::new(&model.index, plan, &Verdicts::new(), &Reasons::new()));
     }
     let mut campaign = Campaign::new(model, &plan, request, progress);
     campaign.run()?;
-    let Campaign { verdicts, mut diagnostics, .. } = campaign;
+    let Campaign { verdicts, reasons, mut diagnostics, .. } = campaign;
     plan.diagnostics.append(&mut diagnostics);
-    Ok(Mutated::new(&model.index, plan, &verdicts))
+    Ok(Mutated::new(&model.index, plan, &verdicts, &reasons))
 }
 
 /// All of a file's mutants, in the order of the text, each before those within it.

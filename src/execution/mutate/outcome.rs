@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Verdicts;
 use super::plan::{Plan, Planned};
+use super::{Reasons, Verdicts};
 use crate::evidence::measured::Status;
 use crate::scan::index::Index;
 use crate::workspace::error::Diagnostic;
@@ -30,6 +30,9 @@ pub struct Row {
     pub function: Option<String>,
     /// The killer, or some of the tests that ran it without noticing.
     pub tests: Vec<String>,
+    /// Why it was not run, if that is not just for lack of time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +46,7 @@ pub struct Counts {
 }
 
 impl Mutated {
-    pub(super) fn new(index: &Index, plan: Plan, verdicts: &Verdicts) -> Self {
+    pub(super) fn new(index: &Index, plan: Plan, verdicts: &Verdicts, reasons: &Reasons) -> Self {
         let row = |Planned { file, function, mutant, key, .. }: Planned| {
             let (source, judged) = (&plan.sources[&file], verdicts.get(&key));
             Row {
@@ -57,6 +60,7 @@ impl Mutated {
                 status: judged.map_or(Status::NotRun, |judged| judged.status),
                 function: function.map(|function| index.function(function).1.qualified_name.to_string()),
                 tests: judged.iter().flat_map(|judged| &judged.tests).map(|(name, _)| name.clone()).collect(),
+                reason: reasons.get(&key).cloned(),
             }
         };
         let mutants: Vec<_> = plan.mutants.into_iter().map(row).collect();
