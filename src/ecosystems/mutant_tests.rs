@@ -56,6 +56,50 @@ fn javascript_gets_each_operator() {
     }
 }
 
+/// Each mutant that cannot change behaviour, as `before → after`.
+fn equivalents(path: &str, text: &str) -> Vec<String> {
+    let mut mutants = of(path, text, Language::of(path).unwrap()).ok().unwrap();
+    mutants.retain(|mutant| mutant.is_equivalent);
+    mutants.iter().map(|mutant| format!("{} → {}", mutant.before(text), mutant.after)).collect()
+}
+
+#[test]
+fn python_marks_only_what_no_input_can_tell_apart() {
+    for (text, expected) in [
+        ("def f():\n 'doc'\n ...\n return None", &["...\n return None → pass"][..]),
+        ("while 1: x = f''", &["1 → 2", "f'' → ''"]),
+        ("x = 8 + 0", &["8 + 0 → 8 - 0"]),
+        ("if not t.TYPE_CHECKING: x = 1\nelse: x = 2\ny = 3", &["2 → 3"]),
+        // A division gives a float, and a list or `-0.0` tells `+ 0` from `- 0`.
+        ("x = a * 1, a + 0, a - 0, f'{a}', f'' 'b'", &[]),
+        ("while 0: pass\nif a == 1: pass", &[]),
+        ("def f():\n return\n yield", &[]),
+        ("def f():\n a.b\n return", &[]),
+    ] {
+        assert_eq!(equivalents("a.py", text), expected, "{text}");
+    }
+}
+
+#[test]
+fn javascript_marks_only_what_no_input_can_tell_apart() {
+    for (text, expected) in [
+        ("x = a * 1 * b; x /= -1", &["a * 1 → a / 1", "x /= -1 → x *= -1"][..]),
+        ("x = (a | b) + 0", &["(a | b) + 0 → (a | b) - 0"]),
+        ("x = () => void 0", &["void 0 → undefined", "0 → 1"]),
+        ("function f() { return undefined as T }", &["return undefined as T → return undefined"]),
+        ("function f() { type T = 1; return }", &["type T = 1; return → ;"]),
+        ("x = (0, a.b)(!1); while (3) 'note'", &["0 → 1", "1 → 2", "3 → 4", "'note' → ''"]),
+        ("x = a && a?.b?.c()", &["a?.b → a.b"]),
+        ("export declare const x = 1; const y = 2", &["1 → 2"]),
+        // A string or `-0` tells `+ 0` from `- 0`.
+        ("x = [1 * a, a * 2, a + 0, a.length - 0, -0 + 0, !0, (a, 1), () => 1]", &[]),
+        ("x = [a || a?.b, a && b?.c, a.b && a.b?.c, () => void f()]", &[]),
+        ("function f() { a.b; return }", &[]),
+    ] {
+        assert_eq!(equivalents("a.ts", text), expected, "{text}");
+    }
+}
+
 fn of(path: &str, text: &str, language: Language) -> Result<Vec<Mutant>, ParseFailure> {
     crate::execution::mutate::mutants_of(path, text, language)
 }

@@ -2,6 +2,7 @@
 
 pub mod builder;
 mod comments;
+pub mod equivalents;
 pub mod mutants;
 mod nesting;
 pub mod patterns;

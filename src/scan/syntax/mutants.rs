@@ -12,6 +12,8 @@ use super::patterns::regex;
 use crate::scan::lines::Lines;
 
 pub const EMPTY_BODY: &str = "EmptyBody";
+pub const EMPTY_STRING: &str = "EmptyString";
+pub const NEXT_NUMBER: &str = "Number+1";
 
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"gapscan: ?ignore|pragma: ?no mutate(?: start| end)?|Stryker (?:disable next-line|disable|restore)")
@@ -26,6 +28,8 @@ pub struct Mutant {
     pub operator: String,
     pub after: String,
     pub watch: Watch,
+    /// It cannot change behaviour. It is still listed, so that the others keep their numbers.
+    pub is_equivalent: bool,
 }
 
 /// What must run for a mutant to be able to run.
@@ -136,7 +140,8 @@ impl<'t> Collector<'t> {
         if before != after && !is_exempt && self.seen.insert((changed.start, changed.end, inserted)) {
             let (line, changed_lines, watch) =
                 (self.lines.line_of(range.start), self.lines_of(&changed), self.watch.clone());
-            self.mutants.push(Mutant { range, line, changed_lines, operator: operator.into(), after, watch });
+            let operator = operator.into();
+            self.mutants.push(Mutant { range, line, changed_lines, operator, after, watch, is_equivalent: false });
         }
     }
 
@@ -179,14 +184,14 @@ impl<'t> Collector<'t> {
     pub fn number(&mut self, range: Range<u32>, value: f64, is_float: bool) {
         if value < 1e15 {
             let next = value + 1.0;
-            self.add(range, "Number+1", if is_float { format!("{next:?}") } else { next.to_string() });
+            self.add(range, NEXT_NUMBER, if is_float { format!("{next:?}") } else { next.to_string() });
         }
     }
 
     pub fn empty_string(&mut self, range: Range<u32>) {
         // Its own quotes are right even inside an f-string.
         let quote = self.slice(range.end - 1..range.end);
-        self.add(range, "EmptyString", quote.repeat(2));
+        self.add(range, EMPTY_STRING, quote.repeat(2));
     }
 }
 

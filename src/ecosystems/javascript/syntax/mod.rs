@@ -4,6 +4,7 @@ mod auto_imports;
 pub mod caches;
 mod classes;
 mod definitions;
+mod equivalents;
 mod exports;
 mod expressions;
 mod ignore_hints;

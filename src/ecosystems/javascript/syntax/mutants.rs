@@ -7,7 +7,7 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_syntax::scope::ScopeFlags;
 
 use super::expressions::dotted_text;
-use super::{span, with_program};
+use super::{equivalents, span, with_program};
 use crate::ecosystems::javascript::probes;
 use crate::scan::syntax::ParseFailure;
 use crate::scan::syntax::mutants::{Collector, EMPTY_BODY, Mutant, Site, Watch, is_logging};
@@ -18,6 +18,7 @@ pub fn find(path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure> {
         let mut finder =
             Finder { out: Collector::new(text, comments, Watch::Probe(probes::start_of_file(text))), chain: false };
         finder.visit_statements(&program.body);
+        equivalents::find(program).mark(&mut finder.out.mutants);
         finder.out.mutants
     })
 }

@@ -5,6 +5,7 @@ mod definitions;
 mod discovery;
 mod django;
 mod doctests;
+mod equivalents;
 mod expressions;
 mod functions;
 mod imports;

@@ -6,7 +6,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, CmpOp, Expr, Stmt, UnaryOp};
 
 use super::definitions::is_docstring;
-use super::{comments, last_name, parse, span};
+use super::{comments, equivalents, last_name, parse, span};
 use crate::scan::syntax::ParseFailure;
 use crate::scan::syntax::mutants::{Collector, EMPTY_BODY, Mutant, Watch, is_logging};
 
@@ -17,6 +17,7 @@ pub fn find(text: &str) -> Result<Vec<Mutant>, ParseFailure> {
     let watch = Watch::Lines { lines: 0..0, in_function: false };
     let mut finder = Finder { out: Collector::new(text, comments(&parsed).into_iter(), watch), in_function: false };
     finder.visit_body(parsed.suite());
+    equivalents::find(parsed.suite()).mark(&mut finder.out.mutants);
     Ok(finder.out.mutants)
 }
 
