@@ -17,6 +17,7 @@ use crate::execution::driver::Driver;
 use crate::execution::instrumentation::Instrumentation;
 use crate::scan::syntax::Syntax;
 use crate::workspace::conventions::{Conventions, FileKind};
+use crate::workspace::paths;
 pub use gapproof::COMPAT_POLICY;
 
 /// A language with its tools. Each part is defined by the room that asks its questions.
@@ -41,6 +42,15 @@ impl Language {
     /// The language whose code a file holds, going by its name.
     pub fn of(path: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|language| language.ecosystem().file_kind(path).is_some())
+    }
+
+    /// What syntax highlighters call the language of a file.
+    pub fn highlighted_as(self, path: &str) -> &'static str {
+        match self {
+            Self::Python => "python",
+            Self::JavaScript if paths::has_extension(path, &["ts", "tsx", "mts", "cts"]) => "typescript",
+            Self::JavaScript => "javascript",
+        }
     }
 
     /// As [`Self::of`], for a file that holds nothing but code.

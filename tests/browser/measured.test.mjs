@@ -103,6 +103,9 @@ test("every survivor and uncovered mutant is listed, and stands under its line",
         return `${row.dataset.line} ${note.children[0].textContent} ${note.children[1].textContent}`;
       }),
     );
+    const commands = await page.locator(".lines .mutant code").allTextContents();
+    const survivors = unnoticed.filter((mutant) => mutant.file === file && mutant.status === "survived");
+    assert.deepEqual(commands.sort(), survivors.map((mutant) => mutant.reproduce).sort());
     inSource.push(...notes.map((note) => `${file}:${note}`));
   }
   assert.deepEqual(inSource.sort(), expected);

@@ -20,6 +20,7 @@ mod lines;
 mod log;
 mod mcp;
 mod mutate;
+mod mutate_reports;
 mod project;
 mod python;
 mod python_evidence;

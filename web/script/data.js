@@ -39,7 +39,7 @@ import { byId } from "./dom.js";
  * @property {[path: string, counts: number[]][]} files
  * @property {[file: number, name: string, line: number, endLine: number, level: number | string, risk?: number,
  *   factors?: number][]} functions Gaps come first, by risk. An excluded function has its reason for a level.
- * @property {[file: number, line: number, survived: boolean, operator: string, change: string, owner: string][]} mutants
+ * @property {[file: number, line: number, survived: boolean, operator: string, change: string, owner: string, tests: string, reproduce: string][]} mutants
  * @property {[file: number, text: string, ran: number[], missed: number[], unknown: number[]][]} sources
  * @property {[fn: number, trace: Trace][]} traces
  * @property {string[]} names
@@ -77,6 +77,8 @@ import { byId } from "./dom.js";
  * @property {string} operator
  * @property {string} change
  * @property {string} owner The name of its function.
+ * @property {string} tests Some of those that ran it without noticing.
+ * @property {string} reproduce The command that judges a survivor again.
  */
 
 /** @type {Stored} */
@@ -95,8 +97,8 @@ export const functions = stored.functions.map(([file, name, line, endLine, level
 });
 
 /** @type {Mutant[]} */
-export const mutants = stored.mutants.map(([file, line, survived, operator, change, owner]) => {
-  return { file: files[file], line, survived, operator, change, owner };
+export const mutants = stored.mutants.map(([file, line, survived, operator, change, owner, tests, reproduce]) => {
+  return { file: files[file], line, survived, operator, change, owner, tests, reproduce };
 });
 
 export const requirements = stored.requirements.map(([id, covered, places]) => {

@@ -19,7 +19,13 @@ function statusTag({ survived }) {
 /** @param {Mutant} mutant */
 export function mutantNote(mutant) {
   const change = element("span", "mono", printable(mutant.change));
-  return element("div", "mutant", statusTag(mutant), " ", change, " ", element("span", "muted small", mutant.operator));
+  const operator = element("span", "muted small", mutant.operator);
+  const note = element("div", "mutant", statusTag(mutant), " ", change, " ", operator);
+  if (mutant.tests) note.append(element("div", "muted small", `Not noticed by ${printable(mutant.tests)}`));
+  if (mutant.reproduce) {
+    note.append(element("div", "muted small", "To reproduce: ", element("code", "", printable(mutant.reproduce))));
+  }
+  return note;
 }
 
 /** @param {Mutant} mutant */

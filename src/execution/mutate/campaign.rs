@@ -88,7 +88,8 @@ impl<'c> Campaign<'c> {
     fn recall(&mut self) -> Result<()> {
         let mut stored = record::write(self.model, &self.sources(), |contents| contents.measured.mutants.clone())?;
         // A new test may catch a mutant in ways that no imports and calls show.
-        stored.retain(|_, judged| !self.request.plain && (judged.basis == self.basis || judged.has_killer()));
+        stored
+            .retain(|_, judged| self.request.reuses_verdicts() && (judged.basis == self.basis || judged.has_killer()));
         self.verdicts = self.plan.mutants.iter().filter_map(|planned| stored.remove_entry(&planned.key)).collect();
         Ok(())
     }

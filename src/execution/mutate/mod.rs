@@ -6,6 +6,7 @@
 mod baseline;
 mod campaign;
 mod experience;
+mod hunk;
 mod judge;
 pub mod outcome;
 mod plan;
@@ -24,6 +25,7 @@ use anyhow::Result;
 use crate::ecosystems::Language;
 use crate::evidence::measured::Judged;
 use crate::evidence::model::Model;
+use crate::evidence::record;
 use crate::evidence::shard::Shard;
 use crate::scan::syntax::mutants::Mutant;
 use crate::scan::syntax::{ParseFailure, guarded};
@@ -31,12 +33,15 @@ use crate::workspace::progress::Progress;
 use campaign::Campaign;
 use outcome::Mutated;
 use plan::Plan;
+pub use plan::mutant_id;
 
 #[derive(Default)]
 pub struct Request {
     /// Mutate all of these files and folders. With none, only changed lines are mutated.
     pub files: Vec<PathBuf>,
     pub since: Option<String>,
+    /// Judge only the mutant with this id, and reuse no stored verdict.
+    pub only: Option<String>,
     /// The user's own test command, for the shell.
     pub command: Option<String>,
     /// List the mutants, and run no test.
@@ -49,6 +54,12 @@ pub struct Request {
     pub deadline: Option<Instant>,
 }
 
+impl Request {
+    fn reuses_verdicts(&self) -> bool {
+        !self.plain && self.only.is_none()
+    }
+}
+
 /// By each mutant's key.
 type Verdicts = BTreeMap<u64, Judged>;
 /// Why each of some mutants was not run, by its key.
@@ -58,6 +69,13 @@ type Reasons = BTreeMap<u64, String>;
 pub fn mutate(model: &Model, within: &[String], request: &Request, progress: &Progress) -> Result<Mutated> {
     let mut plan = Plan::new(model, within, request.since.as_deref())?;
     plan.mutants.retain(|planned| request.shard.is_none_or(|shard| shard.holds(&planned.key.to_string())));
+    if let Some(id) = &request.only {
+        plan.keep_only(id, within)?;
+    }
+    if !request.list && plan.left_out.is_counted_in(model.measured()) {
+        let files: Vec<_> = plan.sources.keys().copied().collect();
+        record::write(model, &files, |contents| plan.left_out.remove_from(&mut contents.measured))?;
+    }
     if request.list || plan.mutants.is_empty() {
         return Ok(Mutated::new(&model.index, plan, &Verdicts::new(), &Reasons::new()));
     }

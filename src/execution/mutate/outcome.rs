@@ -1,8 +1,12 @@
 //! The result of `gapscan mutate`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Plan, Planned};
+use super::hunk::hunk;
+pub use super::plan::Source;
+use super::plan::{Plan, Planned, mutant_id};
 use super::{Reasons, Verdicts};
 use crate::evidence::measured::Status;
 use crate::scan::index::Index;
@@ -15,6 +19,9 @@ pub struct Mutated {
     /// Why there is no mutant.
     pub notice: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The mutated files, by path.
+    #[serde(skip)]
+    pub sources: BTreeMap<String, Source>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,6 +40,24 @@ pub struct Row {
     /// Why it was not run, if that is not just for lack of time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What `--only` takes. It stays the same until the function is edited.
+    pub id: String,
+    /// If no test noticed it, its lines as a hunk of a unified diff.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// If no test noticed it, the command that judges it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduce: Option<String>,
+}
+
+impl Row {
+    pub fn is_unnoticed(&self) -> bool {
+        is_unnoticed(self.status)
+    }
+}
+
+fn is_unnoticed(status: Status) -> bool {
+    matches!(status, Status::Survived | Status::Uncovered)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,7 +74,11 @@ impl Mutated {
     pub(super) fn new(index: &Index, plan: Plan, verdicts: &Verdicts, reasons: &Reasons) -> Self {
         let row = |Planned { file, function, mutant, key, .. }: Planned| {
             let (source, judged) = (&plan.sources[&file], verdicts.get(&key));
+            let status = judged.map_or(Status::NotRun, |judged| judged.status);
             Row {
+                id: mutant_id(key),
+                diff: is_unnoticed(status).then(|| hunk(&source.text, &mutant)),
+                reproduce: None,
                 file: index.file(file).path.to_string(),
                 line: mutant.line,
                 start: mutant.range.start + source.offset,
@@ -57,7 +86,7 @@ impl Mutated {
                 before: mutant.before(&source.text).into(),
                 operator: mutant.operator,
                 after: mutant.after,
-                status: judged.map_or(Status::NotRun, |judged| judged.status),
+                status,
                 function: function.map(|function| index.function(function).1.qualified_name.to_string()),
                 tests: judged.iter().flat_map(|judged| &judged.tests).map(|(name, _)| name.clone()).collect(),
                 reason: reasons.get(&key).cloned(),
@@ -73,6 +102,7 @@ impl Mutated {
             uncovered: count(Status::Uncovered),
             not_run: count(Status::NotRun),
         };
-        Self { mutants, counts, notice: plan.notice, diagnostics: plan.diagnostics }
+        let sources = plan.sources.into_iter().map(|(file, source)| (index.file(file).path.to_string(), source));
+        Self { mutants, counts, notice: plan.notice, diagnostics: plan.diagnostics, sources: sources.collect() }
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow, bail};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::analysis::change::Edit;
+use crate::ecosystems::Language;
 use crate::evidence::diff::Change;
-use crate::evidence::measured::Key;
+use crate::evidence::measured::{Key, Measured};
 use crate::evidence::model::Model;
 use crate::scan::facts::Function;
 use crate::scan::index::{FileId, FunctionId, Index};
@@ -21,6 +22,7 @@ pub struct Source {
     pub text: String,
     /// The length of its byte order mark, which `text` lacks.
     pub offset: u32,
+    pub language: Language,
 }
 
 pub struct Planned {
@@ -41,6 +43,36 @@ pub struct Plan {
     pub mutants: Vec<Planned>,
     pub notice: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
+    pub left_out: LeftOut,
+}
+
+/// The mutants that cannot change behaviour. A store may be from a release that still judged and counted them.
+#[derive(Default)]
+pub struct LeftOut {
+    keys: FxHashSet<u64>,
+    /// For the owner of each, how many other mutants it has.
+    siblings: FxHashMap<Key, usize>,
+}
+
+impl LeftOut {
+    pub fn is_counted_in(&self, measured: &Measured) -> bool {
+        measured.mutants.iter().any(|(key, judged)| {
+            self.keys.contains(key) || self.siblings.get(&judged.owner).is_some_and(|&count| count != judged.siblings)
+        })
+    }
+
+    /// Without this, one would survive for good, and its function could never count as checked.
+    pub fn remove_from(&self, measured: &mut Measured) {
+        measured.mutants.retain(|key, _| !self.keys.contains(key));
+        for judged in measured.mutants.values_mut() {
+            judged.siblings = self.siblings.get(&judged.owner).copied().unwrap_or(judged.siblings);
+        }
+    }
+}
+
+/// What users call a mutant: the first 48 bits of its key.
+pub fn mutant_id(key: u64) -> String {
+    format!("{:012x}", key >> 16)
 }
 
 impl Plan {
@@ -78,6 +110,24 @@ impl Plan {
         Ok(plan)
     }
 
+    /// Keeps the one mutant with this id. `within` is where it was looked for.
+    pub fn keep_only(&mut self, id: &str, within: &[String]) -> Result<()> {
+        self.mutants.retain(|planned| mutant_id(planned.key) == id);
+        let Some(planned) = self.mutants.first() else {
+            let places: Vec<_> = within.iter().map(|path| paths::shown(path)).collect();
+            let place = if places.is_empty() { "the changed lines".into() } else { places.join(", ") };
+            if self.left_out.keys.iter().any(|&key| mutant_id(key) == id) {
+                bail!("the mutant {id} in {place} cannot change behaviour, so it needs no test");
+            }
+            bail!(
+                "no mutant in {place} has the id {id}. An edit to a function gives its mutants new ids; \
+                 `gapscan mutate FILE --list` shows them"
+            );
+        };
+        self.sources.retain(|&file, _| file == planned.file);
+        Ok(())
+    }
+
     fn add(&mut self, model: &Model, id: FileId, edit: Option<&Edit>) -> Result<()> {
         let (index, file) = (&*model.index, model.index.file(id));
         let source = read(index, id)?;
@@ -102,7 +152,8 @@ impl Plan {
             }
             let owner = function.map_or(file.facts.digest, |id| model.keys()[id.index()]);
             let is_in_signature = around.is_some_and(|function| mutant.range.start < function.body_start);
-            *counts.entry(owner).or_default() += 1;
+            *counts.entry(owner).or_default() += usize::from(!mutant.is_equivalent);
+            // An equivalent mutant takes a number too, so that a new rule for them changes no other mutant's key.
             let number = numbers.entry((owner, is_in_signature)).or_default();
             *number += 1;
             let line = mutant.line - around.map_or(0, |function| function.line);
@@ -113,8 +164,12 @@ impl Plan {
         }
         for planned in &mut planned {
             planned.siblings = counts[&planned.owner];
+            if planned.mutant.is_equivalent {
+                self.left_out.keys.insert(planned.key);
+                self.left_out.siblings.insert(planned.owner, planned.siblings);
+            }
         }
-        planned.retain(|planned| edit.is_none_or(|edit| is_in_diff(planned, edit)));
+        planned.retain(|planned| !planned.mutant.is_equivalent && edit.is_none_or(|edit| is_in_diff(planned, edit)));
         self.sources.extend((!planned.is_empty()).then_some((id, source)));
         self.mutants.append(&mut planned);
         Ok(())
@@ -136,7 +191,7 @@ fn read(index: &Index, file: FileId) -> Result<Source> {
     if lines::digest(text) != index.file(file).facts.digest {
         bail!("changed while gapscan was reading it; try again");
     }
-    Ok(Source { text: text.into(), offset: (whole.len() - text.len()) as u32 })
+    Ok(Source { text: text.into(), offset: (whole.len() - text.len()) as u32, language: index.file(file).language })
 }
 
 fn is_in_diff(Planned { mutant, function, .. }: &Planned, edit: &Edit) -> bool {

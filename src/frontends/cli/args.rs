@@ -73,6 +73,8 @@ pub enum Format {
     Github,
     /// For a pull request; as github
     Markdown,
+    /// For `mutate`: the JSON of mutation-testing-report-schema
+    Stryker,
     /// For `coverage`
     Lcov,
     /// For `coverage`
@@ -253,6 +255,9 @@ pub struct MutateArgs {
     /// Mutate the lines that differ from the merge base of REF and HEAD
     #[arg(long, value_name = "REF")]
     pub since: Option<String>,
+    /// Judge only the mutant with this id, and reuse no stored verdict
+    #[arg(long, value_name = "ID", requires = "files", conflicts_with_all = ["since", "max_mutants", "shard"])]
+    pub only: Option<String>,
     /// Your own test command, for the shell; {files} in it stands for the test files
     #[arg(long, value_name = "COMMAND")]
     pub cmd: Option<String>,
@@ -312,7 +317,10 @@ impl Command {
     fn formats(&self) -> &'static [Format] {
         match self {
             Self::Graph { .. } => &[Format::Text, Format::Json, Format::Mermaid, Format::Dot],
-            Self::Gaps { .. } | Self::Check { .. } | Self::Mutate(_) => {
+            Self::Mutate(_) => {
+                &[Format::Text, Format::Json, Format::Sarif, Format::Github, Format::Markdown, Format::Stryker]
+            }
+            Self::Gaps { .. } | Self::Check { .. } => {
                 &[Format::Text, Format::Json, Format::Sarif, Format::Github, Format::Markdown]
             }
             Self::Coverage { .. } => {

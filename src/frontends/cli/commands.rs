@@ -18,7 +18,7 @@ use crate::answers::{
 };
 use crate::frontends::report::findings::Findings;
 use crate::frontends::report::text::page::{PLAIN, count};
-use crate::frontends::report::{cobertura, diagram, html, lcov, text};
+use crate::frontends::report::{cobertura, diagram, html, lcov, stryker, text};
 use crate::frontends::tools::{self, Toolbox};
 use crate::workspace::config::Conditions;
 use crate::workspace::error::{Failed, Usage};
@@ -176,11 +176,16 @@ impl Shell {
     }
 
     fn mutate(&self, arguments: MutateArgs) -> Result<()> {
-        let MutateArgs { files, since, cmd, list, max_mutants, shard, plain } = arguments;
+        let MutateArgs { files, since, only, cmd, list, max_mutants, shard, plain } = arguments;
         let project = self.project_here(files.first().map(PathBuf::as_path))?;
-        let request = mutate::Request { files, since, command: cmd, list, max_mutants, shard, plain, deadline: None };
+        let request =
+            mutate::Request { files, since, only, command: cmd, list, max_mutants, shard, plain, deadline: None };
         let mutated = mutate::answer(&project, &request)?;
         self.notes(&mutated.notice);
+        if self.global.format == Format::Stryker {
+            self.console.warn_of(&mutated.diagnostics);
+            return self.console.json(&stryker::report(&mutated));
+        }
         let write = if list { text::mutants::list } else { text::mutants::verdicts };
         let findings = || Findings::of_mutants(&mutated);
         self.console.findings(&mutated, &mutated.diagnostics, findings, |page| write(page, &mutated))

@@ -60,6 +60,12 @@ impl Console {
         }
         let mut page = Page::new(self.root.get().map_or(Path::new("."), PathBuf::as_path), self.color);
         write(&mut page);
+        self.warn_of(diagnostics);
+        self.print(&page.finish())
+    }
+
+    /// For a format that has no place for diagnostics.
+    pub fn warn_of(&self, diagnostics: &[Diagnostic]) {
         BAR.finish_and_clear();
         for Diagnostic { file, message } in diagnostics.iter().take(WARNINGS_SHOWN) {
             self.warn(&printable(&format!("{file} {message}")));
@@ -67,7 +73,6 @@ impl Console {
         if diagnostics.len() > WARNINGS_SHOWN {
             self.warn(&format!("and {} more; `gapscan doctor` lists them", diagnostics.len() - WARNINGS_SHOWN));
         }
-        self.print(&page.finish())
     }
 
     /// As [`Self::answer`], for an answer that also has the formats of findings.

@@ -1,14 +1,16 @@
 //! Gaps, missed lines and surviving mutants in one shape, from which SARIF, annotations and Markdown are written.
 
 use super::text::coverage::{self, range_of};
-use super::text::mutants::{change, headline};
+use super::text::mutants::{change, headline, short_diff, some_of};
 use super::text::page::count;
 use crate::answers::check::{Checked, DIFF_COVERAGE};
 use crate::answers::coverage::Coverage;
 use crate::answers::gaps::{Gap, Gaps};
 use crate::answers::survivors::Survivor;
 use crate::evidence::measured::Status;
-use crate::execution::mutate::outcome::Mutated;
+use crate::execution::mutate::outcome::{Mutated, Row};
+
+const UNNOTICED: &str = "no test notices this change";
 
 pub struct Findings<'f> {
     pub title: String,
@@ -37,6 +39,25 @@ pub struct Finding<'f> {
     pub message: String,
     /// What it is known by from one commit to the next. It has no line in it.
     pub identity: String,
+    pub details: Details,
+}
+
+/// What helps a reader to act on a mutant.
+#[derive(Default)]
+pub struct Details {
+    /// Lines that start with `-` or `+`.
+    pub diff: Vec<String>,
+    /// Each is a label and some text from the repository. The most useful comes last.
+    pub notes: Vec<(&'static str, String)>,
+}
+
+impl Details {
+    fn of_survivor(tests: &[impl AsRef<str>], diff: &str, reproduce: &str) -> Self {
+        let mut notes = Vec::new();
+        notes.extend((!tests.is_empty()).then(|| ("Not noticed by", some_of(tests))));
+        notes.push(("To reproduce", reproduce.into()));
+        Self { diff: short_diff(diff), notes }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -46,10 +67,12 @@ pub enum Rule {
     Uncovered,
     MissedLines,
     Unmeasured,
+    Unjudged,
 }
 
 impl Rule {
-    pub const ALL: [Self; 5] = [Self::Gap, Self::Survivor, Self::Uncovered, Self::MissedLines, Self::Unmeasured];
+    pub const ALL: [Self; 6] =
+        [Self::Gap, Self::Survivor, Self::Uncovered, Self::MissedLines, Self::Unmeasured, Self::Unjudged];
 
     pub fn id(self) -> &'static str {
         match self {
@@ -58,6 +81,7 @@ impl Rule {
             Self::Uncovered => "uncovered-mutant",
             Self::MissedLines => "missed-lines",
             Self::Unmeasured => "unmeasured-code",
+            Self::Unjudged => "unjudged-mutant",
         }
     }
 
@@ -68,6 +92,7 @@ impl Rule {
             Self::Uncovered => "Uncovered mutant",
             Self::MissedLines => "Missed lines",
             Self::Unmeasured => "Unmeasured code",
+            Self::Unjudged => "Unjudged mutant",
         }
     }
 
@@ -78,11 +103,20 @@ impl Rule {
             Self::Uncovered => "Add a test that runs this line.",
             Self::MissedLines => "Add a test that takes this branch.",
             Self::Unmeasured => "Run the tests with gapscan, or ingest their coverage.",
+            Self::Unjudged => "Repair the tests that run this line.",
         }
     }
 }
 
 impl<'f> Finding<'f> {
+    /// All that it says, as lines of plain text.
+    pub fn text(&self) -> String {
+        let mut lines = vec![format!("{}: {}", self.subject, self.message)];
+        lines.extend(self.details.diff.iter().cloned());
+        lines.extend(self.details.notes.iter().map(|(label, text)| format!("{label}: {text}")));
+        lines.join("\n")
+    }
+
     fn of_gap(gap: &Gap<'f>, level: &'static str) -> Self {
         let (file, line, name) = (gap.function.file, gap.function.line, gap.function.qualified_name);
         Self {
@@ -94,15 +128,50 @@ impl<'f> Finding<'f> {
             subject: name.into(),
             message: gap.reason.clone(),
             identity: name.into(),
+            details: Details::default(),
         }
     }
 
-    fn of_mutant(rule: Rule, level: &'static str, mutant: &Survivor<'f>) -> Self {
-        let Survivor { file, line, function, before, after, .. } = *mutant;
-        let message =
-            if let Rule::Survivor = rule { "no test notices this change" } else { "no test runs this code" }.into();
-        let subject = change(before, after);
-        Self { rule, level, file, line, end_line: None, identity: format!("{function} {subject}"), subject, message }
+    fn of_survivor(survivor: &Survivor<'f>) -> Self {
+        let subject = change(survivor.before, survivor.after);
+        Self {
+            rule: Rule::Survivor,
+            level: "error",
+            file: survivor.file,
+            line: survivor.line,
+            end_line: None,
+            identity: format!("{} {subject}", survivor.function),
+            subject,
+            message: UNNOTICED.into(),
+            details: Details::of_survivor(&survivor.tests, "", &survivor.reproduce),
+        }
+    }
+
+    /// A mutant that was caught, or that only waits for its turn, is no finding.
+    fn of_mutant(row: &'f Row) -> Option<Self> {
+        let (rule, message, details) = match row.status {
+            Status::Survived => {
+                let [diff, reproduce] = [&row.diff, &row.reproduce].map(|it| it.as_deref().unwrap_or_default());
+                (Rule::Survivor, UNNOTICED, Details::of_survivor(&row.tests, diff, reproduce))
+            }
+            Status::Uncovered => (Rule::Uncovered, "no test runs this code", Details::default()),
+            _ => {
+                let notes = vec![("Reason", row.reason.clone()?)];
+                (Rule::Unjudged, "this change was not run", Details { diff: Vec::new(), notes })
+            }
+        };
+        let subject = change(&row.before, &row.after);
+        Some(Self {
+            rule,
+            level: "warning",
+            file: &row.file,
+            line: row.line,
+            end_line: None,
+            identity: format!("{} {subject}", row.function.as_deref().unwrap_or_default()),
+            subject,
+            message: message.into(),
+            details,
+        })
     }
 
     fn of_lines(coverage: &'f Coverage, level: &'static str) -> Vec<Self> {
@@ -115,6 +184,7 @@ impl<'f> Finding<'f> {
             subject: name.into(),
             message,
             identity: name.into(),
+            details: Details::default(),
         };
         let mut findings = Vec::new();
         for file in &coverage.files {
@@ -155,7 +225,7 @@ impl<'f> Findings<'f> {
     pub fn of_check(checked: &'f Checked) -> Self {
         let failures = checked.failures.iter().map(|gap| Finding::of_gap(gap, "error"));
         let warnings = checked.warnings.iter().map(|gap| Finding::of_gap(gap, "warning"));
-        let survivors = checked.survivors.iter().map(|mutant| Finding::of_mutant(Rule::Survivor, "error", mutant));
+        let survivors = checked.survivors.iter().map(Finding::of_survivor);
         let lines_fail = checked.conditions.iter().any(|it| it.name == DIFF_COVERAGE && !it.passed);
         let level = if lines_fail { "error" } else { "warning" };
         let lines = checked.diff_coverage.iter().flat_map(|coverage| Finding::of_lines(coverage, level));
@@ -170,21 +240,9 @@ impl<'f> Findings<'f> {
     }
 
     pub fn of_mutants(mutated: &'f Mutated) -> Self {
-        let mut items = Vec::new();
-        for (status, rule) in [(Status::Survived, Rule::Survivor), (Status::Uncovered, Rule::Uncovered)] {
-            for row in mutated.mutants.iter().filter(|row| row.status == status) {
-                let mutant = Survivor {
-                    file: &row.file,
-                    line: row.line,
-                    function: row.function.as_deref().unwrap_or_default(),
-                    operator: &row.operator,
-                    before: &row.before,
-                    after: &row.after,
-                };
-                items.push(Finding::of_mutant(rule, "warning", &mutant));
-            }
-        }
-        Self { title: headline(&mutated.counts), remarks: Vec::new(), reproduce: None, items }
+        let mut items: Vec<_> = mutated.mutants.iter().filter_map(Finding::of_mutant).collect();
+        items.sort_by_key(|finding| finding.rule as usize);
+        Self { title: headline(mutated), remarks: Vec::new(), reproduce: None, items }
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &str> {

@@ -17,9 +17,9 @@ fn property(text: &str) -> String {
 /// `prefix` leads from the top of the repository to the project's root.
 pub fn annotations(findings: &Findings, prefix: &str) -> String {
     let mut text = String::new();
-    for Finding { rule, level, file, line, end_line, subject, message, .. } in &findings.items {
+    for finding @ Finding { rule, level, file, line, end_line, .. } in &findings.items {
         let file = property(&paths::join(prefix, file));
-        let (title, message) = (rule.title(), data(&format!("{subject}: {message}")));
+        let (title, message) = (rule.title(), data(&finding.text()));
         let end = end_line.map(|line| format!(",endLine={line}")).unwrap_or_default();
         _ = writeln!(text, "::{level} file={file},line={line}{end},title={title}::{message}");
     }

@@ -7,5 +7,8 @@ pub mod github;
 pub mod html;
 pub mod lcov;
 pub mod markdown;
+#[cfg(test)]
+mod mutant_tests;
 pub mod sarif;
+pub mod stryker;
 pub mod text;

@@ -58,11 +58,8 @@ pub fn log(findings: &Findings, prefix: &str) -> Value {
     })
 }
 
-fn result(
-    Finding { rule, level, file, line, end_line, subject, message, .. }: &Finding,
-    prefix: &str,
-    fingerprint: String,
-) -> Value {
+fn result(finding: &Finding, prefix: &str, fingerprint: String) -> Value {
+    let Finding { rule, level, file, line, end_line, .. } = finding;
     let artifact = json!({"uri": paths::as_uri(&paths::join(prefix, file)), "uriBaseId": "%SRCROOT%"});
     let mut region = json!({"startLine": line});
     if let Some(end_line) = end_line {
@@ -72,7 +69,7 @@ fn result(
         "ruleId": rule.id(),
         "ruleIndex": *rule as usize,
         "level": level,
-        "message": {"text": plain(&format!("{subject}: {message}"))},
+        "message": {"text": plain(&finding.text())},
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": region}}],
         "partialFingerprints": {"gapscan/v1": fingerprint},
     })

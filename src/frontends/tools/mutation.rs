@@ -69,6 +69,8 @@ struct FindGaps {
     cmd: Option<String>,
     /// Run at most this many; 30 by default
     max_mutants: Option<usize>,
+    /// Judge again only the mutant of `files` with this id
+    only: Option<String>,
     #[serde(flatten)]
     budget: TimeBudget,
     #[serde(flatten)]
@@ -80,6 +82,7 @@ fn find_gaps(arguments: FindGaps, toolbox: &Toolbox) -> Result<Value> {
     let max_mutants = if arguments.paged.offset > 0 { 0 } else { arguments.max_mutants.unwrap_or(DEFAULT_RUNS) };
     let request = mutate::Request {
         command: arguments.cmd,
+        only: arguments.only,
         max_mutants: Some(max_mutants),
         deadline: toolbox.deadline(&arguments.budget),
         ..mutate::Request::default()
@@ -95,7 +98,9 @@ fn answer(code: Code, mut request: mutate::Request, toolbox: &Toolbox) -> Result
     request.files = code.files;
     let project = Project { origin: Origin::Folder(cwd), ..toolbox.project(&model) };
     let mut mutated = mutate::answer(&project, &request)?;
-    mutated.mutants.sort_by_key(|mutant| (mutant.status != Status::Survived, mutant.status != Status::Uncovered));
+    mutated
+        .mutants
+        .sort_by_key(|mutant| (mutant.status != Status::Survived, !mutant.is_unnoticed(), mutant.reason.is_none()));
     Ok(json!(mutated))
 }
 

@@ -9,9 +9,10 @@ use super::trace::trace;
 use crate::answers::gaps::Gap;
 use crate::answers::report::{Report, Unnoticed};
 use crate::answers::requirements::Requirement;
+use crate::answers::survivors::Survivor;
 use crate::evidence::model::Model;
 use crate::evidence::verdicts::Evidence;
-use crate::frontends::report::text::mutants::change;
+use crate::frontends::report::text::mutants::{change, some_of};
 use crate::scan::index::{FileId, FunctionId};
 use crate::workspace::read;
 
@@ -107,7 +108,9 @@ impl Contents<'_> {
     fn add_mutants(&mut self, mutants: &[&Unnoticed], share: usize) {
         self.room.extend(&mut self.tables.mutants, mutants, share, |Unnoticed { file, has_survived, mutant }, _| {
             let change = change(mutant.before, mutant.after);
-            json!([self.numbers[file], mutant.line, has_survived, mutant.operator, change, mutant.function])
+            let Survivor { line, operator, function, tests, reproduce, .. } = mutant;
+            let reproduce = if *has_survived { reproduce.as_str() } else { "" };
+            json!([self.numbers[file], line, has_survived, operator, change, function, some_of(tests), reproduce])
         });
     }
 

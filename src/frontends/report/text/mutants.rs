@@ -1,14 +1,23 @@
 //! `mutate` as text.
 
-use super::page::{BAD, BOLD, DIM, PLAIN, Page, count};
+use std::collections::BTreeMap;
+
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARN, count};
 use crate::answers::share;
 use crate::answers::survivors::Survivor;
 use crate::evidence::measured::Status;
 use crate::execution::mutate::outcome::{Counts, Mutated, Row};
 
+/// The survivors after these get one line each.
+pub const SHOWN_IN_FULL: usize = 10;
+const TESTS_SHOWN: usize = 3;
 const MAX_CODE_CHARACTERS: usize = 100;
+/// On each side of a diff.
+const MAX_DIFF_LINES: usize = 4;
+const MAX_DIFF_LINE_BYTES: usize = 400;
 
-pub fn headline(&Counts { total, killed, survived, timeout, not_run, .. }: &Counts) -> String {
+pub fn headline(mutated: &Mutated) -> String {
+    let Counts { total, killed, survived, timeout, not_run, .. } = mutated.counts;
     let run = killed + survived + timeout;
     let mut parts = vec![
         count(total, "mutation"),
@@ -18,7 +27,10 @@ pub fn headline(&Counts { total, killed, survived, timeout, not_run, .. }: &Coun
     ];
     parts.extend((run > 0).then(|| format!("caught {:.0}%", 100.0 * share(killed + timeout, run, 100.0))));
     parts.extend((timeout > 0).then(|| format!("{timeout} by time-out")));
-    parts.extend((not_run > 0).then(|| format!("{not_run} not run; the next run goes on with them")));
+    let left_out = mutated.mutants.iter().filter(|mutant| mutant.reason.is_some()).count();
+    let waiting = not_run.saturating_sub(left_out);
+    parts.extend((left_out > 0).then(|| format!("{left_out} could not be judged")));
+    parts.extend((waiting > 0).then(|| format!("{waiting} not run; the next run goes on with them")));
     parts.join(" · ")
 }
 
@@ -35,9 +47,46 @@ pub fn change(before: &str, after: &str) -> String {
     format!("{} → {}", shown(&before), shown(&after))
 }
 
-fn row(page: &mut Page, mutant: &Row) {
+/// The first few of a survivor's tests.
+pub fn some_of(tests: &[impl AsRef<str>]) -> String {
+    let shown: Vec<_> = tests.iter().take(TESTS_SHOWN).map(AsRef::as_ref).collect();
+    shown.join(", ") + if tests.len() > TESTS_SHOWN { ", …" } else { "" }
+}
+
+/// The lines of a diff without its header. Of many or long lines, it keeps the beginning.
+pub fn short_diff(diff: &str) -> Vec<String> {
+    let mut shown = Vec::new();
+    for sign in ['-', '+'] {
+        let lines: Vec<_> = diff.lines().filter(|line| line.starts_with(sign)).collect();
+        for line in lines.iter().take(MAX_DIFF_LINES) {
+            let end = line.floor_char_boundary(MAX_DIFF_LINE_BYTES);
+            shown.push(format!("{}{}", &line[..end], if end < line.len() { "…" } else { "" }));
+        }
+        if lines.len() > MAX_DIFF_LINES {
+            shown.push(format!("{sign} … {}", count(lines.len() - MAX_DIFF_LINES, "more line")));
+        }
+    }
+    shown
+}
+
+/// Leaves the line open.
+fn change_at<'p>(page: &'p mut Page, mutant: &Row) -> &'p mut Page {
     page.add(PLAIN, "  ").place(&mutant.file, mutant.line).add(DIM, format!("  [{}]  ", mutant.operator));
-    page.line(PLAIN, change(&mutant.before, &mutant.after));
+    page.add(PLAIN, change(&mutant.before, &mutant.after))
+}
+
+fn row(page: &mut Page, mutant: &Row) {
+    change_at(page, mutant).line(DIM, format!("  (id {})", mutant.id));
+}
+
+fn advice(page: &mut Page, tests: &[impl AsRef<str>], diff: &str, reproduce: &str) {
+    if !tests.is_empty() {
+        page.line(DIM, format!("      not noticed by {}", some_of(tests)));
+    }
+    for line in short_diff(diff) {
+        page.add(PLAIN, "      ").line(if line.starts_with('-') { BAD } else { GOOD }, line);
+    }
+    page.add(DIM, "      to reproduce: ").line(PLAIN, reproduce);
 }
 
 pub fn list(page: &mut Page, mutated: &Mutated) {
@@ -48,16 +97,23 @@ pub fn list(page: &mut Page, mutated: &Mutated) {
 }
 
 pub fn verdicts(page: &mut Page, mutated: &Mutated) {
-    page.line(BOLD, headline(&mutated.counts));
+    page.line(BOLD, headline(mutated));
+    // Whoever has written a test for one mutant wants to see that it was that test which caught it.
+    if let [only] = &mutated.mutants[..]
+        && let (Status::Killed, Some(killer)) = (only.status, only.tests.first())
+    {
+        change_at(page, only).end().line(GOOD, format!("      killed by {killer}"));
+    }
     let with = |status| mutated.mutants.iter().filter(move |mutant| mutant.status == status);
-    for survivor in with(Status::Survived) {
-        row(page, survivor);
-        if !survivor.tests.is_empty() {
-            let more = if survivor.tests.len() > 3 { ", …" } else { "" };
-            page.line(
-                DIM,
-                format!("      not noticed by {}{more}", survivor.tests[..survivor.tests.len().min(3)].join(", ")),
-            );
+    for survivor in with(Status::Survived).take(SHOWN_IN_FULL) {
+        let [diff, reproduce] = [&survivor.diff, &survivor.reproduce].map(|it| it.as_deref().unwrap_or_default());
+        advice(change_at(page, survivor).end(), &survivor.tests, diff, reproduce);
+    }
+    let more: Vec<_> = with(Status::Survived).skip(SHOWN_IN_FULL).collect();
+    if !more.is_empty() {
+        page.line(BAD, format!("{}; `--only ID` shows one in full", count(more.len(), "more survivor")));
+        for survivor in more {
+            row(page, survivor);
         }
     }
     if with(Status::Uncovered).next().is_some() {
@@ -66,11 +122,32 @@ pub fn verdicts(page: &mut Page, mutated: &Mutated) {
             row(page, mutant);
         }
     }
+    not_run(page, &mutated.mutants);
+}
+
+fn not_run(page: &mut Page, mutants: &[Row]) {
+    let mut by_reason = BTreeMap::<&str, Vec<&Row>>::new();
+    for mutant in mutants {
+        if let Some(reason) = &mutant.reason {
+            by_reason.entry(reason).or_default().push(mutant);
+        }
+    }
+    for (reason, mutants) in by_reason {
+        page.line(WARN, format!("{} not run: {reason}", count(mutants.len(), "mutation")));
+        for mutant in mutants {
+            row(page, mutant);
+        }
+    }
 }
 
 pub fn survivors(page: &mut Page, survivors: &[Survivor]) {
-    for survivor in survivors {
+    for (shown, survivor) in survivors.iter().enumerate() {
         page.add(DIM, "  survived  ").place(survivor.file, survivor.line);
-        page.line(PLAIN, format!("  {}", change(survivor.before, survivor.after)));
+        page.add(PLAIN, format!("  {}", change(survivor.before, survivor.after)));
+        if shown < SHOWN_IN_FULL {
+            advice(page.end(), &survivor.tests, "", &survivor.reproduce);
+        } else {
+            page.line(DIM, format!("  (id {})", survivor.id));
+        }
     }
 }
