@@ -94,6 +94,11 @@ impl Job<'_> {
         self.runner().is_none_or(|runner| runner.language() == language)
     }
 
+    /// Whether its test files may share one process and its loaded modules.
+    pub fn shares_modules(&self) -> bool {
+        self.runner().is_none_or(|runner| runner.language().ecosystem().tests_share_modules())
+    }
+
     pub fn name(&self) -> String {
         match self.runner() {
             Some(runner) => format!("{} in {}", runner.name(), paths::shown(self.home)),

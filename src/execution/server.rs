@@ -17,7 +17,7 @@ use crate::workspace::progress::Progress;
 pub const UNFIT: i32 = 77;
 
 /// How much is loaded afresh for a run, from the fastest way to the one that is always right.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum StartMode {
     /// Loaded code is used again: modules were imported before the mutant goes in, or all test files share them.
     SharedImports,

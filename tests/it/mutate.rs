@@ -79,8 +79,76 @@ fn a_flaky_test_kills_nothing() {
     let flaky = "import lib, os\ndef test_a():\n    lib.f(1, 0)\n    open('../runs', 'a').write('x')\n    assert os.path.getsize('../runs') % 2\n";
     let project = Project::new(&[("lib.py", "def f(a, b):\n    return a - b\n"), ("test_lib.py", flaky)]).with_python();
     let result = project.json(&["mutate", "lib.py", "--threads", "1"]);
-    assert_eq!(column(&result["mutants"], "status"), ["survived", "survived"]);
+    assert_eq!(column(&result["mutants"], "status"), ["not_run", "not_run"]);
+    assert_eq!(result["mutants"][0]["reason"], "only test_lib.py::test_a runs it, and that is flaky");
     assert_eq!(column(&result["diagnostics"], "file"), ["test_lib.py::test_a"]);
+}
+
+#[test]
+fn failing_tests_are_named_and_the_others_judge() {
+    let source = "def f(a, b):\n    return a - b\ndef g(a, b):\n    return a + b\ndef h(a, b):\n    return a * b\n";
+    let tests =
+        "import lib\ndef test_bad(): assert lib.g(1, 1) == lib.f(1, 1)\ndef test_good(): assert lib.f(3, 1) == 2\n";
+    let broken = "import lib\nlib.h(1, 1)\nraise ValueError\ndef test_never(): pass\n";
+    for options in ["", "-x"] {
+        let config = format!("[pytest]\naddopts = {options}\n");
+        let files = [("lib.py", source), ("test_lib.py", tests), ("test_broken.py", broken), ("pytest.ini", &config)];
+        let project = Project::new(&files).with_python();
+        assert_eq!(project.arithmetic(&["lib.py", "--plain"]), ["killed", "not_run", "not_run"], "{options}");
+        project.shell("rm -r .gapscan");
+        let result = project.json(&["mutate", "lib.py"]);
+        assert_eq!(column(&result["diagnostics"], "file"), ["test_broken.py", "test_lib.py::test_bad"]);
+        assert_eq!(result["counts"]["killed"], 2);
+        let reason = "only test_lib.py::test_bad runs it, and that fails without any mutant";
+        assert_eq!(result["mutants"][2]["reason"], reason);
+    }
+}
+
+#[test]
+fn a_test_that_never_runs_the_line_may_kill_through_what_another_left_behind() {
+    let source =
+        "kept = []\ndef fill(a, b):\n    kept.append(a - b)\n    return a + b\ndef first():\n    return kept[0]\n";
+    let tests = "import lib\ndef test_fill(): lib.fill(3, 1)\ndef test_first(): assert lib.first() == 2\n";
+    let project = Project::new(&[("lib.py", source), ("test_lib.py", tests)]).with_python();
+    assert_eq!(project.arithmetic(&["lib.py", "--threads", "1"]), ["killed", "survived"]);
+}
+
+#[test]
+fn a_command_whose_tests_fight_over_a_file_kills_nothing_by_that() {
+    let source: String = (0..4).map(|n| format!("def f{n}(a, b):\n    return a - b\n")).collect();
+    let check = "import lib, os, time\nos.mkdir('../busy')\ntime.sleep(0.2)\nos.rmdir('../busy')\n\
+                 for f in lib.f0, lib.f1, lib.f2, lib.f3: f(1, 0)\n";
+    let project = Project::new(&[("lib.py", &source), ("test_lib.py", check)]).with_python();
+    let arguments = ["lib.py", "--threads", "2", "--cmd", ".venv/bin/python test_lib.py"];
+    assert_eq!(project.arithmetic(&arguments), ["survived"; 4]);
+}
+
+#[test]
+fn with_a_store_a_diff_runs_only_the_tests_that_it_needs() {
+    let source = "def f(a, b):\n    return a - b\ndef g(a, b):\n    return a + b\ndef other():\n    pass\n";
+    let project = Project::new(&[("lib.py", source)]).with_python();
+    let test = |name: &str, body: &str| {
+        let text = format!("import lib\ndef test_it():\n    open('../ran', 'a').write('{name} ')\n    {body}\n");
+        project.write(&format!("test_{name}.py"), text);
+    };
+    test("lib", "assert lib.f(3, 1) == 2; lib.g(3, 1)");
+    test("other", "lib.other()");
+    for number in 0..12 {
+        test(&format!("user{number}"), "lib.f(3, 1); lib.g(3, 1)");
+    }
+    test("zlast", "assert lib.g(3, 1) == 4");
+    project.commit();
+    project.text(&["run"]);
+
+    project.shell("rm ../ran");
+    project.edit("lib.py", "a - b", "(a - b)");
+    assert_eq!(project.arithmetic(&[]), ["killed"]);
+    assert!(project.read("../ran").split(' ').collect::<std::collections::BTreeSet<_>>().len() <= 4);
+
+    project.commit();
+    project.edit("lib.py", "a + b", "(a + b)");
+    assert_eq!(project.arithmetic(&[]), ["killed"]);
+    assert!(!project.read("../ran").contains("other"));
 }
 
 #[test]
@@ -131,7 +199,9 @@ fn what_cannot_be_mutated_says_why() {
     project.fails(&["mutate", "calc.py", "--cmd", "true"], 0, &["calc.py is loaded by no test"]);
     project.edit("calc.py", "a + b", "a + b + 1");
     assert!(column(&project.json(&["mutate", "--list"])["mutants"], "line").iter().all(|line| **line == 2));
-    project.fails(&["mutate"], 1, &["fail without any mutant", "test_add"]);
+    project.fails(&["mutate"], 0, &["test_add", "fails without any mutant"]);
+    project.write("calc.py", "raise ValueError(1 + 1)\n");
+    project.fails(&["mutate"], 1, &["fail without any mutant", "ValueError"]);
 }
 
 #[test]

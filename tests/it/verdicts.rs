@@ -327,7 +327,7 @@ fn a_mutant_is_caught_in_a_child_with_its_own_environment_and_by_an_early_exit()
 fn a_failing_test_that_runs_none_of_the_mutated_code_is_left_out() {
     let project = calculator("pytest");
     project.write("test_far.py", "import subprocess\ndef test_it(): assert subprocess.call('false') == 0");
-    project.fails(&["mutate", "calc.py"], 0, &["test_far.py fails without any mutant", "killed 3"]);
+    project.fails(&["mutate", "calc.py"], 0, &["test_far.py::test_it fails without any mutant", "killed 3"]);
 }
 
 #[test]

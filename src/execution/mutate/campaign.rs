@@ -1,290 +1,240 @@
-//! Gets a verdict for each mutant of a plan, and stores it as it comes.
+//! Gets a verdict for each mutant of a plan.
+//!
+//! The tests come in waves. Each wave has its baselines, and then meets the mutants that no earlier one has caught.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{self, Sender};
+use std::sync::{Mutex, PoisonError, RwLock, mpsc};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::Xxh3;
 
-use super::baseline::{Baseline, BaselineId, TestRef};
-use super::judge::{CoveredMutant, Judge, Verdict};
+use super::Request;
+use super::baseline::{Baseline, BaselineId, failing_tests};
+use super::candidates::Candidates;
+use super::copies::Copies;
+use super::experience::Experience;
+use super::judge::{Judge, OpenMutant, Verdict};
+use super::ledger::Ledger;
 use super::plan::{Plan, Planned};
 use super::probes::Probes;
-use super::worker::{OutOfTime, Worker};
-use super::{Reasons, Request, Verdicts};
-use crate::analysis::select::{Changed, Extent};
-use crate::evidence::measured::{Judged, Status};
+use super::queue::Queue;
+use super::worker::Worker;
 use crate::evidence::model::Model;
-use crate::evidence::{self, record, store};
+use crate::evidence::record;
 use crate::execution::job::{Job, Launcher};
-use crate::execution::plan::outside_test_script;
 use crate::execution::server::StartMode;
 use crate::execution::work::Work;
 use crate::scan::index::{FileId, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::progress::Progress;
 
-/// A survivor names no more of the tests that ran it.
-const MAX_TESTS_KEPT: usize = 10;
-
-pub struct Campaign<'c> {
+struct Campaign<'c> {
     model: &'c Model,
+    candidates: &'c Candidates<'c>,
     plan: &'c Plan,
     request: &'c Request,
     progress: &'c Progress,
-    basis: u64,
-    pub verdicts: Verdicts,
-    pub reasons: Reasons,
-    pub diagnostics: Vec<Diagnostic>,
+    work: Work,
+    probes: Probes,
+    copies: Copies<'c>,
+    baselines: Vec<Baseline<'c>>,
+    experience: Mutex<Experience>,
+}
+
+/// Judges the mutants that have no verdict in the ledger. Returns what the user should know of the tests.
+pub fn run(
+    candidates: &Candidates,
+    plan: &Plan,
+    request: &Request,
+    progress: &Progress,
+    ledger: &mut Ledger,
+) -> Result<Vec<Diagnostic>> {
+    let open = plan.mutants.iter().filter(|planned| !ledger.verdicts.contains_key(&planned.key));
+    let open: Vec<_> =
+        open.map(|planned| OpenMutant { planned, covers: Vec::new(), verdict: Verdict::default() }).collect();
+    if open.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (model, work) = (candidates.model, Work::new()?);
+    work.list("targets", mutated_paths(&model.index, plan))?;
+    let probes = Probes::add(&model.index, plan, &work)?;
+    let (copies, baselines, experience) = (Copies::new(&model.index, plan), Vec::new(), Mutex::default());
+    let mut campaign =
+        Campaign { model, candidates, plan, request, progress, work, probes, copies, baselines, experience };
+    let sources = open.iter().map(|mutant| mutant.planned.file).collect();
+    campaign.run_waves(open, ledger)?;
+    Ok(campaign.diagnostics(&sources))
 }
 
 impl<'c> Campaign<'c> {
-    pub fn new(model: &'c Model, plan: &'c Plan, request: &'c Request, progress: &'c Progress) -> Self {
-        let basis = basis(&model.index, request);
-        Self {
-            model,
-            plan,
-            request,
-            progress,
-            basis,
-            verdicts: Verdicts::new(),
-            reasons: Reasons::new(),
-            diagnostics: Vec::new(),
+    fn run_waves(&mut self, mut open: Vec<OpenMutant<'c>>, ledger: &mut Ledger) -> Result<()> {
+        let mut tests = self.candidates.tests_for(&planned(&open));
+        if let Some(first) = self.candidates.first_wave(&planned(&open), &tests) {
+            self.run_baselines(&first, &mut open)?;
+            open = self.judge_wave(open, ledger, false)?;
+            if open.is_empty() {
+                return Ok(());
+            }
+            tests = self.candidates.tests_for(&planned(&open));
+            tests.retain(|test| !first.contains(test));
         }
-    }
-
-    pub fn run(&mut self) -> Result<()> {
-        self.recall()?;
-        if self.verdicts.len() == self.plan.mutants.len() {
-            return Ok(());
-        }
-        let work = Work::new()?;
-        work.list("targets", mutated_paths(&self.model.index, self.plan))?;
-        let probes = Probes::add(&self.model.index, self.plan, &work)?;
-        let baselines = self.run_baselines(&probes, &work)?;
-        self.name_unloaded_files(&baselines);
-
-        let fastest = if self.request.plain { StartMode::NewProcess } else { StartMode::SharedImports };
-        let judge = Judge { plan: self.plan, baselines: &baselines, fastest, experience: Mutex::default() };
-        let (uncovered, covered): (Vec<_>, Vec<_>) =
-            self.open_mutants(&baselines, &probes).into_iter().partition(|mutant| mutant.covers.is_empty());
-        self.keep(&judge, all_with_status(&uncovered, Status::Uncovered))?;
-
-        let mut waiting = spread(covered, self.request.max_mutants);
-        while !waiting.is_empty() {
-            let killers = self.judge_all(&judge, &waiting, &work)?;
-            // A test may have killed some mutants before it was found to be flaky. Those are tried again.
-            waiting.retain(|it| killers.get(&it.planned.key).is_some_and(|&test| judge.experience().is_flaky(test)));
-            self.keep(&judge, all_with_status(&waiting, Status::NotRun))?;
-        }
-        self.name_flaky_tests(&judge);
+        self.run_baselines(&tests, &mut open)?;
+        self.require_a_passing_test()?;
+        let (uncovered, covered): (Vec<_>, Vec<_>) = open.into_iter().partition(|mutant| mutant.covers.is_empty());
+        ledger.keep(&self.baselines, &uncovered)?;
+        self.judge_wave(spread(covered, self.request.max_mutants), ledger, true)?;
         Ok(())
     }
 
-    /// Takes over the stored verdicts that still hold.
-    fn recall(&mut self) -> Result<()> {
-        let mut stored = record::write(self.model, &self.sources(), |contents| contents.measured.mutants.clone())?;
-        // A new test may catch a mutant in ways that no imports and calls show.
-        stored
-            .retain(|_, judged| self.request.reuses_verdicts() && (judged.basis == self.basis || judged.has_killer()));
-        self.verdicts = self.plan.mutants.iter().filter_map(|planned| stored.remove_entry(&planned.key)).collect();
-        Ok(())
-    }
-
-    fn sources(&self) -> Vec<FileId> {
-        self.plan.sources.keys().copied().collect()
-    }
-
-    /// The tests that depend on the mutated files, and into which a mutant can be loaded.
-    fn tests(&self) -> Vec<FileId> {
-        let index = &*self.model.index;
-        let changed: Changed = mutated_paths(index, self.plan).map(|path| (path.into(), Extent::Whole)).collect();
-        let outside = outside_test_script(index);
-        let mut tests = self.model.select(&changed).tests;
-        tests.retain(|test| {
-            !index.runner_of(index.file(*test)).starts_browser() && outside.binary_search(test).is_err()
-        });
-        tests
-    }
-
-    fn run_baselines(&mut self, probes: &Probes, work: &Work) -> Result<Vec<Baseline<'c>>> {
+    /// Runs a wave's tests without mutants, and tells each mutant which of them run it.
+    fn run_baselines(&mut self, tests: &[FileId], mutants: &mut [OpenMutant]) -> Result<()> {
         let (index, command) = (&*self.model.index, self.request.command.clone().map(Launcher::Line));
         self.progress.begin("running the tests without mutants", 0);
-        let mut jobs = VecDeque::from(Job::plan_as_last_run(index, &self.tests(), command, self.model.measured()));
-        let mut baselines = Vec::new();
+        let mut jobs = VecDeque::from(Job::plan_as_last_run(index, tests, command, self.model.measured()));
+        let first = self.baselines.len();
         while let Some(job) = jobs.pop_front() {
-            let id = BaselineId(baselines.len());
-            let baseline = Baseline::run(id, job, probes, work, self.request.deadline, self.progress)?;
+            let id = BaselineId(self.baselines.len());
+            let baseline = Baseline::run(id, job, &self.probes, &self.work, self.request.deadline, self.progress)?;
             if baseline.job.remembered_command().is_some() {
                 jobs.extend(Job::detect(index, &baseline.silent));
             }
-            for name in &baseline.failing {
-                let message = "fails without any mutant, and was left out, as it runs none of the mutated files";
-                self.diagnostics.push(Diagnostic::new(name, message));
-            }
-            baselines.push(baseline);
+            self.baselines.push(baseline);
         }
-        record::write(self.model, &self.sources(), |contents| {
+        let baselines = &self.baselines[first..];
+        record::write(self.model, &Vec::from_iter(self.plan.sources.keys().copied()), |contents| {
             record::note_data(&mut contents.measured, index, baselines.iter().flat_map(|baseline| &baseline.read));
         })?;
-        Ok(baselines)
-    }
-
-    fn name_unloaded_files(&mut self, baselines: &[Baseline]) {
-        let cure = "write a test for it, have the tests import it and not a build or an installed copy, or give --cmd";
-        for &file in self.plan.sources.keys() {
-            if !baselines.iter().any(|baseline| baseline.loaded.contains_key(&file)) {
-                let path = &*self.model.index.file(file).path;
-                self.diagnostics.push(Diagnostic::new(path, format!("is loaded by no test; {cure}")));
+        for OpenMutant { planned, covers, .. } in mutants {
+            let watch = &planned.mutant.watch;
+            *covers =
+                baselines.iter().filter_map(|it| it.covers.of_mutant(planned.file, watch, &self.probes)).collect();
+            for cover in covers {
+                cover.is_shared |= planned.function.is_some_and(|function| self.model.is_behind_cache(function));
             }
         }
+        Ok(())
     }
 
-    fn name_flaky_tests(&mut self, judge: &Judge) {
-        let name_of = |flaky: &TestRef| &judge.baseline(flaky.baseline).test(flaky.test).name;
-        let names: BTreeSet<_> = judge.experience().flaky.iter().map(name_of).collect();
-        self.diagnostics.extend(names.into_iter().map(|name| Diagnostic::new(name, "is flaky, and was left out")));
+    /// If every test fails, the cause is likely one that their output shows.
+    fn require_a_passing_test(&self) -> Result<()> {
+        let has_passed = |baseline: &Baseline| baseline.tests.ids().any(|test| !baseline.tests.get(test).fails);
+        for baseline in &self.baselines {
+            if let Some(output) = baseline.failure_output.as_ref().filter(|_| !self.baselines.iter().any(has_passed)) {
+                bail!(failing_tests(&baseline.job.name(), output));
+            }
+        }
+        Ok(())
     }
 
-    /// The mutants that have no verdict yet, each with the tests that run it.
-    fn open_mutants(&self, baselines: &[Baseline], probes: &Probes) -> Vec<CoveredMutant<'c>> {
-        let is_behind_cache = |function| self.model.is_behind_cache(function);
-        let mut open = Vec::new();
-        for planned in self.plan.mutants.iter().filter(|planned| !self.verdicts.contains_key(&planned.key)) {
-            let mut covers = Vec::new();
-            for baseline in baselines {
-                if let Some(mut cover) = baseline.cover(planned.file, &planned.mutant.watch, probes) {
-                    cover.is_shared |= planned.function.is_some_and(&is_behind_cache);
-                    covers.push(cover);
+    /// Stores the verdicts that are final, and returns the mutants that a later wave may still catch.
+    fn judge_wave(
+        &self,
+        mut waiting: Vec<OpenMutant<'c>>,
+        ledger: &mut Ledger,
+        is_last: bool,
+    ) -> Result<Vec<OpenMutant<'c>>> {
+        let judge = Judge {
+            copies: &self.copies,
+            baselines: &self.baselines,
+            fastest: if self.request.plain { StartMode::NewProcess } else { StartMode::SharedImports },
+            experience: &self.experience,
+            outside_world: RwLock::default(),
+        };
+        let mut uncaught = Vec::new();
+        while !waiting.is_empty() {
+            let is_final = |mutant: &&OpenMutant| is_last || mutant.verdict.is_caught();
+            let judged =
+                self.judge_all(&judge, &waiting, |batch| ledger.keep(&self.baselines, batch.iter().filter(is_final)))?;
+            // A test may have killed some mutants before it was found to be flaky. Those are tried again.
+            let mut unfounded = BTreeSet::new();
+            for mutant in judged {
+                if mutant.verdict.killer().is_some_and(|test| judge.experience().is_flaky(test)) {
+                    unfounded.insert(mutant.planned.key);
+                } else if !mutant.verdict.is_caught() {
+                    uncaught.push(mutant);
                 }
             }
-            open.push(CoveredMutant { planned, covers });
+            waiting.retain(|mutant| unfounded.contains(&mutant.planned.key));
+            ledger.withdraw(&waiting)?;
         }
-        open
+        uncaught.sort_by_key(|mutant| (mutant.planned.file, mutant.planned.mutant.range.start));
+        Ok(uncaught)
     }
 
-    /// Uses every core, and stores each verdict as it comes. Returns the killers, by their mutants' keys.
-    fn judge_all(&mut self, judge: &Judge, mutants: &[CoveredMutant], work: &Work) -> Result<FxHashMap<u64, TestRef>> {
+    /// Uses every core, and hands the mutants to `on_judged` as they are done.
+    fn judge_all(
+        &self,
+        judge: &Judge,
+        mutants: &[OpenMutant<'c>],
+        mut on_judged: impl FnMut(&[OpenMutant<'c>]) -> Result<()>,
+    ) -> Result<Vec<OpenMutant<'c>>> {
         let _stage = tracing::info_span!("judge mutants", mutants = mutants.len()).entered();
         self.progress.begin("testing mutants", mutants.len());
-        let queue = &Queue { mutants, next: AtomicUsize::new(0) };
-        let (sender, verdicts) = mpsc::channel();
+        let queue = &Queue::new(mutants);
+        let (sender, receiver) = mpsc::channel();
         std::thread::scope(|scope| {
             let mut threads = Vec::new();
-            for sender in std::iter::repeat_n(sender, rayon::current_num_threads().min(mutants.len())) {
-                let own_work = work.sibling()?;
-                own_work.list("targets", mutated_paths(&self.model.index, self.plan))?;
+            for sender in std::iter::repeat_n(sender, self.worker_count().min(mutants.len())) {
+                let work = self.work.sibling()?;
+                work.list("targets", mutated_paths(&self.model.index, self.plan))?;
                 let (deadline, progress) = (self.request.deadline, self.progress);
-                threads.push(scope.spawn(move || {
-                    let worker = Worker::new(judge.baselines, own_work, deadline, progress);
-                    queue.work_through(judge, worker, sender, progress).inspect_err(|_| queue.close())
-                }));
+                let worker = move || Worker::new(work, deadline, progress);
+                threads.push(scope.spawn(move || queue.work_through(judge, worker(), sender, progress)));
             }
-            let mut killers = FxHashMap::default();
-            while let Ok(first) = verdicts.recv() {
-                let batch: Vec<(&Planned, Verdict)> = [first].into_iter().chain(verdicts.try_iter()).collect();
-                for (planned, verdict) in &batch {
-                    if let (Status::Killed, Some(&killer)) = (verdict.status, verdict.tests.first()) {
-                        killers.insert(planned.key, killer);
-                    }
-                }
-                self.keep(judge, batch).inspect_err(|_| queue.close())?;
+            let mut judged = Vec::new();
+            while let Ok(first) = receiver.recv() {
+                let batch: Vec<_> = [first].into_iter().chain(receiver.try_iter()).collect();
+                on_judged(&batch).inspect_err(|_| queue.close())?;
+                judged.extend(batch);
             }
             for thread in threads {
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             }
-            Ok(killers)
+            Ok(judged)
         })
     }
 
-    fn keep(&mut self, judge: &Judge, verdicts: Vec<(&Planned, Verdict)>) -> Result<()> {
-        let mut new = Verdicts::new();
-        for (planned, verdict) in verdicts {
-            new.insert(planned.key, self.as_stored(judge, planned, &verdict));
-        }
-        if !new.is_empty() {
-            store::add_mutants(&self.model.index.root, &new)?;
-        }
-        self.verdicts.append(&mut new);
-        Ok(())
+    /// A server holds on to what its whole run uses, so a second one could not work beside it.
+    fn worker_count(&self) -> usize {
+        let has_shared_resource = self.baselines.iter().any(|baseline| baseline.shared_resource.is_some());
+        if has_shared_resource { 1 } else { rayon::current_num_threads() }
     }
 
-    fn as_stored(&self, judge: &Judge, planned: &Planned, verdict: &Verdict) -> Judged {
-        let index = &self.model.index;
-        let tests = verdict.tests.iter().map(|it| judge.baseline(it.baseline).test(it.test));
-        let with_digests = tests.filter_map(|test| Some((test.name.clone(), index.file(test.file?).facts.digest)));
-        Judged {
-            owner: planned.owner,
-            file: planned.function.is_none().then(|| index.file(planned.file).path.to_string()),
-            is_in_signature: planned.is_in_signature,
-            siblings: planned.siblings,
-            line: planned.mutant.line - planned.function.map_or(0, |function| index.function(function).1.line),
-            operator: planned.mutant.operator.clone(),
-            before: planned.mutant.before(&self.plan.sources[&planned.file].text).into(),
-            after: planned.mutant.after.clone(),
-            status: verdict.status,
-            tests: with_digests.take(MAX_TESTS_KEPT).collect(),
-            basis: self.basis,
-            at: evidence::now(),
-        }
-    }
-}
-
-/// The mutants from which all workers take their next.
-struct Queue<'q> {
-    mutants: &'q [CoveredMutant<'q>],
-    next: AtomicUsize,
-}
-
-impl<'q> Queue<'q> {
-    fn work_through(
-        &self,
-        judge: &Judge,
-        mut worker: Worker,
-        verdicts: Sender<(&'q Planned, Verdict)>,
-        progress: &Progress,
-    ) -> Result<()> {
-        while let Some(mutant) = self.mutants.get(self.next.fetch_add(1, Relaxed)) {
-            let verdict = match judge.verdict(&mut worker, mutant) {
-                Err(error) if error.is::<OutOfTime>() => break,
-                verdict => verdict?,
-            };
-            if verdicts.send((mutant.planned, verdict)).is_err() {
-                break;
+    fn diagnostics(&self, sources: &BTreeSet<FileId>) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        let known = self.experience.lock().unwrap_or_else(PoisonError::into_inner);
+        for baseline in &self.baselines {
+            let tests: BTreeSet<_> = known.unreliable(baseline).into_iter().collect();
+            for test in tests.into_iter().map(|test| baseline.tests.get(test)) {
+                let fault = if test.fails { "fails without any mutant" } else { "is flaky" };
+                diagnostics.push(Diagnostic::new(&test.name, format!("{fault}, and was left out")));
             }
-            progress.advance();
+            if let Some(resource) = &baseline.shared_resource {
+                tracing::info!("mutants ran one at a time, as {} uses {resource}", baseline.job.name());
+            }
         }
-        Ok(())
+        let cure = "write a test for it, have the tests import it and not a build or an installed copy, or give --cmd";
+        for &file in sources {
+            let is_loaded = self.baselines.iter().any(|baseline| baseline.covers.of_source(file).is_some());
+            if !is_loaded && !self.candidates.is_known_to_run(file) {
+                let path = &*self.model.index.file(file).path;
+                diagnostics.push(Diagnostic::new(path, format!("is loaded by no test; {cure}")));
+            }
+        }
+        diagnostics
     }
+}
 
-    fn close(&self) {
-        self.next.store(self.mutants.len(), Relaxed);
-    }
+fn planned<'p>(mutants: &[OpenMutant<'p>]) -> Vec<&'p Planned> {
+    mutants.iter().map(|mutant| mutant.planned).collect()
 }
 
 fn mutated_paths<'i>(index: &'i Index, plan: &Plan) -> impl Iterator<Item = &'i str> {
     plan.sources.keys().map(|&file| &*index.file(file).path)
 }
 
-fn all_with_status<'p>(mutants: &[CoveredMutant<'p>], status: Status) -> Vec<(&'p Planned, Verdict)> {
-    mutants.iter().map(|mutant| (mutant.planned, Verdict { status, tests: Vec::new() })).collect()
-}
-
-/// A hash of all that could turn a survivor into a kill, apart from the sources.
-fn basis(index: &Index, request: &Request) -> u64 {
-    let mut hash = Xxh3::new();
-    hash.update(request.command.as_deref().or(index.config.test_command.as_deref()).unwrap_or_default().as_bytes());
-    for (_, test) in index.test_files() {
-        hash.update(&test.facts.digest.to_le_bytes());
-    }
-    hash.digest()
-}
-
 /// Under a limit, each function gets its first mutant before any gets its second.
-fn spread(mut mutants: Vec<CoveredMutant>, limit: Option<usize>) -> Vec<CoveredMutant> {
+fn spread(mut mutants: Vec<OpenMutant>, limit: Option<usize>) -> Vec<OpenMutant> {
     let Some(limit) = limit else { return mutants };
     let mut counts = FxHashMap::<_, usize>::default();
     let mut rounds = FxHashMap::default();

@@ -4,39 +4,79 @@
 //! other, until one of them catches it. Each time the quick ways are tried first, and [`Scenario`] makes sure that a
 //! failure is really the mutant's doing.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use anyhow::Result;
 
 use super::baseline::{Baseline, BaselineId, Cover, TestRef};
+use super::copies::Copies;
 use super::experience::Experience;
-use super::plan::{Plan, Planned};
+use super::plan::Planned;
 use super::scenario::{Finding, Scenario};
 use super::trial::Trial;
-use super::worker::{MutatedFile, Worker};
+use super::worker::Worker;
 use crate::evidence::measured::Status;
-use crate::execution::instrumentation::{Probe, ProbePlace};
 use crate::execution::server::StartMode;
 
+/// What the tests that a mutant has met so far make of it.
+#[derive(Clone, Default)]
 pub struct Verdict {
-    pub status: Status,
-    /// The killer, or the tests that ran the mutant without noticing.
-    pub tests: Vec<TestRef>,
+    /// `Killed` or `Timeout`.
+    caught: Option<Status>,
+    killer: Option<TestRef>,
+    has_survived: bool,
+    /// The tests that ran it without noticing.
+    unaware: Vec<TestRef>,
+    /// The failing and flaky tests that run it.
+    pub unreliable: Vec<TestRef>,
+    /// Why some tests that run it have given no answer.
+    pub doubt: Option<&'static str>,
 }
 
-/// A mutant whose code some test runs.
-pub struct CoveredMutant<'p> {
+impl Verdict {
+    /// It is caught as soon as the tests of one job catch it. It has survived if those of every job that runs its
+    /// code pass with it, unreliable ones apart.
+    pub fn status(&self) -> Status {
+        match self.caught {
+            Some(status) => status,
+            None if self.doubt.is_some() => Status::NotRun,
+            None if self.has_survived => Status::Survived,
+            None if self.unreliable.is_empty() => Status::Uncovered,
+            None => Status::NotRun,
+        }
+    }
+
+    pub fn is_caught(&self) -> bool {
+        self.caught.is_some()
+    }
+
+    pub fn killer(&self) -> Option<TestRef> {
+        self.killer
+    }
+
+    /// The killer, or the tests that ran the mutant without noticing.
+    pub fn tests(&self) -> &[TestRef] {
+        if self.is_caught() { self.killer.as_slice() } else { &self.unaware }
+    }
+}
+
+/// A mutant that no test has caught yet.
+#[derive(Clone)]
+pub struct OpenMutant<'p> {
     pub planned: &'p Planned,
-    /// One for each baseline in which its code ran.
+    /// One for each baseline of the present wave in which its code ran.
     pub covers: Vec<Cover>,
+    pub verdict: Verdict,
 }
 
 pub struct Judge<'j> {
-    pub plan: &'j Plan,
+    pub copies: &'j Copies<'j>,
     pub baselines: &'j [Baseline<'j>],
     /// The fastest way to start tests that the user allows.
     pub fastest: StartMode,
-    pub experience: Mutex<Experience>,
+    pub experience: &'j Mutex<Experience>,
+    /// Stands for the files, ports and databases that the runs of several workers could share.
+    pub outside_world: RwLock<()>,
 }
 
 impl<'j> Judge<'j> {
@@ -48,64 +88,72 @@ impl<'j> Judge<'j> {
         self.experience.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The mutant is caught as soon as the tests of one job catch it. It has survived if those of every job that runs
-    /// its code pass with it, flaky ones apart. If none catches it and one is undecided, it counts as not run.
-    pub fn verdict(&self, worker: &mut Worker, mutant: &CoveredMutant) -> Result<Verdict> {
-        let planned = mutant.planned;
-        let mut scenario = Scenario::new(self, worker, self.mutated_file(planned));
-        let mut status = Status::Survived;
-        let mut unaware_tests = Vec::new();
+    /// Has a mutant meet the tests that run it.
+    pub fn try_mutant(&self, worker: &mut Worker, mutant: &mut OpenMutant) -> Result<()> {
         for cover in &mutant.covers {
-            let reference = |test| TestRef { baseline: cover.baseline, test };
-            match self.try_against(&mut scenario, planned, cover)? {
-                Finding::Killed { killer: Some(killer) } => {
-                    self.experience().note_kill(planned.owner, reference(killer));
-                    return Ok(Verdict { status: Status::Killed, tests: vec![reference(killer)] });
-                }
-                Finding::Killed { killer: None } => return Ok(Verdict { status: Status::Killed, tests: Vec::new() }),
-                Finding::TimedOut => return Ok(Verdict { status: Status::Timeout, tests: Vec::new() }),
-                Finding::Survived => unaware_tests.extend(cover.tests.iter().copied().map(reference)),
-                Finding::Undecided => status = Status::NotRun,
+            let finding = self.try_against(worker, mutant.planned, cover)?;
+            self.note(finding, mutant.planned, cover, &mut mutant.verdict);
+            if mutant.verdict.is_caught() {
+                break;
             }
         }
-        Ok(Verdict { status, tests: unaware_tests })
+        Ok(())
     }
 
-    /// Tries a mutant against the tests of one job: by up to two short cuts, and then against all of them.
-    fn try_against(&self, scenario: &mut Scenario, planned: &Planned, cover: &Cover) -> Result<Finding> {
+    pub fn note(&self, finding: Finding, planned: &Planned, cover: &Cover, verdict: &mut Verdict) {
+        let (baseline, mut known) = (self.baseline(cover.baseline), self.experience());
+        let (reliable, unreliable): (Vec<_>, Vec<_>) =
+            cover.tests.iter().copied().partition(|&test| known.is_reliable(baseline, test));
+        let is_only_run_by_unreliable = reliable.is_empty() && !cover.is_shared;
+        match finding {
+            Finding::Killed { killer } => {
+                verdict.caught = Some(Status::Killed);
+                verdict.killer = killer.map(|test| baseline.reference(test));
+                if let Some(killer) = verdict.killer {
+                    known.note_kill(planned, killer);
+                }
+            }
+            Finding::TimedOut => verdict.caught = Some(Status::Timeout),
+            Finding::Survived if !is_only_run_by_unreliable => {
+                verdict.has_survived = true;
+                verdict.unaware.extend(reliable.into_iter().map(|test| baseline.reference(test)));
+            }
+            Finding::NotLoaded if !is_only_run_by_unreliable => {
+                verdict.doubt = Some("the tests did not load it, though they ran its code before");
+            }
+            Finding::Undecided => verdict.doubt = Some("tests failed with it, but never twice in the same way"),
+            Finding::Survived | Finding::NotLoaded | Finding::OnlyUnreliableTests => {
+                let tests = if unreliable.is_empty() { known.unreliable(baseline) } else { unreliable };
+                verdict.unreliable.extend(tests.into_iter().map(|test| baseline.reference(test)));
+            }
+        }
+    }
+
+    /// Tries a mutant against the tests of one job: by up to two short cuts, and then against all that run it.
+    fn try_against(&self, worker: &mut Worker, planned: &Planned, cover: &Cover) -> Result<Finding> {
         let baseline = self.baseline(cover.baseline);
         let mut trial = Trial::first(planned, baseline, cover, self.fastest, &self.experience());
+        let mut mutant = self.copies.of(planned);
+        // Such code may have its text taken, and be run where no switch is on.
+        mutant.switched.take_if(|_| cover.is_shared);
+        let mut scenario = Scenario::new(self, worker, baseline, &mutant);
 
-        // Sharing imports is exact only for a runner of single cases, and for code that never runs on import.
-        // Elsewhere it is still the fastest way to find a killer, which fresh imports must then confirm. For a
-        // runner of whole files, a pass there is final.
-        let is_exact = baseline.has_single_cases() && !cover.is_shared;
-        if trial.start == StartMode::SharedImports && !is_exact {
-            if let Some(finding) = scenario.screen(&trial, cover)? {
+        if baseline.shares_modules() && baseline.has_single_cases() {
+            // Imports that have run the original code are still the fastest way to find a killer, which fresh imports
+            // must then confirm.
+            if trial.start == StartMode::SharedImports && cover.is_shared {
+                if let Some(finding) = scenario.screen(&trial, cover)? {
+                    return Ok(finding);
+                }
+                trial.start = StartMode::FreshImports;
+            }
+            // Importing every test file afresh takes far longer than importing the one with the likeliest killer.
+            if trial.start == StartMode::FreshImports
+                && let Some(finding) = scenario.try_likeliest_file(&trial)?
+            {
                 return Ok(finding);
             }
-            trial.start = StartMode::FreshImports;
         }
-
-        // Importing every test file afresh takes far longer than importing the one with the likeliest killer.
-        if trial.start == StartMode::FreshImports
-            && baseline.has_single_cases()
-            && let Some(finding) = scenario.try_likeliest_file(&trial)?
-        {
-            return Ok(finding);
-        }
-
         scenario.try_all(trial)
-    }
-
-    /// The text that the tests load in place of the mutant's file.
-    fn mutated_file(&self, planned: &Planned) -> MutatedFile<'j> {
-        let file = self.baselines[0].job.index.file(planned.file);
-        let text = planned.mutant.apply(&self.plan.sources[&planned.file].text);
-        // The canary reports that this very mutant was loaded, and not the original or an earlier mutant.
-        let canary = planned.key as u32;
-        let probes = [(ProbePlace::StartOfFile, Probe::Canary(canary))];
-        let text = file.language.ecosystem().with_probes(&file.path, &text, &probes).unwrap_or(text);
-        MutatedFile { path: &file.path, text, canary }
     }
 }

@@ -1,16 +1,24 @@
 //! Mutation testing. The user's files are never written: a mutant takes a file's place as the tests load it.
 //!
-//! [`plan`] lists the mutants, [`baseline`] runs the tests without any, and [`campaign`] hands the mutants that some
-//! test runs to the [`judge`], on all cores.
+//! [`plan`] lists the mutants, and [`candidates`] the tests that may notice them. [`baseline`] runs those without any
+//! mutant, and [`campaign`] hands the mutants that some test runs to the [`judge`], on all cores. The [`ledger`] stores
+//! the verdicts.
 
 mod baseline;
+mod bystanders;
 mod campaign;
+mod candidates;
+mod copies;
 mod experience;
 mod hunk;
 mod judge;
+mod ledger;
 pub mod outcome;
 mod plan;
 mod probes;
+mod queue;
+mod ranking;
+mod report;
 mod scenario;
 mod trial;
 mod worker;
@@ -30,7 +38,8 @@ use crate::evidence::shard::Shard;
 use crate::scan::syntax::mutants::Mutant;
 use crate::scan::syntax::{ParseFailure, guarded};
 use crate::workspace::progress::Progress;
-use campaign::Campaign;
+use candidates::Candidates;
+use ledger::Ledger;
 use outcome::Mutated;
 use plan::Plan;
 pub use plan::mutant_id;
@@ -72,6 +81,7 @@ pub fn mutate(model: &Model, within: &[String], request: &Request, progress: &Pr
     if let Some(id) = &request.only {
         plan.keep_only(id, within)?;
     }
+    let candidates = Candidates::new(model, &plan, request);
     if !request.list && plan.left_out.is_counted_in(model.measured()) {
         let files: Vec<_> = plan.sources.keys().copied().collect();
         record::write(model, &files, |contents| plan.left_out.remove_from(&mut contents.measured))?;
@@ -79,9 +89,9 @@ pub fn mutate(model: &Model, within: &[String], request: &Request, progress: &Pr
     if request.list || plan.mutants.is_empty() {
         return Ok(Mutated::new(&model.index, plan, &Verdicts::new(), &Reasons::new()));
     }
-    let mut campaign = Campaign::new(model, &plan, request, progress);
-    campaign.run()?;
-    let Campaign { verdicts, reasons, mut diagnostics, .. } = campaign;
+    let mut ledger = Ledger::open(model, &plan, request)?;
+    let mut diagnostics = campaign::run(&candidates, &plan, request, progress, &mut ledger)?;
+    let Ledger { verdicts, reasons, .. } = ledger;
     plan.diagnostics.append(&mut diagnostics);
     Ok(Mutated::new(&model.index, plan, &verdicts, &reasons))
 }

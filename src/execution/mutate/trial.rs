@@ -1,15 +1,16 @@
-//! A trial is one run of some tests. This decides which tests a mutant meets, in which order, and for how long.
+//! A trial is one run of some tests. This decides which tests a mutant meets, and for how long.
 
-use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
-use super::baseline::{Baseline, BaselineId, Cover, TestId, TestRef};
+use super::baseline::{Baseline, BaselineId, Cover, TestId};
 use super::experience::Experience;
 use super::plan::Planned;
+use super::ranking;
 use crate::execution::server::StartMode;
-use crate::workspace::paths;
+use crate::scan::index::FileId;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Trial {
@@ -19,18 +20,9 @@ pub struct Trial {
     pub tests: Vec<TestId>,
 }
 
-/// How likely a test is to kill a mutant. The fields are compared in this order, and more is likelier.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Likelihood {
-    /// How recently it killed another mutant of the same function.
-    killed_in_same_function: Option<usize>,
-    runs_the_mutant: bool,
-    is_named_after_the_function: bool,
-    killed_anywhere: Option<usize>,
-}
-
 impl Trial {
-    /// All the tests that may notice a mutant, likeliest killer first, started in the fastest way that loads it.
+    /// The tests that run a mutant or may depend on it, likeliest killer first, started in the fastest way that
+    /// loads it.
     pub fn first(
         planned: &Planned,
         baseline: &Baseline,
@@ -38,40 +30,35 @@ impl Trial {
         fastest: StartMode,
         known: &Experience,
     ) -> Self {
-        let index = baseline.job.index;
-        let file = index.file(planned.file);
-        let shares_modules = file.language.ecosystem().tests_share_modules();
+        let takes_all = cover.is_shared || fastest == StartMode::NewProcess;
+        let mut tests: Vec<_> =
+            if takes_all { baseline.tests.ids().collect() } else { cover.tests.iter().copied().collect() };
+        ranking::sort(&mut tests, planned, baseline, cover, known);
+        let start = fastest.max(fastest_start(planned, baseline, cover));
+        let mut trial = Self { baseline: baseline.id, start, tests };
+        trial.adjust(baseline, known);
+        trial
+    }
 
-        let mut tests: Vec<TestId> = if cover.is_shared || fastest == StartMode::NewProcess {
-            baseline.test_ids().collect()
-        } else if shares_modules {
-            // A test may get from the mutated module what another test computed with the mutant.
-            baseline.loaded[&planned.file].iter().copied().collect()
-        } else {
-            cover.tests.iter().copied().collect()
-        };
-        let reference = |test| TestRef { baseline: baseline.id, test };
-        tests.retain(|&test| !known.is_flaky(reference(test)));
+    /// Applies what is known of the tests: files that depend on their order run whole, and unreliable tests not at all.
+    pub fn adjust(&mut self, baseline: &Baseline, known: &Experience) {
+        let mut ordered_files = self.files(baseline);
+        ordered_files.retain(|file| known.ordered_files.contains(file));
+        let present: FxHashSet<_> = self.tests.iter().copied().collect();
+        for &file in &ordered_files {
+            self.tests.extend(baseline.tests.in_file(file).iter().filter(|test| !present.contains(test)));
+        }
+        // A runner that loads each file by itself also keeps to the order of its cases.
+        if !ordered_files.is_empty() || !baseline.shares_modules() {
+            ranking::group_by_file(&mut self.tests, baseline);
+        }
+        self.tests.retain(|&test| known.is_reliable(baseline, test));
+    }
 
-        let file_stem = paths::split_extension(paths::file_name(&file.path)).0;
-        let subject = planned.function.map_or(file_stem, |it| &index.function(it).1.qualified_name).to_lowercase();
-        let (own_killers, all_killers) = (known.killers_of(planned.owner), known.all_killers());
-        tests.sort_by_cached_key(|&test| {
-            let title = baseline.test(test).name.to_lowercase();
-            let has_part = |part: &str| part.len() > 2 && title.contains(part.trim_matches('_'));
-            Reverse(Likelihood {
-                killed_in_same_function: own_killers.get(&reference(test)).copied(),
-                runs_the_mutant: cover.tests.contains(&test),
-                is_named_after_the_function: subject.split('.').any(has_part),
-                killed_anywhere: all_killers.get(&reference(test)).copied(),
-            })
-        });
-
-        let runs_only_on_import =
-            planned.function.is_none() || planned.is_in_signature || (cover.is_shared && cover.tests.is_empty());
-        let needed =
-            if shares_modules && runs_only_on_import { StartMode::FreshImports } else { StartMode::SharedImports };
-        Self { baseline: baseline.id, start: fastest.max(needed), tests }
+    /// Its test files, in the order in which they first come.
+    pub fn files(&self, baseline: &Baseline) -> Vec<FileId> {
+        let mut seen = FxHashSet::default();
+        self.tests.iter().filter_map(|&test| baseline.tests.get(test).file).filter(|&file| seen.insert(file)).collect()
     }
 
     pub fn with_tests(&self, tests: Vec<TestId>) -> Self {
@@ -82,16 +69,48 @@ impl Trial {
         Self { start, ..self.clone() }
     }
 
+    /// Only those of its tests that are in the same file as `test`.
+    pub fn in_file_of(&self, test: TestId, baseline: &Baseline) -> Self {
+        let file = baseline.tests.get(test).file;
+        self.with_tests(self.tests.iter().copied().filter(|&other| baseline.tests.get(other).file == file).collect())
+    }
+
+    /// Whether an earlier trial may have left something behind that this one meets: in a server, a file or a database.
+    pub fn may_meet_leftovers(&self, baseline: &Baseline) -> bool {
+        let is_on_lasting_server =
+            self.start == StartMode::SharedImports && baseline.job.abilities().server_keeps_state;
+        is_on_lasting_server || self.uses_outside(baseline)
+    }
+
+    pub fn uses_outside(&self, baseline: &Baseline) -> bool {
+        baseline.shared_resource.is_some() || self.tests.iter().any(|test| baseline.outside_users.contains(test))
+    }
+
     /// It is generous, since the baseline ran under a tracer and a time-out is confirmed anyway.
     pub fn time_limit(&self, baseline: &Baseline) -> Duration {
-        let seconds: f64 = self.tests.iter().map(|&test| baseline.test(test).seconds + 0.001).sum();
-        let files: FxHashSet<_> = self.tests.iter().map(|&test| baseline.test(test).file).collect();
-        let share_of_files = files.len() as f64 / baseline.job.tests.len().max(1) as f64;
+        let in_tests =
+            baseline.tests.duration(self.tests.iter().copied()) + Duration::from_millis(self.tests.len() as u64);
+        let share_of_files = self.files(baseline).len() as f64 / baseline.job.tests.len().max(1) as f64;
         let overhead = match self.start {
-            StartMode::SharedImports if baseline.has_single_cases() => Duration::ZERO,
+            StartMode::SharedImports if baseline.shares_modules() => Duration::ZERO,
             StartMode::SharedImports | StartMode::FreshImports => baseline.overhead.mul_f64(share_of_files),
             StartMode::NewProcess => baseline.overhead,
         };
-        Duration::from_secs(1) + 3 * (overhead + Duration::from_secs_f64(seconds.clamp(0.0, 1e6)))
+        Duration::from_secs(1) + 3 * (overhead + in_tests)
     }
+}
+
+/// The fastest way to start tests that loads a mutant at all.
+pub fn fastest_start(planned: &Planned, baseline: &Baseline, cover: &Cover) -> StartMode {
+    let runs_only_on_import =
+        planned.function.is_none() || planned.is_in_signature || (cover.is_shared && cover.tests.is_empty());
+    if baseline.shares_modules() && runs_only_on_import { StartMode::FreshImports } else { StartMode::SharedImports }
+}
+
+/// The tests that may get from a mutated module what another test computed with the mutant, and those others.
+pub fn tests_within_reach(source: FileId, baseline: &Baseline, cover: &Cover) -> BTreeSet<TestId> {
+    if baseline.shares_modules() {
+        return baseline.covers.of_source(source).cloned().unwrap_or_default();
+    }
+    cover.files.iter().flat_map(|&file| baseline.tests.in_file(file)).copied().collect()
 }

@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baseline::{Baseline, BaselineId, TestId};
+use super::copies::MutatedFile;
+use super::report::{Report, TrialOutcome};
 use super::trial::Trial;
-use crate::execution::events::{self, Event};
+use crate::execution::events;
 use crate::execution::job::{Job, Purpose};
-use crate::execution::outcomes::Outcomes;
 use crate::execution::process::{self, Ending, Group};
 use crate::execution::server::{Server, StartMode, UNFIT};
 use crate::execution::work::Work;
@@ -19,23 +20,16 @@ use crate::workspace::progress::Progress;
 const MAX_SERVERS: usize = 4;
 const SERVER_START: Duration = Duration::from_secs(30);
 
-/// A mutant, ready to be loaded in place of a file.
-pub struct MutatedFile<'s> {
-    pub path: &'s str,
-    pub text: String,
-    pub canary: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum TrialOutcome {
-    Passed,
-    /// `killer` is the first test that failed, if that is known.
-    Failed {
-        killer: Option<TestId>,
-    },
-    TimedOut,
-    /// This start mode cannot run the trial, or the canary shows that the mutant was not loaded.
-    Unfit,
+/// All that one run needs.
+pub struct Order<'o> {
+    pub baseline: &'o Baseline<'o>,
+    pub trial: &'o Trial,
+    /// The failing and flaky tests. They must not run even where a whole file does.
+    pub left_out: &'o [TestId],
+    pub mutant: &'o MutatedFile<'o>,
+    /// The mutant is switched off, or not there at all.
+    pub is_control: bool,
+    pub limit: Duration,
 }
 
 pub struct Attempt {
@@ -53,44 +47,75 @@ impl std::fmt::Display for OutOfTime {
     }
 }
 
+type ServerKey = (BaselineId, StartMode);
+
 pub struct Worker<'w> {
-    baselines: &'w [Baseline<'w>],
     progress: &'w Progress,
     deadline: Option<Instant>,
     /// `None` for one that does not come up.
-    servers: FxHashMap<(BaselineId, StartMode), Option<Server>>,
+    servers: FxHashMap<ServerKey, Option<Server>>,
+    /// Those that have not yet answered a request, and so may still have all of the project to compile.
+    cold_servers: FxHashSet<ServerKey>,
     work: Work,
 }
 
 impl<'w> Worker<'w> {
-    pub fn new(baselines: &'w [Baseline<'w>], work: Work, deadline: Option<Instant>, progress: &'w Progress) -> Self {
-        Self { baselines, progress, deadline, servers: FxHashMap::default(), work }
+    pub fn new(work: Work, deadline: Option<Instant>, progress: &'w Progress) -> Self {
+        Self { progress, deadline, servers: FxHashMap::default(), cold_servers: FxHashSet::default(), work }
     }
 
-    pub fn attempt(&mut self, trial: &Trial, mutant: Option<&MutatedFile>, limit: Duration) -> Result<Attempt> {
-        let baseline = &self.baselines[trial.baseline.0];
+    pub fn attempt(&mut self, order: &Order) -> Result<Attempt> {
+        let Order { baseline, trial, .. } = *order;
         self.work.unswap();
+        if baseline.shared_resource.is_some() {
+            // Another server would hold on to the same database or port.
+            self.servers.retain(|key, server| server.is_none() || *key == (baseline.id, trial.start));
+        }
         if trial.start != StartMode::NewProcess {
             self.ensure_server(baseline, trial.start)?;
         }
-        let tests = || trial.tests.iter().map(|&test| baseline.test(test));
-        let mut seen = FxHashSet::default();
-        let files: Vec<_> = tests().filter_map(|test| test.file).filter(|&file| seen.insert(file)).collect();
-        self.work.list("cases", tests().filter(|_| baseline.has_single_cases()).map(|test| &test.name))?;
-        if let Some(mutant) = mutant {
-            self.work.swap(mutant.path, &mutant.text)?;
-        }
+        self.list_cases(order)?;
+        self.put_mutant_in(order)?;
 
-        let (started, limit) = (Instant::now(), self.within_budget(limit));
+        let (files, started) = (trial.files(baseline), Instant::now());
         let ending = match trial.start {
-            StartMode::NewProcess => self.run_in_new_process(&baseline.job, &files, limit)?,
-            start => self.run_on_server(baseline, start, &files, limit)?,
+            StartMode::NewProcess => self.run_in_new_process(&baseline.job, &files, order.limit)?,
+            start => self.run_on_server(baseline, start, &files, order.limit)?,
         };
-        let report = Report::take(&self.work, &baseline.job, mutant);
+        let canary = (!order.is_control).then_some(order.mutant.canary);
+        let outcome = Report::take(&self.work, &baseline.job, canary).outcome(ending, trial, baseline);
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             bail!(OutOfTime);
         }
-        Ok(Attempt { outcome: report.outcome(ending, trial, baseline), duration: started.elapsed() })
+        let (duration, tests) = (started.elapsed(), trial.tests.len());
+        tracing::debug!(?canary, start = ?trial.start, files = files.len(), tests, ?duration, ?outcome, "trial");
+        Ok(Attempt { outcome, duration })
+    }
+
+    /// Makes the next trial that starts in this way get a new server.
+    pub fn retire_server(&mut self, trial: &Trial) {
+        self.servers.retain(|key, server| server.is_none() || *key != (trial.baseline, trial.start));
+    }
+
+    fn list_cases(&self, Order { baseline, trial, left_out, .. }: &Order) -> Result<()> {
+        let names = |tests: &[TestId]| -> Vec<&str> {
+            let cases = tests.iter().filter(|_| baseline.has_single_cases());
+            cases.map(|&test| &*baseline.tests.get(test).name).collect()
+        };
+        self.work.list("cases", names(&trial.tests).into_iter())?;
+        self.work.list("cases_left_out", names(left_out).into_iter())
+    }
+
+    /// Switches serve only the fastest start, so that each slower one is a second opinion on them.
+    fn put_mutant_in(&self, Order { trial, mutant, is_control, .. }: &Order) -> Result<()> {
+        let switched = mutant.switched.filter(|_| trial.start == StartMode::SharedImports);
+        let switch = switched.filter(|_| !is_control).map(|_| mutant.canary.to_string());
+        self.work.list("switch", switch.iter())?;
+        match switched {
+            Some(text) => self.work.swap(mutant.path, text),
+            None if *is_control => Ok(()),
+            None => self.work.swap(mutant.path, &mutant.text),
+        }
     }
 
     fn within_budget(&self, limit: Duration) -> Duration {
@@ -105,13 +130,17 @@ impl<'w> Worker<'w> {
         if self.servers.values().flatten().count() >= MAX_SERVERS {
             self.servers.retain(|_, server| server.is_none());
         }
-        self.work.list("cases", std::iter::empty::<&str>())?;
+        let _stage = tracing::info_span!("start server", ?start).entered();
+        for list in ["cases", "cases_left_out", "switch"] {
+            self.work.list(list, std::iter::empty::<&str>())?;
+        }
         let limit = self.within_budget(SERVER_START + 10 * baseline.overhead);
         let server = Server::start(&baseline.job, start, &self.work, limit, self.progress)?;
         if server.is_none() {
             tracing::debug!("{} has no server for {} imports", baseline.job.name(), start.argument());
         }
         self.servers.insert((baseline.id, start), server);
+        self.cold_servers.insert((baseline.id, start));
         events::take(&self.work, &baseline.job.index.root, drop);
         Ok(())
     }
@@ -121,12 +150,17 @@ impl<'w> Worker<'w> {
         baseline: &Baseline,
         start: StartMode,
         files: &[FileId],
-        limit: Duration,
+        mut limit: Duration,
     ) -> Result<Ending> {
-        let Some(Some(server)) = self.servers.get_mut(&(baseline.id, start)) else { return Ok(Ending::Exit(UNFIT)) };
+        let key = (baseline.id, start);
+        if self.cold_servers.remove(&key) && !baseline.shares_modules() {
+            limit += baseline.overhead.min(SERVER_START);
+        }
+        let limit = self.within_budget(limit);
+        let Some(Some(server)) = self.servers.get_mut(&key) else { return Ok(Ending::Exit(UNFIT)) };
         let ending = server.run(&baseline.job, files, &self.work, limit, self.progress)?;
         if ending == Ending::TimedOut || server.has_ended() {
-            self.servers.remove(&(baseline.id, start));
+            self.servers.remove(&key);
         }
         Ok(ending)
     }
@@ -135,59 +169,11 @@ impl<'w> Worker<'w> {
         for command in job.commands(Some(files), Purpose::Mutant, &self.work)? {
             let mut command = process::capped(command);
             process::redirect(&mut command, Some(&self.work))?;
-            let ending = Group::spawn(&mut command)?.wait(Some(limit), self.progress)?;
+            let ending = Group::spawn(&mut command)?.wait(Some(self.within_budget(limit)), self.progress)?;
             if ending != Ending::Exit(0) {
                 return Ok(ending);
             }
         }
         Ok(Ending::Exit(0))
-    }
-}
-
-/// What the shims said during one trial.
-struct Report {
-    outcomes: Outcomes,
-    /// The mutant was loaded, or there is none.
-    is_loaded: bool,
-    /// The runner had kept an earlier mutant.
-    has_stale_mutant: bool,
-}
-
-impl Report {
-    fn take(work: &Work, job: &Job, mutant: Option<&MutatedFile>) -> Self {
-        let mut report = Self { outcomes: Outcomes::default(), is_loaded: mutant.is_none(), has_stale_mutant: false };
-        events::take(work, &job.index.root, |event| {
-            let Some(Event::Loaded { canary }) = report.outcomes.note(event) else { return };
-            if mutant.is_some_and(|mutant| canary.is_none_or(|canary| canary == mutant.canary)) {
-                report.is_loaded = true;
-            } else {
-                report.has_stale_mutant = true;
-            }
-        });
-        report
-    }
-
-    fn outcome(&self, ending: Ending, trial: &Trial, baseline: &Baseline) -> TrialOutcome {
-        let is_refused_by_server = ending == Ending::Exit(UNFIT) && trial.start != StartMode::NewProcess;
-        if is_refused_by_server || self.has_stale_mutant {
-            return TrialOutcome::Unfit;
-        }
-        // A mutant that ends the tests early has not got past them, whatever the exit status.
-        let is_cut_short =
-            self.outcomes.was_abandoned() || (baseline.job.abilities().reports_finish && !self.outcomes.has_finished());
-        let has_failed = is_cut_short || self.outcomes.failures().next().is_some();
-        match ending {
-            Ending::TimedOut => TrialOutcome::TimedOut,
-            Ending::Exit(0) if !has_failed && self.is_loaded => TrialOutcome::Passed,
-            Ending::Exit(0) if !has_failed => TrialOutcome::Unfit,
-            Ending::Exit(_) => TrialOutcome::Failed { killer: self.first_failure(trial, baseline) },
-        }
-    }
-
-    fn first_failure(&self, trial: &Trial, baseline: &Baseline) -> Option<TestId> {
-        let case = self.outcomes.failures().next()?;
-        let file = baseline.job.index.find(&case.file);
-        let first_in_file = || trial.tests.iter().copied().find(|&test| baseline.test(test).file == file);
-        baseline.test_named(&format!("{}::{}", case.file, case.name)).or_else(first_in_file)
     }
 }

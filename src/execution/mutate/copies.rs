@@ -1,0 +1,70 @@
+//! The texts that the tests load in place of a mutated file.
+
+use rustc_hash::FxHashMap;
+
+use super::plan::{Plan, Planned};
+use crate::execution::instrumentation::{Probe, ProbePlace, Switched};
+use crate::scan::index::{FileId, Index};
+
+/// One or more mutants, ready to be loaded.
+pub struct MutatedFile<'c> {
+    pub path: &'c str,
+    pub text: String,
+    /// It reports that this very mutant was loaded, and not the original or an earlier mutant.
+    pub canary: u32,
+    /// The copy that holds it among others, behind the switch with the canary's number.
+    pub switched: Option<&'c str>,
+}
+
+pub struct Copies<'c> {
+    index: &'c Index,
+    plan: &'c Plan,
+    /// Their numbers are sorted.
+    switched: FxHashMap<FileId, Switched>,
+}
+
+fn number_of(planned: &Planned) -> u32 {
+    planned.key as u32
+}
+
+impl<'c> Copies<'c> {
+    pub fn new(index: &'c Index, plan: &'c Plan) -> Self {
+        let mut switched = FxHashMap::default();
+        for of_file in plan.mutants.chunk_by(|a, b| a.file == b.file) {
+            let (id, file) = (of_file[0].file, index.file(of_file[0].file));
+            let mut counts = FxHashMap::<u32, usize>::default();
+            for planned in of_file {
+                *counts.entry(number_of(planned)).or_default() += 1;
+            }
+            let numbered = of_file.iter().map(|planned| (number_of(planned), &planned.mutant));
+            let mutants: Vec<_> = numbered.filter(|(number, _)| counts[number] == 1).collect();
+            let text = &plan.sources[&id].text;
+            if let Some(mut copy) = file.language.ecosystem().with_switches(&file.path, text, &mutants) {
+                copy.numbers.sort_unstable();
+                switched.insert(id, copy);
+            }
+        }
+        Self { index, plan, switched }
+    }
+
+    pub fn of(&self, planned: &Planned) -> MutatedFile<'_> {
+        let holds_it = |copy: &&Switched| copy.numbers.binary_search(&number_of(planned)).is_ok();
+        let switched = self.switched.get(&planned.file).filter(holds_it).map(|copy| &*copy.text);
+        MutatedFile { switched, ..self.of_all(&[planned]) }
+    }
+
+    /// The mutants are of one file, in the order of its text, and do not overlap.
+    pub fn of_all(&self, mutants: &[&Planned]) -> MutatedFile<'_> {
+        let (file, original) = (self.index.file(mutants[0].file), &self.plan.sources[&mutants[0].file].text);
+        let (mut text, mut copied, mut canary) = (String::new(), 0, 0);
+        for planned in mutants {
+            text.extend([&original[copied..planned.mutant.range.start as usize], &planned.mutant.after]);
+            copied = planned.mutant.range.end as usize;
+            canary ^= number_of(planned);
+        }
+        text += &original[copied..];
+        let probes = [(ProbePlace::StartOfFile, Probe::Canary(canary))];
+        let text = file.language.ecosystem().with_probes(&file.path, &text, &probes).unwrap_or(text);
+        MutatedFile { path: &file.path, text, canary, switched: None }
+    }
+}

@@ -1,0 +1,84 @@
+//! Makes sure that a failure or a time-out is the mutant's doing.
+
+use anyhow::Result;
+
+use super::{Finding, Scenario};
+use crate::execution::mutate::baseline::TestId;
+use crate::execution::mutate::report::TrialOutcome;
+use crate::execution::mutate::trial::Trial;
+use crate::execution::server::StartMode;
+
+impl Scenario<'_, '_> {
+    /// The machine may be busy, so the limit is taken afresh from a run without the mutant.
+    pub(super) fn repeat_after_time_out(&mut self, trial: &Trial) -> Result<TrialOutcome> {
+        self.is_confirming = true;
+        let control = self.without_mutant(trial)?;
+        if matches!(control.outcome, TrialOutcome::TimedOut | TrialOutcome::Unfit) {
+            return Ok(TrialOutcome::Unfit);
+        }
+        let limit = trial.time_limit(self.baseline).max(5 * control.duration);
+        Ok(self.attempt(trial, false, limit)?.outcome)
+    }
+
+    /// The kill, if the failure repeats with the mutant and not without.
+    pub(super) fn confirm_kill(&mut self, trial: &Trial, killer: Option<TestId>) -> Result<Option<Finding>> {
+        self.is_confirming = true;
+        for repeat in self.repeats(trial, killer) {
+            let stands = if repeat.may_meet_leftovers(self.baseline) {
+                // An earlier control says nothing of what has been left behind since.
+                self.passes_once_without_mutant(&repeat)? && self.fails_with_mutant(&repeat)?
+            } else {
+                self.fails_with_mutant(&repeat)? && self.passes_control(&repeat)?
+            };
+            if stands {
+                let is_reliable = killer.is_none_or(|test| self.judge.experience().is_reliable(self.baseline, test));
+                return Ok(is_reliable.then_some(Finding::Killed { killer }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The runs in which a failure may repeat: the killer alone, and then after the tests that ran before it.
+    fn repeats(&self, trial: &Trial, killer: Option<TestId>) -> Vec<Trial> {
+        let joins_files = trial.start == StartMode::SharedImports && !self.baseline.shares_modules();
+        let Some(killer) = killer else {
+            // Files that only gapscan has put into one process may have failed because of each other.
+            let is_telling = !joins_files || trial.files(self.baseline).len() == 1;
+            return Vec::from_iter(is_telling.then(|| trial.clone()));
+        };
+        let mut with_earlier = if joins_files { trial.in_file_of(killer, self.baseline) } else { trial.clone() };
+        if let Some(position) = with_earlier.tests.iter().position(|&test| test == killer) {
+            with_earlier.tests.truncate(position + 1);
+        }
+        let mut repeats = vec![trial.with_tests(vec![killer]), with_earlier];
+        repeats.dedup();
+        repeats
+    }
+
+    fn fails_with_mutant(&mut self, trial: &Trial) -> Result<bool> {
+        Ok(matches!(self.with_mutant(trial)?, TrialOutcome::Failed { .. }))
+    }
+
+    /// Whether a trial passes twice without the mutant. The answer serves all later mutants too.
+    fn passes_control(&mut self, trial: &Trial) -> Result<bool> {
+        if let Some(&passes) = self.judge.experience().controls.get(trial) {
+            return Ok(passes);
+        }
+        // Once the same files are known to load afresh, the cheaper start can vouch for their other cases.
+        let can_start_cheaper = trial.start == StartMode::FreshImports
+            && self.baseline.shares_modules()
+            && self.has_passed_with_same_files(trial);
+        let passes = (can_start_cheaper && self.passes_control(&trial.with_start(StartMode::SharedImports))?)
+            || (self.passes_once_without_mutant(trial)? && self.passes_once_without_mutant(trial)?);
+        self.judge.experience().controls.insert(trial.clone(), passes);
+        Ok(passes)
+    }
+
+    fn has_passed_with_same_files(&self, trial: &Trial) -> bool {
+        let files = trial.files(self.baseline);
+        self.judge.experience().controls.iter().any(|(other, &has_passed)| {
+            let is_alike = other.baseline == trial.baseline && other.start == trial.start;
+            has_passed && is_alike && other.files(self.baseline) == files
+        })
+    }
+}
