@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{JavaScript, probes, syntax, watched};
-use crate::execution::instrumentation::{Instrumentation, Probe, ProbePlace, Shim};
+use super::{JavaScript, probes, switches, syntax, watched};
+use crate::execution::instrumentation::{Instrumentation, Probe, ProbePlace, Shim, Switched};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::process::prepend;
 use crate::execution::work::Work;
@@ -21,24 +21,35 @@ macro_rules! shims {
 
 const SHIMS: &[Shim] = shims![
     "cases.cjs",
+    "channel.cjs",
     "children.cjs",
     "follow-jest.cjs",
     "follow-node.cjs",
     "follow-vitest.cjs",
+    "follow.cjs",
     "hooks.mjs",
     "jest-reporter.cjs",
     "ledger.cjs",
-    "measure.cjs",
+    "leftovers.cjs",
     "node-reporter.cjs",
+    "outside.cjs",
     "preload.cjs",
     "probes.cjs",
     "reads.cjs",
     "recorder.cjs",
     "runners.cjs",
+    "serve-jest.cjs",
+    "serve-node.cjs",
+    "serve-vitest.cjs",
     "serve.cjs",
     "texts.cjs",
     "timers.cjs",
+    "vitest-baseline.cjs",
+    "vitest-host.cjs",
+    "vitest-hosts.cjs",
+    "vitest-modules.cjs",
     "vitest-reporter.mjs",
+    "vitest-runner.mjs",
     "work.cjs",
 ];
 
@@ -54,7 +65,9 @@ impl Instrumentation for JavaScript {
 
     fn load_shims(&self, job: &Job, command: &mut Command, purpose: Purpose, work: &Work) {
         // These would be left from a test run that is running gapscan itself.
-        for name in ["GAPSCAN_NODE_TEST", "GAPSCAN_STARTED_BY", "GAPSCAN_NARROW", "NODE_TEST_CONTEXT"] {
+        for name in
+            ["GAPSCAN_NODE_TEST", "GAPSCAN_NODE_CASES", "GAPSCAN_STARTED_BY", "GAPSCAN_NARROW", "NODE_TEST_CONTEXT"]
+        {
             command.env_remove(name);
         }
         for (name, value) in &job.script.environment {
@@ -72,6 +85,7 @@ impl Instrumentation for JavaScript {
         if matches!(purpose, Purpose::Baseline | Purpose::Mutant) {
             // So that no runner writes a snapshot of what a mutant returns.
             command.env("CI", "true");
+            command.env("GAPSCAN_USERS_TMPDIR", std::env::temp_dir());
         }
     }
 
@@ -85,6 +99,10 @@ impl Instrumentation for JavaScript {
 
     fn with_probes(&self, path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> Option<String> {
         Some(probes::with_probes(path, text, probes))
+    }
+
+    fn with_switches(&self, path: &str, text: &str, mutants: &[(u32, &Mutant)]) -> Option<Switched> {
+        switches::copy(path, text, mutants)
     }
 
     fn uses_probes(&self) -> bool {

@@ -8,6 +8,7 @@ mod linking;
 mod probes;
 pub mod resolve;
 pub mod runners;
+mod switches;
 pub mod syntax;
 mod watched;
 

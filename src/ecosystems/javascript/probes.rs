@@ -91,6 +91,8 @@ pub fn with_probes(path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> St
     let is_typed = paths::split_extension(path).1.to_ascii_lowercase().contains("ts");
     let globals = if is_typed { "(globalThis as any)" } else { "globalThis" };
     let mut insertions = Insertions::default();
+    // A module that one case loads serves the later ones too, so the shim is told when that begins and ends.
+    insertions.add_call(start_of_file(text), &format!("{globals}.process?.gapscanLoading?.()"));
     for (place, probe) in probes {
         // The shim has one function for both kinds, and tells them apart by their sign.
         let number = match *probe {
@@ -105,5 +107,5 @@ pub fn with_probes(path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> St
         };
         insertions.add_call(site, &call);
     }
-    insertions.apply(text)
+    format!("{}\n;{globals}.process?.gapscanLoaded?.();\n", insertions.apply(text))
 }

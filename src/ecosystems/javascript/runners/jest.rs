@@ -20,7 +20,7 @@ pub struct Jest;
 
 impl Driver for Jest {
     fn abilities(&self) -> Abilities {
-        Abilities { takes_files: true, reports_cases: true, lists_tests: true, ..Abilities::NONE }
+        Abilities { lists_tests: true, ..node::FOLLOWED }
     }
 
     fn command(&self, job: &Job, files: &[String], purpose: Purpose, work: &Work) -> Result<Command> {
@@ -46,10 +46,6 @@ impl Driver for Jest {
     }
 
     fn server_command(&self, job: &Job, mode: StartMode, work: &Work) -> Result<Option<Command>> {
-        // Jest gives each test file modules of its own, and has no faster way.
-        if mode == StartMode::SharedImports {
-            return Ok(None);
-        }
         node::server(job, "jest", mode, work).map(Some)
     }
 

@@ -6,10 +6,21 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::ecosystems::javascript::instrumentation::shim;
+use crate::execution::driver::Abilities;
 use crate::execution::job::Job;
 use crate::execution::server::StartMode;
 use crate::execution::work::Work;
 use crate::workspace::paths;
+
+/// What the shims can do with every runner whose cases they follow.
+pub const FOLLOWED: Abilities = Abilities {
+    takes_files: true,
+    reports_cases: true,
+    runs_single_cases: true,
+    server_keeps_state: true,
+    sees_outside_use: true,
+    ..Abilities::NONE
+};
 
 /// The folder of an installed package.
 pub fn installed(job: &Job, package: &str) -> Result<PathBuf> {
@@ -31,11 +42,11 @@ pub fn program(job: &Job, package: &str, script: &str) -> Result<Command> {
 /// Starts the shim that keeps an installed runner loaded between mutants.
 pub fn server(job: &Job, package: &str, mode: StartMode, work: &Work) -> Result<Command> {
     let mut command = script_command(job, shim(work, "serve.cjs"));
-    command.arg(mode.argument()).arg(installed(job, package)?).args(runner_flags(job));
+    command.args([mode.argument(), package]).arg(installed(job, package)?).args(runner_flags(job));
     Ok(command)
 }
 
-fn script_command(job: &Job, script: PathBuf) -> Command {
+pub fn script_command(job: &Job, script: PathBuf) -> Command {
     let mut command = Command::new("node");
     command.args(&job.script.interpreter_flags).arg(script);
     command

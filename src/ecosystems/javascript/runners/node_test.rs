@@ -1,16 +1,18 @@
 //! `node --test`.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
-use super::node::installed;
+use super::node::{self, installed};
 use super::script;
 use crate::ecosystems::Runner;
 use crate::ecosystems::javascript::instrumentation::shim;
 use crate::execution::driver::Script;
 use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
+use crate::execution::server::StartMode;
 use crate::execution::work::Work;
 use crate::scan::index::Index;
 use crate::workspace::paths;
@@ -23,15 +25,12 @@ pub struct NodeTest;
 
 impl Driver for NodeTest {
     fn abilities(&self) -> Abilities {
-        Abilities { takes_files: true, reports_cases: true, ..Abilities::NONE }
+        node::FOLLOWED
     }
 
     fn command(&self, job: &Job, files: &[String], _purpose: Purpose, work: &Work) -> Result<Command> {
         let files = job.files_or_all(files);
-        let mut command = match &job.script.interpreter {
-            Some(program) => Command::new(installed(job, &format!(".bin/{program}"))?),
-            None => Command::new("node"),
-        };
+        let mut command = Command::new(interpreter(job)?);
         command.args(&job.script.flags);
         command.args(["--test", "--test-reporter=spec", "--test-reporter-destination=stdout"]);
         let reporter = shim(work, "node-reporter.cjs").to_string_lossy().replace('\\', "/");
@@ -43,8 +42,27 @@ impl Driver for NodeTest {
         Ok(command)
     }
 
+    fn server_command(&self, job: &Job, mode: StartMode, work: &Work) -> Result<Option<Command>> {
+        // The runner's own process acts on these, and the server takes its place.
+        let needs_runner = |flag: &String| ["test-isolation", "test-global-setup"].iter().any(|it| flag.contains(it));
+        if job.script.flags.iter().any(needs_runner) {
+            return Ok(None);
+        }
+        let mut command = Command::new("node");
+        command.arg(shim(work, "serve.cjs")).args([mode.argument(), "node"]);
+        command.arg(interpreter(job)?).args(&job.script.flags);
+        Ok(Some(command))
+    }
+
     fn script(&self, index: &Index, dir: &str, config: Option<&str>) -> Script {
         script::find(index, Runner::Node, dir, config)
+    }
+}
+
+fn interpreter(job: &Job) -> Result<PathBuf> {
+    match &job.script.interpreter {
+        Some(program) => installed(job, &format!(".bin/{program}")),
+        None => Ok("node".into()),
     }
 }
 

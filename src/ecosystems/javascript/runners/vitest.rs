@@ -20,10 +20,17 @@ pub struct Vitest;
 
 impl Driver for Vitest {
     fn abilities(&self) -> Abilities {
-        Abilities { takes_files: true, reports_cases: true, lists_tests: true, ..Abilities::NONE }
+        Abilities { lists_tests: true, ..node::FOLLOWED }
     }
 
     fn command(&self, job: &Job, files: &[String], purpose: Purpose, work: &Work) -> Result<Command> {
+        // It reads each as part of a path from its own root, which need not be the folder that it starts in.
+        let paths = files.iter().map(|file| job.index.root.join(job.dir).join(file.trim_start_matches("./")));
+        if purpose == Purpose::Baseline && files.len() > 1 {
+            let mut command = node::script_command(job, shim(work, "vitest-baseline.cjs"));
+            command.arg(node::installed(job, "vitest")?).args(node::runner_flags(job)).arg("--").args(paths);
+            return Ok(command);
+        }
         let mut command = node::program(job, "vitest", "vitest.mjs")?;
         if purpose == Purpose::List {
             command.args(["list", "--filesOnly"]).arg(format!("--json={}", work.path(collect::LIST).display()));
@@ -34,9 +41,7 @@ impl Driver for Vitest {
         if files.is_empty() {
             command.args(&job.script.filters);
         }
-        // It reads each as part of a path from its own root, which need not be the folder that it starts in.
-        command.args(files.iter().map(|file| job.index.root.join(job.dir).join(file.trim_start_matches("./"))));
-        command.arg("--no-cache").args(node::runner_flags(job));
+        command.args(paths).arg("--no-cache").args(node::runner_flags(job));
         if purpose == Purpose::Mutant {
             command.args(["--bail=1", "--no-file-parallelism"]);
         }

@@ -1,19 +1,22 @@
-// Follows Jest's cases through the events of jest-circus, and skips those that gapscan leaves out.
+// Follows Jest's cases through the events of jest-circus, and skips those that gapscan does not want.
 "use strict";
 
+const { readFileSync } = require("node:fs");
 const nodeModule = require("node:module");
-const { caseName, isLeftOut } = require("./cases.cjs");
+const { caseName, skipper } = require("./cases.cjs");
 const { TestFile } = require("./ledger.cjs");
 const recorder = require("./recorder.cjs");
+const { IS_MUTANT } = require("./work.cjs");
 
 /**
  * A group or a case.
- * @typedef {{ name: string, mode?: string, concurrent?: boolean, parent?: Entry, children?: Entry[] }} Entry
+ * @typedef {{ name: string, mode?: string, concurrent?: boolean, errors?: unknown[], parent?: Entry, children?: Entry[] }} Entry
  * @typedef {(event: { name: string, test: Entry }, state: { rootDescribeBlock: Entry }) => unknown} Handler
  */
 
 const CIRCUS = /jest-circus[\\/](build[\\/])?runner(\.js)?$/;
 const MATCHERS = Symbol.for("$$jest-matchers-object");
+const RETRIES = Symbol.for("RETRY_TIMES");
 
 let isInCircus = false;
 
@@ -34,20 +37,28 @@ function casesOf(group) {
 
 /**
  * @param {InstanceType<typeof TestFile>} file
+ * @param {any} globals Those of its sandbox.
  * @returns {Handler}
  */
-function handlerFor(file) {
+function handlerFor(file, globals) {
+  // A case that is tried again may yet pass.
+  const stopsAtFailure = () => IS_MUTANT && !globals[RETRIES] && !readFileSync(file.path, "utf8").includes("retryTimes");
+  let hasFailed = false;
   /** @type {Set<Entry>} Some versions start all concurrent cases at once, beside the others. */
   const concurrent = new Set();
   return ({ name, test }, { rootDescribeBlock }) => {
     if (name === "run_start") {
-      for (const it of casesOf(rootDescribeBlock)) {
-        if (it.mode !== "todo" && isLeftOut(file.path, nameOf(it))) it.mode = "skip";
+      const cases = casesOf(rootDescribeBlock);
+      const skips = skipper(file.path, cases.map(nameOf));
+      for (const it of cases) {
+        if (it.mode !== "todo" && skips(nameOf(it))) it.mode = "skip";
         if (it.concurrent && it.mode !== "skip") concurrent.add(it);
       }
     } else if (name === "test_start") {
+      if (hasFailed && test.mode !== "todo" && !test.concurrent) test.mode = "skip";
       recorder.enter(file, test.concurrent || concurrent.size > 0 ? "" : nameOf(test));
     } else if (name === "test_done" || name === "test_skip" || name === "test_todo") {
+      hasFailed ||= Boolean(test.errors?.length) && stopsAtFailure();
       concurrent.delete(test);
       recorder.enter(file, "");
     }
@@ -61,7 +72,7 @@ function watched(runFile) {
     const file = new TestFile(testPath, false);
     /** @type {Handler | undefined} */
     const theirs = environment.handleTestEvent?.bind(environment);
-    const ours = handlerFor(file);
+    const ours = handlerFor(file, environment.global);
     /** @type {Handler} */
     const both = (event, state) => {
       ours(event, state);

@@ -1,12 +1,13 @@
-// Follows the cases of `node --test` in the process of one test file, and skips those that gapscan leaves out.
+// Follows the cases of `node --test` in the process of one test file, and skips those that gapscan does not want.
 // The file's own code may go on while a case runs, so each callback is traced to the case or hook that started it.
 "use strict";
 
 const { createHook, executionAsyncResource } = require("node:async_hooks");
-const { caseName, isLeftOut } = require("./cases.cjs");
+const { appendFileSync } = require("node:fs");
+const { caseName, namesIn } = require("./cases.cjs");
 const { TestFile } = require("./ledger.cjs");
 const recorder = require("./recorder.cjs");
-const { emit } = require("./work.cjs");
+const { CASES_RUN, emit } = require("./work.cjs");
 
 /**
  * Node's own object for the root, a suite, a case or a hook. It has no public interface for them, so if they change
@@ -23,9 +24,13 @@ const { emit } = require("./work.cjs");
  * @property {() => void} skip
  */
 
+// A test may take this away.
+const { stringify } = JSON;
 const ORIGIN = Symbol("gapscan.origin");
 /** The user's own command cannot be given gapscan's reporter. */
 const LACKS_REPORTER = process.env.GAPSCAN_MODE === "calls-beside";
+/** Whether the "listed" cases or "all" are wanted, if serve-node.cjs has started this process. */
+const WANTED = process.env.GAPSCAN_NODE_CASES;
 
 /** @type {Test[]} The cases that have begun and not ended. */
 const running = [];
@@ -65,6 +70,27 @@ function follow(path) {
   const names = new WeakMap();
   /** @type {WeakMap<Test, string[]>} The names of each case's subtests, however deep. */
   const subtests = new WeakMap();
+  const leftOut = namesIn("cases_left_out", path);
+  const wanted = WANTED === "listed" ? namesIn("cases", path) : new Set();
+  let hasFailed = false;
+
+  /**
+   * @param {Test} test
+   * @returns {boolean}
+   */
+  function isSubtest(test) {
+    return Boolean(test.parent && (names.has(test.parent) || isSubtest(test.parent)));
+  }
+
+  /**
+   * A subtest cannot run without its parent, which fails with it and is named in its place.
+   * @param {Test} test
+   */
+  function tellServer(test) {
+    const isFailure = !test.passed && !test.skipped && !test.isTodo && !isSubtest(test);
+    hasFailed ||= isFailure;
+    appendFileSync(CASES_RUN, stringify({ name: caseName(test.name), hasFailed: isFailure }) + "\n");
+  }
 
   function update() {
     const test = runningCase();
@@ -78,7 +104,7 @@ function follow(path) {
     subtests.set(test, []);
     for (let outer = test.parent; outer; outer = outer.parent) subtests.get(outer)?.push(name);
     running.push(test);
-    if (isLeftOut(path, name)) {
+    if (hasFailed || leftOut.has(name) || (wanted.size > 0 && !wanted.has(name) && !isSubtest(test))) {
       test.fn = () => {};
       test.skip();
     }
@@ -112,6 +138,7 @@ function follow(path) {
       update();
       const result = postRun.apply(this, given);
       if (isCase && LACKS_REPORTER) report(path, this);
+      if (isCase && WANTED) tellServer(this);
       return result;
     };
   }

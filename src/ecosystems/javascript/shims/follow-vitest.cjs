@@ -1,10 +1,11 @@
-// Follows Vitest's cases in its workers, and skips those that gapscan leaves out.
+// Follows Vitest's cases in its workers, and skips those that gapscan does not want.
 "use strict";
 
 const vm = require("node:vm");
-const { caseName, isLeftOut } = require("./cases.cjs");
+const { caseName, skipper } = require("./cases.cjs");
 const { TestFile } = require("./ledger.cjs");
 const recorder = require("./recorder.cjs");
+const { IS_MUTANT } = require("./work.cjs");
 
 /**
  * A file, a group or a case.
@@ -15,8 +16,8 @@ const recorder = require("./recorder.cjs");
  * @property {Task} [suite]
  * @property {Task[]} [tasks]
  * @property {string} [filepath] Only a file has it.
- * @property {{ filepath: string }} [file]
- * @property {{ state: string }} [result]
+ * @property {Task} [file]
+ * @property {{ state: string, duration?: number }} [result]
  * @typedef {{ current?: Task, filepath?: string, config?: { isolate?: boolean } }} WorkerState
  */
 
@@ -43,19 +44,39 @@ function nameOf(task) {
 }
 
 /**
- * @param {string} file
  * @param {Task} group
+ * @returns {Task[]}
  */
-function skipLeftOut(file, group) {
+function casesOf(group) {
+  return (group.tasks ?? []).flatMap((task) => (task.tasks ? casesOf(task) : [task]));
+}
+
+/**
+ * The name of the first case that has failed, or "" if the file has failed outside its cases.
+ * @param {Task} file
+ */
+function failureOf(file) {
+  const failed = casesOf(file).find((it) => it.result?.state === "fail");
+  if (failed) return nameOf(failed);
+  return file.result?.state === "fail" ? "" : undefined;
+}
+
+/**
+ * Skips some of the cases that have not begun, and the hooks of the groups that have none left.
+ * @param {Task} group
+ * @param {(task: Task) => boolean} skips
+ */
+function skip(group, skips) {
+  let hasSkipped = false;
   for (const task of group.tasks ?? []) {
-    if (task.tasks) {
-      skipLeftOut(file, task);
-    } else if (task.mode === "run" && !task.result && isLeftOut(file, nameOf(task))) {
-      task.mode = "skip";
-      // The main process has been told of the case already, and hears only of its result from now on.
-      task.result = { state: "skip" };
-    }
+    const isUnwanted = task.tasks ? skip(task, skips) && IS_MUTANT && task.tasks.every((it) => it.mode !== "run") : skips(task);
+    if (!isUnwanted || task.mode !== "run" || task.result) continue;
+    task.mode = "skip";
+    // The main process has been told of the case already, and hears only of its result from now on.
+    task.result = { state: "skip" };
+    hasSkipped = true;
   }
+  return hasSkipped;
 }
 
 /**
@@ -71,7 +92,10 @@ function enter(state, task) {
   recorder.enter(file, isToldApart ? nameOf(task) : "");
   // Between two files, and after the last, the worker may be ended.
   recorder.allowWaiting(task !== undefined);
-  if (task?.filepath) skipLeftOut(path, task);
+  if (task?.filepath && task.tasks?.length && !task.result) {
+    const skips = skipper(path, casesOf(task).map(nameOf));
+    skip(task, (it) => skips(nameOf(it)));
+  }
 }
 
 /**
@@ -92,6 +116,7 @@ function adopt(globals) {
       // A case that skips itself stays current while its group's last hooks run.
       const { file, name } = recorder.running();
       if (current?.mode === "skip") file.account("").addAll(file.account(name).calls);
+      if (IS_MUTANT && current?.file && current.result?.state === "fail") skip(current.file, () => true);
       current = task;
       enter(state, task);
     },
@@ -116,4 +141,4 @@ function follow() {
   }
 }
 
-module.exports = { adopt, follow };
+module.exports = { adopt, casesOf, failureOf, follow, nameOf };

@@ -1,12 +1,12 @@
 // What a test file and each of its cases have run, and the reports of that.
 "use strict";
 
-const { emit } = require("./work.cjs");
+const { IS_BASELINE, emit, emitAll } = require("./work.cjs");
 
 // A test may take these away.
 const { Map, Set } = globalThis;
 
-/** The functions that one case has run, or that have run to fill one cache. */
+/** The functions that one case has run, or that have run to fill one cache. In a baseline, they are probes. */
 class Account {
   /** @type {Set<number>} */
   calls = new Set();
@@ -78,7 +78,9 @@ class TestFile {
     for (const account of this.unreportedAccounts) {
       this.unreportedAccounts.delete(account);
       const [calls, lines] = [account.unreported.splice(0), account.name ? [] : this.unreportedLines.splice(0)];
-      emit("ran", { test: this.path, case: account.name, shared: this.shared, calls, lines });
+      const owner = { test: this.path, case: account.name, shared: this.shared };
+      if (IS_BASELINE) emitAll("probe", calls.map((probe) => ({ ...owner, probe })));
+      else emit("ran", { ...owner, calls, lines });
     }
   }
 }

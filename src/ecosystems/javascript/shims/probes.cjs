@@ -1,18 +1,15 @@
-// Sets a process up for `gapscan mutate`: reports the probes of the baseline, and each mutant's canary.
+// What the copies of `gapscan mutate` call: the probes of the baseline, each mutant's canary, and the switches.
 "use strict";
 
-const { watchTexts } = require("./texts.cjs");
-const { emit } = require("./work.cjs");
+const recorder = require("./recorder.cjs");
+const { emit, listed } = require("./work.cjs");
 
-const JEST = Symbol.for("$$jest-matchers-object");
-/** @type {Set<number>} */
-const seen = new Set();
 /** @type {Set<string | undefined>} */
 const escaped = new Set();
-/** @type {string | undefined} */
-let current;
-/** @type {unknown} The globals of the Jest test file that is running. Looking into them is slow, and they serve no other. */
-let sandbox;
+/** @type {Map<number, number>} By probe, the stamp of those who last heard of it. */
+const stamps = new Map();
+/** @type {unknown} Each of Jest's test files has globals of its own. */
+let latestGlobals;
 
 /** @param {string} text */
 function noteTextTaken(text) {
@@ -22,29 +19,39 @@ function noteTextTaken(text) {
   }
 }
 
-/** @param {string | undefined} nodeTest The test file of `node --test` that is this process, or that started it. */
-function start(nodeTest) {
+/**
+ * What a copy with switches calls each time that it is loaded. It gets the test of whether a mutant is on.
+ * @returns {(mutant: number) => boolean}
+ */
+function gapscanSwitch() {
+  const [name] = listed("switch");
+  const on = name === undefined ? -1 : Number(name);
+  let isTaken = false;
+  return (mutant) => {
+    if (mutant !== on) return false;
+    // A timer may run what an earlier request loaded, which says nothing of this one.
+    if (!isTaken && listed("switch")[0] === name) emit("loaded", { canary: on });
+    isTaken = true;
+    return true;
+  };
+}
+
+/** @param {(globals: unknown, noteTextTaken: (text: string) => void) => void} adopt */
+function start(adopt) {
   /**
    * What a probe calls; a mutant's canary has a negative number. Jest's sandbox has globals of its own, so the probe passes them.
    * @param {number} probe
-   * @param {any} globals
+   * @param {unknown} globals
    */
-  function hit(probe, globals) {
-    if (globals === sandbox && seen.has(probe)) return;
+  function gapscan(probe, globals) {
     if (probe < 0) return emit("loaded", { canary: -1 - probe });
-    watchTexts(globals, noteTextTaken);
-    const vitest = globals.__vitest_worker__;
-    const test = vitest?.filepath ?? globals[JEST]?.state.testPath ?? nodeTest;
-    if (test !== current) seen.clear();
-    current = test;
-    sandbox = globals[JEST]?.state.testPath && !vitest ? globals : undefined;
-    if (seen.has(probe)) return;
-    seen.add(probe);
-    // Without isolation, a module that one test file loaded serves the next ones too.
-    emit("probe", { probe, test: test ?? "", shared: !test || vitest?.config?.isolate === false });
+    if (globals !== latestGlobals) adopt(globals, noteTextTaken);
+    latestGlobals = globals;
+    if (stamps.get(probe) === recorder.present.stamp) return;
+    stamps.set(probe, recorder.present.stamp);
+    recorder.note(probe);
   }
-  Object.assign(process, { gapscan: hit });
-  return { runningTest: () => /** @type {any} */ (globalThis).__vitest_worker__?.filepath ?? nodeTest ?? current ?? "" };
+  Object.assign(process, { gapscan, gapscanSwitch, gapscanLoading: recorder.startSharing, gapscanLoaded: recorder.stopSharing });
 }
 
 module.exports = { start };

@@ -57,4 +57,4 @@ function watch(runningTest) {
   wrap(fs.promises, ["readFile", "open", "copyFile"]);
 }
 
-module.exports = { watch };
+module.exports = { nameOf, watch };

@@ -89,11 +89,7 @@ class Source {
       case KIND.endOfShared:
         return stopSharing();
     }
-    const call = this.callAt(slot);
-    if (call !== undefined) {
-      for (const account of audience.accounts) account.add(call);
-    }
-    if (!mayWait) file.report();
+    note(this.callAt(slot));
   }
 }
 
@@ -117,6 +113,14 @@ let audience = nobody.with(file.account(""));
 const present = { stamp: audience.stamp };
 /** A process may be killed at any time, so reports wait only where a runner is sure to call `enter` again. */
 let mayWait = false;
+
+/** @param {number | undefined} call */
+function note(call) {
+  if (call !== undefined) {
+    for (const account of audience.accounts) account.add(call);
+  }
+  if (!mayWait) file.report();
+}
 
 /** @param {Audience} next */
 function address(next) {
@@ -222,7 +226,9 @@ module.exports = {
   allowWaiting,
   enter,
   isStartedByTest: inherited !== undefined,
+  note,
   noteTextTaken,
+  present,
   running: () => ({ file, name: runningCase }),
   sourceOf,
   startSharing,

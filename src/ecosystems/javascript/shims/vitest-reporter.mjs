@@ -1,5 +1,5 @@
 // Reports each of Vitest's test files as it ends; before Vitest 3, when all have.
-import { caseName, isLeftOut } from "./cases.cjs";
+import { caseName, namesIn } from "./cases.cjs";
 import { emit } from "./work.cjs";
 
 /**
@@ -41,9 +41,10 @@ export default class {
     const file = task.filepath;
     const cases = [...casesOf(task, "")];
     emit("planned", { file, cases: new Set(cases.map((it) => it.name)).size });
+    const leftOut = namesIn("cases_left_out", file);
     for (const it of cases) {
       // Before Vitest 3, a worker says nothing of a case that it skips.
-      const outcome = it.outcome ?? (isLeftOut(file, it.name) ? "skipped" : undefined);
+      const outcome = it.outcome ?? (leftOut.has(it.name) ? "skipped" : undefined);
       if (outcome) emit("case", { file, ...it, outcome });
     }
     if (task.result?.state === "fail" && !cases.some((it) => it.outcome === "failed")) {

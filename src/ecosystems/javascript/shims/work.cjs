@@ -7,14 +7,28 @@ const { fileURLToPath, pathToFileURL } = require("node:url");
 
 const ROOT = (process.env.GAPSCAN_ROOT ?? "") + path.sep;
 const WORK = process.env.GAPSCAN_WORK ?? "";
+const IS_BASELINE = process.env.GAPSCAN_MODE === "lines";
+const IS_MUTANT = process.env.GAPSCAN_MODE === "mutant";
+/** A run may have a temporary folder of its own; this is the one in which the user's runs keep their caches. */
+const USERS_TMPDIR = process.env.GAPSCAN_USERS_TMPDIR ?? "";
+/** Where the process of a `node --test` file tells its server of each case. */
+const CASES_RUN = path.join(WORK, "cases_run");
 const { stringify } = JSON;
+
+/**
+ * @param {string} kind
+ * @param {object[]} events The fields of each.
+ */
+function emitAll(kind, events) {
+  appendFileSync(path.join(WORK, "events"), events.map((fields) => stringify({ [kind]: fields }) + "\n").join(""));
+}
 
 /**
  * @param {string} kind
  * @param {object} fields
  */
 function emit(kind, fields) {
-  appendFileSync(path.join(WORK, "events"), stringify({ [kind]: fields }) + "\n");
+  emitAll(kind, [fields]);
 }
 
 /**
@@ -62,4 +76,18 @@ function isProjectFrame(frame) {
   return root !== undefined && !frame.includes("node_modules", frame.indexOf(root) + root.length);
 }
 
-module.exports = { ROOT, callers, emit, isProjectFile, isProjectFrame, listed, swapOf };
+module.exports = {
+  CASES_RUN,
+  IS_BASELINE,
+  IS_MUTANT,
+  ROOT,
+  USERS_TMPDIR,
+  WORK,
+  callers,
+  emit,
+  emitAll,
+  isProjectFile,
+  isProjectFrame,
+  listed,
+  swapOf,
+};

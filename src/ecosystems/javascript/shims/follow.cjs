@@ -1,4 +1,4 @@
-// Sets a process up for `gapscan run`: gives the sources' counters what they call, and follows the runner's cases.
+// Follows the cases of whichever runner this process belongs to.
 "use strict";
 
 const jest = require("./follow-jest.cjs");
@@ -7,8 +7,13 @@ const vitest = require("./follow-vitest.cjs");
 const recorder = require("./recorder.cjs");
 const { watchTexts } = require("./texts.cjs");
 const { watchTimers } = require("./timers.cjs");
+const { IS_MUTANT } = require("./work.cjs");
 
-/** @param {string | undefined} nodeTest The file that this process runs for `node --test`. */
+/**
+ * Returns what a copy of a source must call with its globals. Jest's sandbox has its own.
+ * @param {string | undefined} nodeTest The file that this process runs for `node --test`.
+ * @returns {(globals: unknown, noteTextTaken: (text: string) => void) => void}
+ */
 function start(nodeTest) {
   // A runner that a test starts is part of that test.
   const followsRunners = !nodeTest && !recorder.isStartedByTest;
@@ -16,25 +21,16 @@ function start(nodeTest) {
   if (followsRunners) {
     vitest.follow();
     jest.follow();
-    watchTimers();
+    if (!IS_MUTANT) watchTimers();
   }
-
-  /**
-   * @param {number} fileNumber
-   * @param {string} table
-   * @param {any} globals Jest's sandbox has its own.
-   */
-  function gapscanWatch(fileNumber, table, globals) {
-    watchTexts(globals, recorder.noteTextTaken);
+  process.on("exit", () => recorder.allowWaiting(false));
+  return (globals, noteTextTaken) => {
+    watchTexts(globals, noteTextTaken);
     if (followsRunners) {
       vitest.adopt(globals);
       jest.adopt(globals);
     }
-    return recorder.sourceOf(fileNumber, table);
-  }
-  Object.assign(process, { gapscanWatch });
-  process.on("exit", () => recorder.allowWaiting(false));
-  return { runningTest: () => recorder.running().file.path };
+  };
 }
 
 module.exports = { start };
