@@ -15,14 +15,23 @@ use crate::scan::syntax::mutants::Mutant;
 
 const SHIMS: &[Shim] = &[
     Shim { path: "python/gapscan_children.py", text: include_str!("shims/gapscan_children.py") },
+    Shim { path: "python/gapscan_django.py", text: include_str!("shims/gapscan_django.py") },
     Shim { path: "python/gapscan_fallback.py", text: include_str!("shims/gapscan_fallback.py") },
+    Shim { path: "python/gapscan_fork.py", text: include_str!("shims/gapscan_fork.py") },
+    Shim { path: "python/gapscan_lines.py", text: include_str!("shims/gapscan_lines.py") },
     Shim { path: "python/gapscan_load.py", text: include_str!("shims/gapscan_load.py") },
     Shim { path: "python/gapscan_monitor.py", text: include_str!("shims/gapscan_monitor.py") },
+    Shim { path: "python/gapscan_order.py", text: include_str!("shims/gapscan_order.py") },
+    Shim { path: "python/gapscan_outside.py", text: include_str!("shims/gapscan_outside.py") },
+    Shim { path: "python/gapscan_patch.py", text: include_str!("shims/gapscan_patch.py") },
+    Shim { path: "python/gapscan_preload.py", text: include_str!("shims/gapscan_preload.py") },
     Shim { path: "python/gapscan_probes.py", text: include_str!("shims/gapscan_probes.py") },
     Shim { path: "python/gapscan_pytest.py", text: include_str!("shims/gapscan_pytest.py") },
     Shim { path: "python/gapscan_reads.py", text: include_str!("shims/gapscan_reads.py") },
     Shim { path: "python/gapscan_record.py", text: include_str!("shims/gapscan_record.py") },
     Shim { path: "python/gapscan_serve.py", text: include_str!("shims/gapscan_serve.py") },
+    Shim { path: "python/gapscan_serve_pytest.py", text: include_str!("shims/gapscan_serve_pytest.py") },
+    Shim { path: "python/gapscan_serve_unittest.py", text: include_str!("shims/gapscan_serve_unittest.py") },
     Shim { path: "python/gapscan_survivors.py", text: include_str!("shims/gapscan_survivors.py") },
     Shim { path: "python/gapscan_trace.py", text: include_str!("shims/gapscan_trace.py") },
     Shim { path: "python/gapscan_unittest.py", text: include_str!("shims/gapscan_unittest.py") },
@@ -50,7 +59,10 @@ impl Instrumentation for Python {
             prepend(command, "PYTEST_ADDOPTS", format!("-o {}", shlex::try_quote(&cache).unwrap_or_default()), " ");
         }
         let switch = if job.runner() == Some(Runner::Pytest) { "GAPSCAN_CHOSE_FILES" } else { "GAPSCAN_UNITTEST" };
-        command.env(switch, "1");
+        command.env(switch, "1").env_remove("GAPSCAN_DJANGO");
+        if job.runner() == Some(Runner::Django) {
+            command.env("GAPSCAN_DJANGO", "1");
+        }
         // No bytecode goes into the project. Many runs share a folder of it; for one, filling that would not pay.
         match purpose {
             Purpose::List | Purpose::Measure => command.env("PYTHONDONTWRITEBYTECODE", "1"),

@@ -7,9 +7,13 @@ use anyhow::Result;
 use super::{interpreter, unittest};
 use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
+use crate::execution::server::StartMode;
 use crate::execution::work::Work;
 use crate::scan::index::Index;
 use crate::workspace::paths;
+
+/// Without `--noinput` it would ask before it replaces a test database that an interrupted run left.
+const ARGUMENTS: [&str; 2] = ["test", "--noinput"];
 
 pub struct Django;
 
@@ -20,8 +24,7 @@ impl Driver for Django {
 
     fn command(&self, job: &Job, files: &[String], purpose: Purpose, _work: &Work) -> Result<Command> {
         let mut command = Command::new(interpreter::find(job)?);
-        // Without `--noinput` it would ask before it replaces a test database that an interrupted run left.
-        command.arg(job.config.map_or("manage.py", paths::file_name)).args(["test", "--noinput"]);
+        command.arg(script(job)).args(ARGUMENTS);
         if purpose == Purpose::Mutant {
             command.arg("--failfast");
         }
@@ -34,10 +37,21 @@ impl Driver for Django {
         Ok(command)
     }
 
+    fn server_command(&self, job: &Job, mode: StartMode, work: &Work) -> Result<Option<Command>> {
+        let Some(mut command) = interpreter::server(job, mode, script(job))? else { return Ok(None) };
+        command.args(ARGUMENTS).arg("--failfast");
+        interpreter::list_labels(job, work, |file| label(job, file))?;
+        Ok(Some(command))
+    }
+
     /// A case's name is its label, as both follow the project's import path.
     fn case_id(&self, _index: &Index, file: &str, name: &str) -> Option<String> {
         unittest::class_and_method(file, name).map(|_| name.to_owned())
     }
+}
+
+fn script<'j>(job: &Job<'j>) -> &'j str {
+    job.config.map_or("manage.py", paths::file_name)
 }
 
 fn label(job: &Job, file: &str) -> String {

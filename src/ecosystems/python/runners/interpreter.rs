@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 
 use crate::execution::driver::Abilities;
 use crate::execution::job::Job;
+use crate::execution::server::StartMode;
+use crate::execution::work::Work;
 use crate::workspace::paths;
 
 /// All of Python's runners end with status 5 if they find no test.
@@ -14,6 +16,8 @@ pub const SHARED_ABILITIES: Abilities = Abilities {
     takes_files: true,
     reports_cases: true,
     reports_finish: true,
+    runs_single_cases: true,
+    sees_outside_use: true,
     no_tests_status: Some(5),
     ..Abilities::NONE
 };
@@ -35,6 +39,25 @@ pub fn of_project(job: &Job) -> Option<PathBuf> {
 /// `./shop/tests/test_cart.py` as `shop.tests.test_cart`.
 pub fn module_name(file: &str) -> String {
     paths::split_extension(file.trim_start_matches("./")).0.replace('/', ".")
+}
+
+/// The start of a server's command, for a runner's module or script. It forks, which is only safe on Linux.
+pub fn server(job: &Job, mode: StartMode, runner: &str) -> Result<Option<Command>> {
+    if !cfg!(target_os = "linux") {
+        return Ok(None);
+    }
+    let mut command = Command::new(find(job)?);
+    command.args(["-m", "gapscan_serve", mode.argument(), runner]);
+    Ok(Some(command))
+}
+
+/// Tells a server what its runner must be given for each test file.
+pub fn list_labels(job: &Job, work: &Work, label: impl Fn(&str) -> String) -> Result<()> {
+    let with_label = |file: String| {
+        let label = label(&file);
+        [file, label]
+    };
+    work.list("labels", job.files_or_all(&[]).into_iter().flat_map(with_label))
 }
 
 /// `$MUTANT_PYTHON`, else the nearest environment in the project, else the active one, else the one on the path.

@@ -18,7 +18,7 @@ pub struct Pytest;
 
 impl Driver for Pytest {
     fn abilities(&self) -> Abilities {
-        Abilities { lists_tests: true, runs_single_cases: true, ..interpreter::SHARED_ABILITIES }
+        Abilities { lists_tests: true, ..interpreter::SHARED_ABILITIES }
     }
 
     fn command(&self, job: &Job, files: &[String], purpose: Purpose, _work: &Work) -> Result<Command> {
@@ -27,13 +27,9 @@ impl Driver for Pytest {
         Ok(command)
     }
 
-    /// The server forks for each mutant, which is only safe on Linux.
     fn server_command(&self, job: &Job, mode: StartMode, _work: &Work) -> Result<Option<Command>> {
-        if !cfg!(target_os = "linux") {
-            return Ok(None);
-        }
-        let mut command = Command::new(interpreter::find(job)?);
-        command.args(["-m", "gapscan_serve", mode.argument()]).args(options(Purpose::Mutant));
+        let Some(mut command) = interpreter::server(job, mode, "pytest")? else { return Ok(None) };
+        command.args(options(Purpose::Mutant));
         Ok(Some(command))
     }
 

@@ -9,6 +9,7 @@ use super::interpreter;
 use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::process::prepend;
+use crate::execution::server::StartMode;
 use crate::execution::work::Work;
 use crate::scan::index::Index;
 use crate::workspace::paths;
@@ -25,13 +26,16 @@ impl Driver for Unittest {
         let mut command = Command::new(interpreter::find(job)?);
         command.args(["-m", "unittest"]).args((purpose == Purpose::Mutant).then_some("--failfast")).arg("--");
         command.args(files.iter().map(|file| file.trim_start_matches("./")));
-        // As `unittest discover -s tests` would, so that tests find the helpers beside them.
-        let here = job.index.root.join(job.dir);
-        let folders = BTreeSet::from_iter(files.iter().map(|file| here.join(paths::parent(file))));
-        for folder in folders.into_iter().filter(|folder| !folder.join("__init__.py").exists()) {
-            prepend(&mut command, "PYTHONPATH", folder, interpreter::PATH_SEPARATOR);
-        }
+        add_folders_to_path(&mut command, job, &files);
         Ok(command)
+    }
+
+    fn server_command(&self, job: &Job, mode: StartMode, work: &Work) -> Result<Option<Command>> {
+        let Some(mut command) = interpreter::server(job, mode, "unittest")? else { return Ok(None) };
+        command.args(["--failfast", "--"]);
+        add_folders_to_path(&mut command, job, &job.files_or_all(&[]));
+        interpreter::list_labels(job, work, |file| file.trim_start_matches("./").into())?;
+        Ok(Some(command))
     }
 
     /// A case's name starts with its module as it was imported, which depends on the folder where the search began.
@@ -39,6 +43,15 @@ impl Driver for Unittest {
         let class_and_method = class_and_method(file, name)?;
         let has_dotted_name = !paths::split_extension(file).0.contains('.') && !file.starts_with('-');
         has_dotted_name.then(|| format!("{}.{class_and_method}", interpreter::module_name(file)))
+    }
+}
+
+/// As `unittest discover -s tests` would, so that tests find the helpers beside them.
+fn add_folders_to_path(command: &mut Command, job: &Job, files: &[String]) {
+    let here = job.index.root.join(job.dir);
+    let folders = BTreeSet::from_iter(files.iter().map(|file| here.join(paths::parent(file))));
+    for folder in folders.into_iter().filter(|folder| !folder.join("__init__.py").exists()) {
+        prepend(command, "PYTHONPATH", folder, interpreter::PATH_SEPARATOR);
     }
 }
 

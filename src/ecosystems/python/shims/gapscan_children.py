@@ -45,7 +45,7 @@ def is_filter(command: Any) -> bool:
 
 def is_inquiry() -> bool:
     frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_globals.get("__name__") in (__name__, "subprocess"):
+    while frame and frame.f_globals.get("__name__") in (__name__, "gapscan_outside", "subprocess"):
         frame = frame.f_back
     return frame is not None and frame.f_globals.get("__name__") in INQUIRERS
 

@@ -16,7 +16,6 @@ import gapscan_children
 import gapscan_trace as trace
 import pytest
 
-IS_MUTATING = trace.MODE in ("lines", "mutant")
 NARROWING_FLAGS = ("-k", "-m", "--deselect", "--sw", "--stepwise", "--splits", "--testmon")
 
 
@@ -36,14 +35,25 @@ def id_of(item: pytest.Item) -> str:
     return f"{file_of(item)}::{name_of(item)}"
 
 
-def chooser(items: list[pytest.Item]) -> Callable[[], None]:
-    """What it returns keeps the cases that gapscan lists, in its order; all, if their ids differ between processes."""
-    by_id = {id_of(item): item for item in items}
+def chooser(items: list[pytest.Item]) -> Callable[[], bool]:
+    """What it returns keeps the cases that gapscan lists, in its order, and says whether it has found them.
 
-    def choose() -> None:
+    If their ids differ between processes, it keeps all cases of the files.
+    """
+    ids = [trace.encodable(id_of(item)) for item in items]
+    by_id: dict[str, list[pytest.Item]] = {}
+    for case, item in zip(ids, items):
+        by_id.setdefault(case, []).append(item)
+
+    def choose() -> bool:
         wanted = trace.listed("cases")
-        if wanted and len(by_id) == len(items) and all(case in by_id for case in wanted):
-            items[:] = [by_id[case] for case in wanted]
+        has_found_all = all(case in by_id for case in wanted)
+        if not wanted or not has_found_all:
+            files = trace.requested_files() if trace.is_served else {""}
+            starts = tuple(start for file in files for start in ((f"{file}::", f"{file}/") if file else ("",)))
+            wanted = [case for case in by_id if case.startswith(starts)]
+        items[:] = [item for case in wanted if case not in trace.cases_left_out for item in by_id[case]]
+        return has_found_all
 
     return choose
 
@@ -58,16 +68,23 @@ def leave_cases_out(items: list[pytest.Item]) -> None:
 class FixtureOwner:
     """Whose doing a fixture is that outlives its case: that of the file, or if it is shared, of all tests."""
 
-    def __init__(self, is_shared: bool) -> None:
-        self.test, self.is_shared = trace.test, trace.shared or is_shared
+    def __init__(self, scope: str) -> None:
+        serves_all = scope in ("session", "package")
+        self.test, self.is_shared = trace.test, trace.shared or trace.IS_MUTATING or serves_all
+        self.file = "" if serves_all else trace.test.partition("::")[0]
         self.around = trace.test, trace.shared, trace.case
+        self.file_around = ""
 
     def enter(self) -> None:
         self.around = trace.test, trace.shared, trace.case
         trace.enter(self.test, self.is_shared)
+        if trace.outside:
+            self.file_around, trace.outside.fixture_file = trace.outside.fixture_file, self.file
 
     def leave(self) -> None:
         trace.enter(*self.around)
+        if trace.outside:
+            trace.outside.fixture_file = self.file_around
 
 
 def is_ignored(session: pytest.Session, file: str) -> bool:
@@ -97,7 +114,7 @@ class Plugin:
     def pytest_runtestloop(self) -> Generator[None, Any, None]:
         yield
         # xdist's first process runs no test, and the workers that it starts are no test's children.
-        if trace.IS_MEASURING and trace.test:
+        if trace.MODE not in ("mutant", "list") and trace.test:
             trace.enter("", True)
 
     @pytest.hookimpl(hookwrapper=True)
@@ -106,7 +123,7 @@ class Plugin:
             self.collected_files.add(file_of(collector))
         if any(isinstance(it, pytest.File) for it in collector.listchain()):
             # A mutant that is put in after collection would come too late for this.
-            trace.enter(file_of(collector), IS_MUTATING)
+            trace.enter(file_of(collector), trace.IS_MUTATING)
         report = (yield).get_result()
         if trace.IS_MEASURING:
             # The hooks that sort and choose the cases work for all files.
@@ -137,10 +154,12 @@ class Plugin:
             trace.emit("partial")
         unwanted = set(trace.listed("unwanted"))
         items[:] = [item for item in items if file_of(item) not in unwanted] if unwanted else items
-        if trace.CASES_LEFT_OUT:
+        if trace.cases_left_out and trace.MODE != "mutant":
             leave_cases_out(items)
         if trace.MODE == "mutant":
-            chooser(items)()
+            # A server chooses later, for each run.
+            if not trace.is_served:
+                chooser(items)()
             for item in items:
                 # Nobody reads the traceback, and it takes longer to make than most tests take to run.
                 item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign,assignment]
@@ -158,7 +177,7 @@ class Plugin:
         # A pytest that this test starts need not find the plugin.
         os.environ["PYTEST_PLUGINS"] = os.environ.get("PYTEST_PLUGINS", "").replace(__name__, "").strip(",")
         self.outcome, self.seconds = "passed", 0.0
-        trace.enter(id_of(item) if IS_MUTATING else file_of(item), False, name_of(item))
+        trace.enter(id_of(item) if trace.IS_MUTATING else file_of(item), False, name_of(item))
         # `pytest.exit` and Ctrl-C leave a case without an outcome.
         if not (yield).excinfo and not getattr(item.config.option, "setuponly", False):
             trace.emit("case", file=file_of(item), name=name_of(item), outcome=self.outcome, seconds=self.seconds)
@@ -168,14 +187,14 @@ class Plugin:
         if fixturedef.scope == "function":
             yield
             return
-        owner = FixtureOwner(is_shared=IS_MUTATING or fixturedef.scope in ("session", "package"))
+        owner = FixtureOwner(fixturedef.scope)
         # Finalizers run last to first, so these two enclose the fixture's teardown.
-        if trace.IS_MEASURING:
+        if trace.MODE != "mutant":
             fixturedef.addfinalizer(owner.leave)
         owner.enter()
         yield
         owner.leave()
-        if trace.IS_MEASURING:
+        if trace.MODE != "mutant":
             fixturedef.addfinalizer(owner.enter)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -184,18 +203,35 @@ class Plugin:
             self.outcome = report.outcome
 
 
+def leave_asserts_plain() -> None:
+    """Rewriting a test's asserts takes longer than most tests do, and only makes their messages better.
+
+    A file that may look at such a message is still rewritten, as are the helpers that tests import.
+    """
+    rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
+    original, tests = getattr(rewrite, "_rewrite_test", None), set(trace.listed("wanted"))
+
+    def compile_test(path: Any, config: pytest.Config) -> Any:
+        filename = os.fspath(path)
+        status, source = os.stat(filename), trace.read(filename)
+        if original and (b"AssertionError" in source or trace.project_path(filename) not in tests):
+            return original(path, config)
+        return status, compile(source, filename, "exec", dont_inherit=True)
+
+    if original:
+        rewrite._rewrite_test = compile_test
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
     known = early_config.known_args_namespace
-    # Rewriting asserts can make most of a run's calls, and none of them is the project's.
-    rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
-    if hasattr(rewrite, "_rewrite_test") and trace.MODE == "lines":
-        rewrite._rewrite_test = trace.untraced(rewrite._rewrite_test)
+    if trace.IS_MUTATING and not trace.IS_CHILD and not sys.flags.optimize:
+        leave_asserts_plain()
     # pytest-cov would take the tracer's place, and write its data into the project.
     if hasattr(known, "no_cov") and trace.MODE != "calls-beside":
         known.no_cov = True
         args.append("--no-cov")
-    if hasattr(known, "numprocesses") and IS_MUTATING:
+    if hasattr(known, "numprocesses") and trace.IS_MUTATING:
         args.extend(["-n", "0"])
     yield
 

@@ -1,6 +1,7 @@
-"""Knows which test is running, notes the lines that it runs of mutated files, and loads mutants in their place.
+"""Knows which test is running, and loads mutants in the place of their files.
 
-What the shims report is described in src/execution/events.rs. Measuring is left to gapscan_record.
+What the shims report is described in src/execution/events.rs. Measuring is left to gapscan_record, and the
+run without mutants to gapscan_lines and gapscan_outside.
 It is loaded into the user's interpreter, so it needs nothing but the standard library of Python 3.8.
 """
 
@@ -29,9 +30,12 @@ WORK = os.environ["GAPSCAN_WORK"]
 MODE = os.environ["GAPSCAN_MODE"]
 # A test started this process, so all that runs in it is that test's doing.
 IS_CHILD = "GAPSCAN_TEST" in os.environ
+START = getcwd() if MODE == "mutant" and not IS_CHILD else ""
 EVENTS = os.path.join(WORK, "events")
 IS_FUNCTION = 1
 IS_MEASURING = MODE.startswith("calls")
+IS_MUTATING = MODE in ("lines", "mutant")
+IS_DJANGO = "GAPSCAN_DJANGO" in os.environ and not IS_CHILD
 # Systems limit the length of a variable, and a case's name may hold all of its parameters.
 MAX_CASE_IN_ENVIRONMENT = 10_000
 
@@ -40,15 +44,17 @@ test = os.environ.get("GAPSCAN_TEST", "")
 case = ""
 case_as_json = os.environ.get("GAPSCAN_CASE", '""') if test else '""'
 shared = not test
-# The code objects are kept so that their ids stay theirs.
-seen: dict[object, CodeType] = {}
+# The process is a server, or one of its runs.
+is_served = False
 opened: set[str] = set()
 paths: dict[str, str] = {}
-last_compiled: dict[str, tuple[bytes, CodeType]] = {}
 busy = _local()
 # The modules gapscan_record and gapscan_reads, while measuring.
 recorder: Any = None
 reads: Any = None
+# The modules gapscan_lines and gapscan_outside, in the run without mutants.
+lines: Any = None
+outside: Any = None
 
 
 def encodable(text: str) -> str:
@@ -76,6 +82,8 @@ def emit(kind: str, **fields: str | float) -> None:
     if recorder and kind in ("case", "finished"):
         # A run may be ended at any time, and what has an outcome must have its evidence.
         recorder.flush()
+    if outside and kind == "finished":
+        outside.finish()
     text = ",".join(f'"{key}":{quoted(it) if isinstance(it, str) else str(it).lower()}' for key, it in fields.items())
     append(f'{{"{kind}":{{{text}}}}}\n')
 
@@ -105,27 +113,6 @@ def is_shared() -> bool:
             return project_path(frame.f_code.co_filename) != test
         frame = frame.f_back
     return shared
-
-
-def forget() -> None:
-    seen.clear()
-    opened.clear()
-
-
-def on_call_for_lines(frame: FrameType, _event: str, _argument: object) -> Any:
-    name = frame.f_code.co_filename
-    if frame.f_code.co_name == "<module>":
-        forget()
-    return on_line if (paths[name] if name in paths else project_path(name)) in TARGETS else None
-
-
-def on_line(frame: FrameType, event: str, _argument: object) -> Any:
-    code, line = frame.f_code, frame.f_lineno
-    if event == "line" and (id(code), line) not in seen:
-        seen[id(code), line] = code
-        inside = bool(code.co_flags & IS_FUNCTION)
-        emit("line", file=paths[code.co_filename], line=line, in_function=inside, test=test, shared=is_shared())
-    return on_line
 
 
 class Opener:
@@ -171,11 +158,15 @@ def enter(new_test: str, will_share: bool, new_case: str = "") -> None:
     if (new_test, will_share, new_case) != (test, shared, case):
         if recorder:
             recorder.leave(new_test)
+        if lines:
+            outside.leave()
+            lines.SEEN.clear()
         if (new_test, will_share) != (test, shared):
-            forget()
+            opened.clear()
         test, shared, case, case_as_json = new_test, will_share, new_case, quoted(new_case)
         os.environ.update(owner_variables())
-    arm()
+    if lines:
+        lines.arm()
 
 
 def owner_variables() -> dict[str, str]:
@@ -184,51 +175,22 @@ def owner_variables() -> dict[str, str]:
     return {"GAPSCAN_TEST": "" if shared else test, "GAPSCAN_CASE": case_as_json if fits else '""'}
 
 
-def arm() -> None:
-    """Debuggers and doctests take the tracer away, so it is set again for each test."""
-    if MODE == "lines":
-        import threading
-
-        threading.settrace(on_call_for_lines)
-        sys.settrace(on_call_for_lines)
+def is_mutated(path: str) -> bool:
+    return path in TARGETS and os.path.exists(os.path.join(WORK, "swap", path))
 
 
-def untraced(function: Callable[..., object]) -> Callable[..., object]:
-    """Spares `function` the cost of our tracer, and leaves anyone else's alone."""
-
-    def call(*arguments: object, **named: object) -> object:
-        tracer = sys.gettrace()
-        if tracer is not on_call_for_lines:
-            return function(*arguments, **named)
-        sys.settrace(None)
-        try:
-            return function(*arguments, **named)
-        finally:
-            sys.settrace(tracer)
-
-    return call
-
-
-def compiled(source: bytes, filename: str) -> CodeType:
-    """No bytecode is read or written, so none can be stale."""
-    if filename not in last_compiled or last_compiled[filename][0] != source:
-        last_compiled[filename] = source, compile(source, filename, "exec", dont_inherit=True)
-    return last_compiled[filename][1]
-
-
-def mutant_of(filename: str) -> CodeType | None:
+def mutant_source(filename: str) -> bytes | None:
     path = project_path(filename)
-    if path not in TARGETS or not os.path.exists(os.path.join(WORK, "swap", path)):
-        return None
-    with open(os.path.join(WORK, "swap", path), "rb") as source:
-        return compiled(source.read(), filename)
+    return read(os.path.join(WORK, "swap", path)) if is_mutated(path) else None
 
 
 def swapped(filename: str) -> CodeType | None:
-    """The mutant that is about to stand in for a file."""
-    code = mutant_of(filename)
-    if code:
-        emit("loaded")
+    """The mutant that is about to stand in for a file. No bytecode is read or written, so none can be stale."""
+    source = mutant_source(filename)
+    if source is None:
+        return None
+    code = compile(source, filename, "exec", dont_inherit=True)
+    emit("loaded")
     return code
 
 
@@ -276,17 +238,30 @@ def listed(name: str) -> list[str]:
 
 
 TARGETS = frozenset(listed("targets"))
-# Only a runner needs these, and there may be many.
-CASES_LEFT_OUT = frozenset(() if IS_CHILD else listed("cases_left_out"))
+cases_left_out: frozenset[str] = frozenset()
+
+
+def read_request() -> None:
+    """A server's lists change from one run to the next."""
+    global cases_left_out
+    cases_left_out = frozenset(listed("cases_left_out"))
 
 
 def is_left_out(file: str, name: str) -> bool:
-    return bool(name) and encodable(f"{file}::{name}") in CASES_LEFT_OUT
+    return bool(name) and encodable(f"{file}::{name}") in cases_left_out
+
+
+def requested_files() -> set[str]:
+    """The test files that a server is asked to run, and the folders that stand in for some."""
+    return {project_path(os.path.join(START, name)) for name in listed("files")}
 
 
 def start() -> None:
-    global recorder, reads
-    if MODE in ("lines", "mutant"):
+    global recorder, reads, lines, outside
+    # Only a runner needs the lists, and they may be long.
+    if not IS_CHILD:
+        read_request()
+    if IS_MUTATING:
         reuse_installed_bytecode()
     if MODE == "mutant":
         swap_on_load()
@@ -298,8 +273,18 @@ def start() -> None:
 
         recorder, reads = gapscan_record, gapscan_reads
         recorder.start()
+    if MODE == "lines":
+        import gapscan_lines
+        import gapscan_outside
+
+        lines, outside = gapscan_lines, gapscan_outside
+        lines.start()
+        sys.addaudithook(outside.on_audit)
+        if IS_DJANGO:
+            import gapscan_django
+
+            gapscan_django.note_imports()
     if "GAPSCAN_UNITTEST" in os.environ and not IS_CHILD:
         import gapscan_unittest
 
         gapscan_unittest.watch()
-    arm()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import perf_counter
 from types import ModuleType
 from typing import Any
@@ -27,6 +27,11 @@ is_in_suite = False
 previous_file = ""
 # Each case that a whole module gave, as its file and its id.
 loaded: set[tuple[str, str]] = set()
+# The only files to load, for a server.
+served_files: set[str] | None = None
+# A server puts its own functions here. They are given the suite, and its result.
+before_suite: Callable[[Any], object] = id
+after_suite: Callable[[Any], object] = id
 
 
 def is_nested() -> bool:
@@ -54,7 +59,7 @@ def is_stand_in(case: Any) -> bool:
 def file_of(case: Any) -> str:
     if is_stand_in(case):
         ending = "/" + case._testMethodName.replace(".", "/") + ".py"
-        return next((file for file in trace.listed("wanted") if ("/" + file).endswith(ending)), "")
+        return next((file for file in served_files or trace.listed("wanted") if ("/" + file).endswith(ending)), "")
     return getattr(case, "_gapscan_file", None) or file_of_module(sys.modules.get(type(case).__module__))
 
 
@@ -62,8 +67,12 @@ def name_of(case: Any) -> str:
     return case.id() if isinstance(case, TestCase) and not is_stand_in(case) else ""
 
 
+def enter_case(file: str, name: str) -> None:
+    trace.enter(f"{file}::{name}" if trace.IS_MUTATING else file, False, name)
+
+
 def leave_cases_out(suite: Any) -> None:
-    if not trace.CASES_LEFT_OUT:
+    if not trace.cases_left_out or trace.MODE == "mutant":
         return
     files = {file_of(case) for case in cases_of(suite)}
     drop_cases(suite)
@@ -82,7 +91,12 @@ def load(self: TestLoader, module: ModuleType, *arguments: Any, **named: Any) ->
     if is_nested():
         return load_module(self, module, *arguments, **named)
     file = file_of_module(module)
-    if file in UNWANTED and not hasattr(module, "__path__"):
+    if trace.IS_DJANGO and trace.IS_MUTATING:
+        import gapscan_django
+
+        gapscan_django.watch()
+    is_unwanted = file in UNWANTED if served_files is None else file not in served_files
+    if is_unwanted and not hasattr(module, "__path__"):
         return self.suiteClass([])
     if self.testNamePatterns:
         trace.emit("partial")
@@ -143,7 +157,7 @@ def begin_class(self: TestSuite, case: Any, result: TestResult) -> None:
     set_up_class(self, case, result)
     if not is_nested():
         previous_file = file_of(case)
-        trace.enter(previous_file, False, name_of(case))
+        enter_case(previous_file, name_of(case))
 
 
 def counts(result: Any) -> tuple[int, int]:
@@ -162,7 +176,10 @@ def run(self: TestCase, result: TestResult | None = None) -> TestResult | None:
     if is_nested():
         return run_case(self, result)
     file, name, before, started = file_of(self), name_of(self), counts(result), perf_counter()
-    trace.enter(file, False, name)
+    enter_case(file, name)
+    if trace.MODE == "mutant" and result is not None:
+        # Nobody reads the traceback.
+        vars(result)["_exc_info_to_string"] = lambda *_: "failed"
     is_in_case = True
     try:
         returned = run_case(self, result)
@@ -174,7 +191,7 @@ def run(self: TestCase, result: TestResult | None = None) -> TestResult | None:
     return returned
 
 
-def report_errors_outside_cases(result: TestResult, planned: set[tuple[str, str]]) -> set[str]:
+def report_errors_outside_cases(result: TestResult, planned: dict[tuple[str, str], None]) -> set[str]:
     """Returns the files that had one. A fixture's error is described as `setUpClass (module.Class)`."""
     files: set[str] = set()
     for case, _ in result.errors:
@@ -183,10 +200,33 @@ def report_errors_outside_cases(result: TestResult, planned: set[tuple[str, str]
                 trace.emit("failed_around", file=file_of(case), name=case.id())
             continue
         owner = re.sub(r".*\((.*)\)", r"\1.", case.id())
-        for file in {file for file, name in planned if name.startswith(owner)} or {""}:
+        concerned = [(file, name) for file, name in planned if name.startswith(owner)]
+        if trace.MODE == "mutant" and concerned:
+            # Running this case alone would show the error again.
+            trace.emit("case", file=concerned[0][0], name=concerned[0][1], outcome="failed", seconds=0)
+        for file in {file for file, _ in concerned} or {""}:
             trace.emit("failed_around", file=file, name=case.id())
             files.add(file)
     return files
+
+
+def run_chosen(runner: TextTestRunner, suite: Any) -> Any:
+    """Runs the cases that a mutant is to meet."""
+    global is_in_suite
+    from gapscan_order import Chooser
+
+    chooser = Chooser(suite)
+    before_suite(suite)
+    planned = chooser.choose()
+    trace.emit("started")
+    is_in_suite = True
+    result = run_suite(runner, suite)
+    is_in_suite = False
+    trace.enter("", True)
+    report_errors_outside_cases(result, planned)
+    trace.emit("finished")
+    after_suite(result)
+    return result
 
 
 def run_all(self: TextTestRunner, suite: Any) -> Any:
@@ -194,14 +234,16 @@ def run_all(self: TextTestRunner, suite: Any) -> Any:
     if is_nested() or is_in_suite:
         return run_suite(self, suite)
     follow_children()
+    if trace.MODE == "mutant":
+        return run_chosen(self, suite)
     leave_cases_out(suite)
     cases = list(cases_of(suite))
-    planned = {(file_of(case), case.id()) for case in cases}
+    planned = dict.fromkeys((file_of(case), case.id()) for case in cases)
     # Django runs a case only once, even if several files import its class.
     lacks_cases = {name for _, name in loaded} - {name for _, name in planned}
     if lacks_cases or any(not hasattr(it, "_gapscan_file") and not is_stand_in(it) for it in cases):
         trace.emit("partial")
-    for file in {file for file, _ in loaded - planned}:
+    for file in {file for file, _ in loaded.difference(planned)}:
         trace.emit("left_alone", file=file)
     cases_by_file = Counter(file for file, _ in planned)
     trace.emit("started")
@@ -224,6 +266,11 @@ def run_all(self: TextTestRunner, suite: Any) -> Any:
 
 
 UNWANTED = frozenset(trace.listed("unwanted"))
+
+
+def keep_to(files: set[str]) -> None:
+    global served_files
+    served_files = files
 
 
 def watch() -> None:
