@@ -25,7 +25,17 @@ DEVICES = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty", "/dev/pts/", "/dev/p
 CACHES = ("__pycache__", ".pytest_cache", ".hypothesis")
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # They connect from C, of which nothing tells. Django's own connections are told by gapscan_django.
-DRIVERS = ("psycopg", "psycopg2", "MySQLdb", "_mysql_connector", "mariadb", "pyodbc", "pymssql", "cx_Oracle", "oracledb")
+DRIVERS = (
+    "psycopg",
+    "psycopg2",
+    "MySQLdb",
+    "_mysql_connector",
+    "mariadb",
+    "pyodbc",
+    "pymssql",
+    "cx_Oracle",
+    "oracledb",
+)
 DRIVERS_OF_FILES = ("duckdb", "apsw", "lmdb")
 
 reported: set[tuple[str, str]] = set()

@@ -1,7 +1,6 @@
 """Puts a mutant into the live functions of modules that are already imported."""
 
 from __future__ import annotations
-
 import __future__
 
 import _ast as ast  # `ast` itself would be in the way of a project's own module

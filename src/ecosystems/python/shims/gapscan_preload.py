@@ -48,7 +48,7 @@ class Guard:
                 raise Refused
             return get_variable(environment, name)
 
-        type(os.environ).__getitem__ = guarded  # type: ignore[method-assign,assignment]
+        type(os.environ).__getitem__ = guarded  # type: ignore[method-assign]
         sys.meta_path.insert(0, self)
 
     def __exit__(self, *_: object) -> None:

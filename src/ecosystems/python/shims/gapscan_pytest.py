@@ -208,18 +208,17 @@ def leave_asserts_plain() -> None:
 
     A file that may look at such a message is still rewritten, as are the helpers that tests import.
     """
-    rewrite: Any = sys.modules.get("_pytest.assertion.rewrite")
-    original, tests = getattr(rewrite, "_rewrite_test", None), set(trace.listed("wanted"))
+    hook: Any = getattr(sys.modules.get("_pytest.assertion.rewrite"), "AssertionRewritingHook", None)
+    original: Any = getattr(hook, "_should_rewrite", None)
+    tests = trace.requested_files() if trace.is_served else set(trace.listed("wanted"))
 
-    def compile_test(path: Any, config: pytest.Config) -> Any:
-        filename = os.fspath(path)
-        status, source = os.stat(filename), trace.read(filename)
-        if original and (b"AssertionError" in source or trace.project_path(filename) not in tests):
-            return original(path, config)
-        return status, compile(source, filename, "exec", dont_inherit=True)
+    def should_rewrite(self: object, name: str, filename: str, *more: object) -> object:
+        if trace.project_path(filename) in tests and b"AssertionError" not in trace.read(filename):
+            return False
+        return original(self, name, filename, *more)
 
     if original:
-        rewrite._rewrite_test = compile_test
+        hook._should_rewrite = should_rewrite
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
