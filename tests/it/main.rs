@@ -20,6 +20,7 @@ mod lines;
 mod log;
 mod mcp;
 mod mutate;
+mod mutate_javascript;
 mod mutate_python;
 mod mutate_reports;
 mod project;

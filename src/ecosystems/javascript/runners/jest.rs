@@ -46,6 +46,10 @@ impl Driver for Jest {
     }
 
     fn server_command(&self, job: &Job, mode: StartMode, work: &Work) -> Result<Option<Command>> {
+        // Switches serve only that mode. ts-jest checks types, and would judge them in place of the mutant.
+        if mode == StartMode::SharedImports && node::installed(job, "ts-jest").is_ok() {
+            return Ok(None);
+        }
         node::server(job, "jest", mode, work).map(Some)
     }
 

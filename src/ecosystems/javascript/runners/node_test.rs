@@ -48,6 +48,10 @@ impl Driver for NodeTest {
         if job.script.flags.iter().any(needs_runner) {
             return Ok(None);
         }
+        // Switches serve only that mode. ts-node checks types, and would judge them in place of the mutant.
+        if mode == StartMode::SharedImports && installed(job, "ts-node").is_ok() {
+            return Ok(None);
+        }
         let mut command = Command::new("node");
         command.arg(shim(work, "serve.cjs")).args([mode.argument(), "node"]);
         command.arg(interpreter(job)?).args(&job.script.flags);

@@ -9,6 +9,7 @@ const { isMainThread } = require("node:worker_threads");
 const RUNNERS_OWN = /^__vi(test)?_|matchers-object|expect-global|vitest/;
 /** With a listener for one of these, Vitest takes the error for handled. */
 const ERRORS = ["uncaughtException", "unhandledRejection"];
+const HELD = ["TCPServerWrap", "UDPWrap"];
 /** @type {NodeJS.EventEmitter & NodeJS.Process} */
 const ownProcess = process;
 /** @type {any} */
@@ -34,8 +35,7 @@ function differences(one, other) {
 }
 
 class Leftovers {
-  /** Something was left that cannot be taken away. */
-  areLasting = false;
+  hasCustomElements = false;
   /** @type {{ owner: object, kept: Properties }[]} */
   owners = [];
   folder = ownProcess.cwd();
@@ -48,9 +48,14 @@ class Leftovers {
     if (!registry) return;
     const { define } = registry;
     registry.define = (/** @type {unknown[]} */ ...given) => {
-      this.areLasting = true;
+      this.hasCustomElements = true;
       return define.apply(registry, given);
     };
+  }
+
+  /** Whether something was left that only the worker's end takes away, as a server that still holds its port. */
+  get areLasting() {
+    return this.hasCustomElements || ownProcess.getActiveResourcesInfo().some((it) => HELD.includes(it));
   }
 
   /** What there is now is no leftover. */

@@ -50,19 +50,19 @@ async function prepare(fromJest, options) {
 }
 
 /**
- * @param {boolean} isWarm
+ * @param {boolean} _isWarm
  * @param {string} home
  * @param {string[]} flags
  * @returns {Promise<import("./serve.cjs").Runner>}
  */
-async function start(isWarm, home, flags) {
+async function start(_isWarm, home, flags) {
   process.env.NODE_ENV ??= "test";
   const begin = fakeTimes();
   const fromJest = createRequire(path.join(fs.realpathSync(home), "package.json"));
   const { buildArgv, runCLI } = fromJest("./");
   const given = flags.length > 0 ? await buildArgv(flags) : {};
   const options = { ...given, runInBand: true, runTestsByPath: true, ci: true, coverage: false, passWithNoTests: true };
-  const runPrepared = isWarm ? await prepare(fromJest, options) : undefined;
+  const runPrepared = await prepare(fromJest, options);
   return {
     begin,
     async run(file) {

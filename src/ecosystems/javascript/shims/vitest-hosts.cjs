@@ -45,7 +45,6 @@ async function load(home, flags, options) {
   const given = flags.length > 0 ? parseCLI(["vitest", "run", ...flags]).options : {};
   const quiet = { watch: false, cache: false, coverage: { enabled: false }, reporters: [{}] };
   const vitest = await createVitest("test", { ...given, ...quiet, ...options });
-  await (vitest.standalone ?? vitest.init).call(vitest);
   /** @type {Map<string, Specification[]>} A file has one for each project that it is in. */
   const byFile = new Map();
   for (const specification of await vitest.globTestSpecifications()) {

@@ -1,10 +1,5 @@
-//! One copy of a source that holds many mutants, so that the runner transforms it only once.
-//!
-//! A mutant is put into the smallest *slot* around it: a place where any expression, or any simple statement, is read
-//! the same way whatever stands around it. The slot then has the mutated text once, behind a switch, and its own text.
+//! A *slot* is a place where any expression, or any simple statement, is read the same way whatever stands around it.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::ops::Range;
 
 use oxc_ast::ast::*;
@@ -12,21 +7,8 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
 
-use super::probes::{self, Insertions};
-use super::syntax::with_program;
-use crate::execution::instrumentation::Switched;
-use crate::scan::syntax::guarded;
-use crate::scan::syntax::mutants::Mutant;
-
-/// No mutant adds more than this to the copy, which so stays in proportion to their number.
-const MAX_SLOT_BYTES: usize = 1000;
-/// Jest lets a mock's factory use no outer variable, unless its name starts like this one.
-const IS_ON: &str = "cov_gson";
-/// A compiler rewrites a file that has one of these by the very shape of its code.
-const REWRITTEN: [&str; 6] = ["vi.mock(", "vi.hoisted(", "jest.mock(", "/macro", ".macro", "import.meta.vitest"];
-
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub enum Kind {
     Expression,
     Statement,
     /// All the statements of a function. Only a mutant that replaces them all goes here.
@@ -35,94 +17,16 @@ enum Kind {
     Closed,
 }
 
-struct Slot {
-    range: Range<u32>,
-    kind: Kind,
+pub struct Slot {
+    pub range: Range<u32>,
+    pub kind: Kind,
 }
 
-pub fn copy(path: &str, text: &str, mutants: &[(u32, &Mutant)]) -> Option<Switched> {
-    if REWRITTEN.iter().any(|word| text.contains(word)) {
-        return None;
-    }
-    let find = |program: &Program| {
-        let mut finder = Finder { text, slots: Vec::new() };
-        finder.visit_program(program);
-        finder.slots
-    };
-    let slots = guarded(text, || with_program(path, text, find)).ok()?;
-    let held = distribute(&slots, mutants);
-
-    let (mut insertions, mut numbers) = (Insertions::default(), Vec::new());
-    // A test may take `process` away later.
-    insertions.add_call(probes::start_of_file(text), &format!("{IS_ON}(-2)"));
-    for (&place, mutants) in &held {
-        let slot = &slots[place];
-        let mut branches = String::new();
-        for &(number, mutant) in mutants {
-            numbers.push(number);
-            branches += &branch(text, slot, number, mutant);
-        }
-        match slot.kind {
-            Kind::Expression => insertions.wrap(slot.range.clone(), format!("({branches}"), ")".into()),
-            Kind::Statement => insertions.wrap(slot.range.clone(), format!("{{{branches}"), "}".into()),
-            Kind::Body | Kind::Closed => insertions.wrap(slot.range.clone(), branches, String::new()),
-        }
-    }
-    let mut text = insertions.apply(text);
-    // Both declarations are hoisted, so they work even where a cycle of imports calls into the file before it has run.
-    _ = write!(
-        text,
-        "\n;var {IS_ON}_test;function {IS_ON}(mutant){{\
-           if(!{IS_ON}_test){{\
-             var host=globalThis.process;\
-             if(!host||!host.gapscanSwitch)return false;\
-             {IS_ON}_test=host.gapscanSwitch()\
-           }}\
-           return {IS_ON}_test(mutant)\
-         }}\n"
-    );
-    Some(Switched { text, numbers })
-}
-
-/// The code that runs a mutant if it is on, and else goes on to what follows it.
-fn branch(text: &str, slot: &Slot, number: u32, mutant: &Mutant) -> String {
-    let before = &text[slot.range.start as usize..mutant.range.start as usize];
-    let after = &text[mutant.range.end as usize..slot.range.end as usize];
-    let mutated = [before, &mutant.after, after].concat();
-    // The text of a function may be run where the switch is unknown.
-    let is_on = format!("typeof {IS_ON}==\"function\"&&{IS_ON}({number})");
-    match slot.kind {
-        Kind::Expression => format!("{is_on}?({mutated}):"),
-        Kind::Statement => format!("if({is_on}){{{mutated}}}else "),
-        Kind::Body | Kind::Closed => format!("if({is_on}){{{mutated};return}}"),
-    }
-}
-
-/// The mutants that can be held, by the place of their slot in `slots`. Those are in the order of the text, the outer first.
-fn distribute<'m>(slots: &[Slot], mutants: &[(u32, &'m Mutant)]) -> BTreeMap<usize, Vec<(u32, &'m Mutant)>> {
-    let mut mutants = mutants.to_vec();
-    mutants.sort_by_key(|(_, mutant)| mutant.range.start);
-    let mut held = BTreeMap::<_, Vec<_>>::new();
-    let mut upcoming = slots.iter().enumerate().peekable();
-    let mut around: Vec<(usize, &Slot)> = Vec::new();
-    for (number, mutant) in mutants {
-        while let Some(next) = upcoming.next_if(|(_, slot)| slot.range.start <= mutant.range.start) {
-            while around.pop_if(|(_, slot)| slot.range.end <= next.1.range.start).is_some() {}
-            around.push(next);
-        }
-        let Some(&(place, slot)) = around.iter().rev().find(|(_, slot)| slot.range.end >= mutant.range.end) else {
-            continue;
-        };
-        let fits = match slot.kind {
-            Kind::Expression | Kind::Statement => slot.range.len() <= MAX_SLOT_BYTES,
-            Kind::Body => slot.range == mutant.range && mutant.after.len() <= MAX_SLOT_BYTES,
-            Kind::Closed => false,
-        };
-        if fits {
-            held.entry(place).or_default().push((number, mutant));
-        }
-    }
-    held
+/// In the order of the text, each before those within it.
+pub fn find(text: &str, program: &Program) -> Vec<Slot> {
+    let mut finder = Finder { text, slots: Vec::new() };
+    finder.visit_program(program);
+    finder.slots
 }
 
 struct Finder<'t> {
