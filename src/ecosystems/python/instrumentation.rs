@@ -34,6 +34,7 @@ const SHIMS: &[Shim] = &[
     Shim { path: "python/gapscan_serve_unittest.py", text: include_str!("shims/gapscan_serve_unittest.py") },
     Shim { path: "python/gapscan_survivors.py", text: include_str!("shims/gapscan_survivors.py") },
     Shim { path: "python/gapscan_trace.py", text: include_str!("shims/gapscan_trace.py") },
+    Shim { path: "python/gapscan_trim.py", text: include_str!("shims/gapscan_trim.py") },
     Shim { path: "python/gapscan_unittest.py", text: include_str!("shims/gapscan_unittest.py") },
     Shim { path: "python/sitecustomize.py", text: include_str!("shims/sitecustomize.py") },
 ];

@@ -14,6 +14,7 @@ from typing import Any
 
 import gapscan_children
 import gapscan_trace as trace
+import gapscan_trim
 import pytest
 
 NARROWING_FLAGS = ("-k", "-m", "--deselect", "--sw", "--stepwise", "--splits", "--testmon")
@@ -156,15 +157,13 @@ class Plugin:
         items[:] = [item for item in items if file_of(item) not in unwanted] if unwanted else items
         if trace.cases_left_out and trace.MODE != "mutant":
             leave_cases_out(items)
-        if trace.MODE == "mutant":
-            # A server chooses later, for each run.
-            if not trace.is_served:
-                chooser(items)()
-            for item in items:
-                # Nobody reads the traceback, and it takes longer to make than most tests take to run.
-                item._repr_failure_py = lambda *_, **__: "failed"  # type: ignore[method-assign,assignment]
+        # A server chooses later, for each run.
+        if trace.MODE == "mutant" and not trace.is_served:
+            chooser(items)()
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if trace.IS_MUTATING:
+            gapscan_trim.lighten_cases(session)
         runs_nothing = session.config.option.collectonly or getattr(session.config.option, "setuponly", False)
         if trace.MODE == "mutant" or (runs_nothing and trace.MODE != "list"):
             return
@@ -175,7 +174,8 @@ class Plugin:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
         # A pytest that this test starts need not find the plugin.
-        os.environ["PYTEST_PLUGINS"] = os.environ.get("PYTEST_PLUGINS", "").replace(__name__, "").strip(",")
+        if __name__ in os.environ.get("PYTEST_PLUGINS", ""):
+            os.environ["PYTEST_PLUGINS"] = os.environ["PYTEST_PLUGINS"].replace(__name__, "").strip(",")
         self.outcome, self.seconds = "passed", 0.0
         trace.enter(id_of(item) if trace.IS_MUTATING else file_of(item), False, name_of(item))
         # `pytest.exit` and Ctrl-C leave a case without an outcome.
@@ -203,29 +203,11 @@ class Plugin:
             self.outcome = report.outcome
 
 
-def leave_asserts_plain() -> None:
-    """Rewriting a test's asserts takes longer than most tests do, and only makes their messages better.
-
-    A file that may look at such a message is still rewritten, as are the helpers that tests import.
-    """
-    hook: Any = getattr(sys.modules.get("_pytest.assertion.rewrite"), "AssertionRewritingHook", None)
-    original: Any = getattr(hook, "_should_rewrite", None)
-    tests = trace.requested_files() if trace.is_served else set(trace.listed("wanted"))
-
-    def should_rewrite(self: object, name: str, filename: str, *more: object) -> object:
-        if trace.project_path(filename) in tests and b"AssertionError" not in trace.read(filename):
-            return False
-        return original(self, name, filename, *more)
-
-    if original:
-        hook._should_rewrite = should_rewrite
-
-
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Generator[None, Any, None]:
     known = early_config.known_args_namespace
-    if trace.IS_MUTATING and not trace.IS_CHILD and not sys.flags.optimize:
-        leave_asserts_plain()
+    if trace.IS_MUTATING and not trace.IS_CHILD:
+        gapscan_trim.leave_asserts_plain()
     # pytest-cov would take the tracer's place, and write its data into the project.
     if hasattr(known, "no_cov") and trace.MODE != "calls-beside":
         known.no_cov = True

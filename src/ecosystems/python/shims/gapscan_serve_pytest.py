@@ -1,7 +1,4 @@
-"""Keeps pytest loaded between mutants.
-
-It has no asserts, so pytest can save itself the time: PYTEST_DONT_REWRITE
-"""
+"""Keeps pytest loaded between mutants."""
 
 from __future__ import annotations
 
@@ -14,15 +11,12 @@ from typing import Any
 import gapscan_fork as fork
 import gapscan_preload as preload
 import gapscan_trace as trace
+import gapscan_trim as trim
 import pytest
 from gapscan_patch import Patcher
 
 # pytest's plugins import a mutated file, so the server must fork before it loads them.
 TOO_LATE = 79
-# These only tell a reader about each case, or remember it for another run.
-OBSERVERS = ("terminalreporter", "lfplugin", "nfplugin")
-HOOKS_OF_CASES = ("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish")
-HOOKS_OF_COLLECTION = ("pytest_collectreport", "pytest_collection_finish", "pytest_make_collect_report")
 
 
 def plugin() -> Any:
@@ -30,19 +24,10 @@ def plugin() -> Any:
     return sys.modules["gapscan_pytest"]
 
 
-def silence_observers(config: pytest.Config) -> None:
-    observers = [config.pluginmanager.get_plugin(name) for name in OBSERVERS]
-    for name in HOOKS_OF_CASES + HOOKS_OF_COLLECTION:
-        hook = getattr(config.hook, name)
-        for implementation in hook.get_hookimpls():
-            if any(implementation.plugin is it for it in observers) and hasattr(hook, "_remove_plugin"):
-                hook._remove_plugin(implementation.plugin)
-
-
 class Server:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
-        silence_observers(session.config)
+        trim.silence_observers(session.config)
         # Collecting makes many objects and little garbage.
         self.collects_garbage = gc.isenabled()
         gc.disable()
@@ -93,6 +78,7 @@ class Fresh(Server):
             every_file = set(trace.listed("files"))
             preload.preload()
             if not preload.is_scout:
+                trim.remember_own_fixtures()
                 fork.serve()
             files = early_config.known_args_namespace.file_or_dir = trace.listed("files")
             args[:] = [it for it in args if it not in every_file] + files
