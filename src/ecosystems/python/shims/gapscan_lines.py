@@ -32,6 +32,8 @@ probed_modules: dict[int, CodeType] = {}
 traced_files: set[str] = set()
 # The mutated files of which a line has run.
 files_run: set[str] = set()
+# A module has started to run since the present case did. Only then is the stack worth a look.
+may_be_importing = True
 
 
 def mark_of(path: str, line: int, in_function: bool) -> str:
@@ -46,13 +48,19 @@ class Seen(dict):  # type: ignore[type-arg]
         line, in_function, path = mark.split(" ", 2)
         files_run.add(path)
         try:
-            inside, shared = in_function == "1", trace.is_shared()
+            inside, shared = in_function == "1", trace.is_shared() if may_be_importing else trace.shared
             trace.emit("line", file=path, line=int(line), in_function=inside, test=trace.test, shared=shared)
         except RecursionError:
             self.pop(mark, None)
 
 
 SEEN = Seen()
+
+
+def begin_case() -> None:
+    global may_be_importing
+    may_be_importing = False
+    SEEN.clear()
 
 
 def forget_files() -> None:
@@ -149,9 +157,11 @@ def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
 
 def on_exec(code: object) -> None:
     """Hears of every module and script just before it runs, however it was compiled."""
+    global may_be_importing
     if not isinstance(code, CodeType) or code.co_filename.startswith("<"):
         return
     # What this case has run before may now run for all.
+    may_be_importing = True
     SEEN.clear()
     path = trace.project_path(code.co_filename)
     if path in trace.TARGETS:

@@ -160,7 +160,7 @@ def enter(new_test: str, will_share: bool, new_case: str = "") -> None:
             recorder.leave(new_test)
         if lines:
             outside.leave()
-            lines.SEEN.clear()
+            lines.begin_case()
         if (new_test, will_share) != (test, shared):
             opened.clear()
         test, shared, case, case_as_json = new_test, will_share, new_case, quoted(new_case)
