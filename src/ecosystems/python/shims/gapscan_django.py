@@ -72,17 +72,26 @@ def keep_copy(executor: Any) -> None:
         executor.connection.connection.backup(copy)
     with open(f"{path}.needs", "w", encoding="utf-8") as file:
         file.write("\0".join(files_imported_by(modules) | trace.lines.files_run))
+    # A later run without mutants would learn nothing from migrating again.
+    if not trace.lines.files_run and not trace.outside.reported:
+        trace.append("", f"{path}.quiet")
+
+
+def can_use_copy(alias: str) -> bool:
+    path = copy_of(alias)
+    if trace.lines:
+        return os.path.exists(f"{path}.quiet")
+    if not os.path.exists(f"{path}.needs"):
+        return False
+    return not any(map(trace.is_mutated, trace.read(f"{path}.needs").decode().split("\0")))
 
 
 def start_from_copy(connection: Any) -> None:
     import sqlite3
 
-    path = copy_of(connection.alias)
-    if not os.path.exists(f"{path}.needs"):
-        return
-    if not any(map(trace.is_mutated, trace.read(f"{path}.needs").decode().split("\0"))):
+    if connection.vendor == "sqlite" and can_use_copy(connection.alias):
         connection.ensure_connection()
-        with closing(sqlite3.connect(path)) as copy:
+        with closing(sqlite3.connect(copy_of(connection.alias))) as copy:
             copy.backup(connection.connection)
 
 
@@ -106,15 +115,13 @@ def watch() -> None:
     set_up, handle, migrate = runner._setup_databases, command.handle, executor.migrate
 
     def handle_from_copy(self: Any, *arguments: Any, **options: Any) -> Any:
-        connection = sys.modules["django.db"].connections[options["database"]]
-        if connection.vendor == "sqlite":
-            start_from_copy(connection)
+        start_from_copy(sys.modules["django.db"].connections[options["database"]])
         return handle(self, *arguments, **options)
 
     def migrate_and_copy(self: Any, *arguments: Any, **options: Any) -> Any:
         trace.lines.forget_files()
         state = migrate(self, *arguments, **options)
-        if self.connection.vendor == "sqlite":
+        if self.connection.vendor == "sqlite" and not can_use_copy(self.connection.alias):
             keep_copy(self)
         return state
 
@@ -124,7 +131,7 @@ def watch() -> None:
             executor.migrate = migrate_and_copy
             if has_database_server():
                 trace.outside.report("the test database", is_for_all=True)
-        elif trace.is_served:
+        if trace.lines or trace.is_served:
             command.handle = handle_from_copy
         try:
             made = set_up(*arguments, **options)
