@@ -20,7 +20,9 @@ function swapForLoader(file) {
   if (!swap) return undefined;
   const [caller = ""] = callers(7);
   const isLoader = /loadAndTransform|node:internal\/modules|node_modules.(jest-runtime|@jest.transform|tsx|pirates)\W/;
-  return isLoader.test(caller) ? swap : undefined;
+  // ts-jest has TypeScript read what a file imports, and Jest then runs that text.
+  const isForJest = /node_modules.(typescript|ts-jest)\W/.test(caller) && callers(12).some((it) => /node_modules.ts-jest\W/.test(it));
+  return isLoader.test(caller) || isForJest ? swap : undefined;
 }
 
 /**
