@@ -183,7 +183,9 @@ def test_own_things(tmp_path):
 def test_port(): talk(FREE)
 def test_file(): open('fixed', 'w').close()
 def test_removal(): os.remove('fixed')
-def test_sqlite(): sqlite3.connect('fixed.db').close()
+def test_sqlite():
+    garbage = [sqlite3.connect('fixed.db')]
+    garbage.append(garbage)
 def test_child(): subprocess.run([sys.executable, '-c', 'open(\"fixed\", \"w\").close()'])
 def test_program(): subprocess.run(['touch', 'fixed'])
 @pytest.fixture(scope='module')

@@ -5,6 +5,7 @@ Each run has a temporary folder of its own, so what lies in that is safe.
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from _weakref import ref
@@ -196,13 +197,20 @@ def open_files() -> set[str]:
     return paths
 
 
-def leave() -> None:
-    """Called just before what runs becomes another case's doing."""
+def still_open() -> list[str]:
     kept = [what for held, what in opened_sockets if is_open(held())]
     if opened_files:
         kept += [f"the file {trace.project_path(path) or path}" for path in opened_files & open_files()]
-    for what in kept:
-        report(what, is_for_all=True)
+    return kept
+
+
+def leave() -> None:
+    """Called just before what runs becomes another case's doing."""
+    if ("", "") not in reported and still_open():
+        # No later case can use what only waits to be collected.
+        gc.collect()
+        for what in still_open():
+            report(what, is_for_all=True)
     opened_sockets.clear()
     opened_files.clear()
 
