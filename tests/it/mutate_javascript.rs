@@ -113,3 +113,36 @@ fn tests_that_write_a_fixed_file_do_not_meet() {
     let project = project("node --test", &[("lib.js", &source), ("lib.test.js", test)]);
     assert_eq!(verdicts(&project, "lib.js", &["--threads", "2"]), ["survived"; 4]);
 }
+
+/// The tests that the baseline finds to use something that another run could use too.
+fn outside_users(script: &str, header: &str) -> Vec<String> {
+    let cases = "const fs = require('node:fs'), net = require('node:net'), os = require('node:os')
+        const { f } = require('./lib.cjs')
+        const visit = (address) => new Promise((resolve) => {
+            const server = net.createServer((socket) => socket.end()).listen(address, () => {
+                net.connect(server.address().port ?? address).resume().on('close', () => server.close(resolve))
+            })
+        })
+        test('own port', () => visit(0))
+        test('own file', () => { f(3, 1); fs.writeFileSync(os.tmpdir() + '/mine', fs.readFileSync('package.json')) })
+        test('fixed socket', () => visit('fixed.sock'))
+        test('fixed file', () => fs.promises.writeFile('fixed.txt', ''))
+        test('program', () => { require('node:child_process').execFileSync('true') })";
+    let test = format!("{header}\n{cases}");
+    let project = project(script, &[("lib.cjs", "exports.f = (a, b) => a - b\n"), ("lib.test.js", &test)]);
+    let output = project.command(&["mutate", "lib.cjs"]).env("GAPSCAN_LOG", "debug").output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    let names = ["own port", "own file", "fixed socket", "fixed file", "program"];
+    names.into_iter().filter(|name| log.contains(&format!("lib.test.js::{name}"))).map(String::from).collect()
+}
+
+#[test]
+fn ports_files_and_programs_are_put_down_to_their_cases() {
+    for (script, header) in [
+        ("vitest run", "import { test } from 'vitest'"),
+        ("jest", ""),
+        ("node --test", "const { test } = require('node:test')"),
+    ] {
+        assert_eq!(outside_users(script, header), ["fixed socket", "fixed file", "program"], "{script}");
+    }
+}

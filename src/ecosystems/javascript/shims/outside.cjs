@@ -9,7 +9,7 @@ const os = require("node:os");
 const path = require("node:path");
 const { nameOf } = require("./reads.cjs");
 const recorder = require("./recorder.cjs");
-const { ROOT, USERS_TMPDIR, callers, emit, isProjectFrame } = require("./work.cjs");
+const { ROOT, callers, emit, isProjectFrame } = require("./work.cjs");
 
 const DATABASE = /sqlite|libsql|duckdb|level|rocksdb|lmdb|realm|oracledb|odbc|ibm_db|libpq|pg-native|query_engine|couchbase/i;
 /** The programs that load the shims too, and the compilers that the runners start. */
@@ -56,9 +56,14 @@ function before(owner, name, look) {
 
 /** @param {string} file */
 function isOwn(file) {
-  if (CACHE.test(file) || file.startsWith(path.join(USERS_TMPDIR, "jest_"))) return true;
+  if (CACHE.test(file)) return true;
   // The project itself may lie in the temporary folder.
   return !file.startsWith(ROOT) && ownFolders.some((folder) => (file + path.sep).startsWith(folder));
+}
+
+/** Jest transforms a module when a test requires it, and keeps the result wherever the project says. */
+function isJestCaching() {
+  return callers(16).some((frame) => /node_modules.(@jest.transform|ts-jest)\W/.test(frame));
 }
 
 /**
@@ -98,7 +103,7 @@ function watchFiles() {
       if (name === "open" && onlyReads) return;
       for (const file of places.map((place) => nameOf(given[place]))) {
         const whole = file && path.resolve(file);
-        if (whole && !isOwn(whole)) note(`writes ${whole.startsWith(ROOT) ? whole.slice(ROOT.length) : whole}`);
+        if (whole && !isOwn(whole) && !isJestCaching()) note(`writes ${whole.startsWith(ROOT) ? whole.slice(ROOT.length) : whole}`);
       }
     };
     before(fs, name, look);

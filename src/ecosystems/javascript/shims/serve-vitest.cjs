@@ -35,7 +35,8 @@ async function start(isWarm, home, flags) {
     async run(file) {
       const specifications = specificationsOf(file);
       if (specifications.length === 0) throw new Error(`Vitest does not collect ${file}`);
-      for (const specification of specifications) {
+      // The type checker reads the project's own files, and never sees a mutant.
+      for (const specification of specifications.filter((it) => it.pool !== "typescript")) {
         const name = await firstFailure(specification);
         if (name !== undefined) return { file, name };
       }
