@@ -7,6 +7,8 @@ use anyhow::Result;
 
 use super::baseline::{BaselineId, Cover, TestId};
 use super::judge::{Judge, OpenMutant};
+use super::plan::Planned;
+use super::ranking;
 use super::report::TrialOutcome;
 use super::scenario::{Finding, Scenario};
 use super::trial::{Trial, fastest_start, tests_within_reach};
@@ -65,36 +67,76 @@ impl Judge<'_> {
         }
         for ((_, _, start), alike) in groups {
             for group in alike {
-                self.try_together(worker, &group, start, survivors)?;
+                self.try_together(worker, group, start, survivors)?;
             }
         }
         Ok(())
     }
 
-    /// If the members do not pass together, each half is tried, down to single mutants.
+    /// If the members do not pass together, each meets the test that failed. If that catches none, each half is tried.
     fn try_together(
         &self,
         worker: &mut Worker,
-        members: &[Member],
+        mut members: Vec<Member>,
         start: StartMode,
         survivors: &mut [OpenMutant],
     ) -> Result<()> {
-        let baseline = self.baseline(members[0].cover.baseline);
-        let tests: BTreeSet<_> = members.iter().flat_map(|member| &member.tests).copied().collect();
-        let mut trial = Trial { baseline: baseline.id, start, tests: tests.into_iter().collect() };
-        trial.adjust(baseline, &self.experience());
-        let mutants: Vec<_> = members.iter().map(|member| survivors[member.position].planned).collect();
-        let copy = self.copies.of_all(&mutants);
-        let mut scenario = Scenario::new(self, worker, baseline, &copy);
-        if let [member] = members {
-            let finding = scenario.try_all(trial)?;
-            if !matches!(finding, Finding::Survived) {
-                self.note(finding, mutants[0], &member.cover, &mut survivors[member.position].verdict);
+        while let Some(first) = members.first() {
+            let baseline = self.baseline(first.cover.baseline);
+            let mutants: Vec<_> = members.iter().map(|member| survivors[member.position].planned).collect();
+            let trial = self.trial_of(&members, mutants[0], start);
+            let copy = self.copies.of_all(&mutants);
+            let mut scenario = Scenario::new(self, worker, baseline, &copy);
+            if members.len() == 1 {
+                let finding = scenario.try_all(trial)?;
+                if !matches!(finding, Finding::Survived) {
+                    self.note(finding, mutants[0], &first.cover, &mut survivors[first.position].verdict);
+                }
+                break;
             }
-        } else if scenario.with_mutant(&trial)? != TrialOutcome::Passed {
-            let (first, second) = members.split_at(members.len() / 2);
-            self.try_together(worker, first, start, survivors)?;
-            self.try_together(worker, second, start, survivors)?;
+            match scenario.with_mutant(&trial)? {
+                TrialOutcome::Passed => break,
+                TrialOutcome::Failed { killer: Some(test) } => {
+                    self.try_each(worker, &members, &trial.with_tests(vec![test]), survivors)?;
+                }
+                _ => {}
+            }
+            members.retain(|member| !survivors[member.position].verdict.is_caught());
+            if members.len() == mutants.len() {
+                let half = members.split_off(members.len() / 2);
+                self.try_together(worker, half, start, survivors)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tests that run the mutants come first, so that the bystanders find what they leave behind.
+    fn trial_of(&self, members: &[Member], first: &Planned, start: StartMode) -> Trial {
+        let (baseline, known) = (self.baseline(members[0].cover.baseline), self.experience());
+        let all: BTreeSet<_> = members.iter().flat_map(|member| &member.tests).copied().collect();
+        let runs_a_mutant = |test: &TestId| members.iter().any(|member| member.cover.tests.contains(test));
+        let (mut tests, mut bystanders): (Vec<_>, Vec<_>) = all.into_iter().partition(runs_a_mutant);
+        ranking::sort(&mut bystanders, first, baseline, &members[0].cover, &known);
+        tests.append(&mut bystanders);
+        let mut trial = Trial { baseline: baseline.id, start, tests };
+        trial.adjust(baseline, &known);
+        trial
+    }
+
+    /// Notes only kills, since a short trial says nothing else.
+    fn try_each(
+        &self,
+        worker: &mut Worker,
+        members: &[Member],
+        trial: &Trial,
+        survivors: &mut [OpenMutant],
+    ) -> Result<()> {
+        for member in members {
+            let OpenMutant { planned, verdict, .. } = &mut survivors[member.position];
+            let copy = self.copies.of(planned);
+            if let Some(kill) = Scenario::new(self, worker, self.baseline(trial.baseline), &copy).try_to_kill(trial)? {
+                self.note(kill, planned, &member.cover, verdict);
+            }
         }
         Ok(())
     }

@@ -8,6 +8,8 @@ use crate::execution::mutate::report::TrialOutcome;
 use crate::execution::mutate::trial::Trial;
 use crate::execution::server::StartMode;
 
+const REPEATS_IN_COMPANY: usize = 4;
+
 impl Scenario<'_, '_> {
     /// The machine may be busy, so the limit is taken afresh from a run without the mutant.
     pub(super) fn repeat_after_time_out(&mut self, trial: &Trial) -> Result<TrialOutcome> {
@@ -30,7 +32,7 @@ impl Scenario<'_, '_> {
             } else {
                 self.fails_with_mutant(&repeat)? && self.passes_control(&repeat)?
             };
-            if stands {
+            if stands && self.keeps_failing(&repeat, killer)? {
                 let is_reliable = killer.is_none_or(|test| self.judge.experience().is_reliable(self.baseline, test));
                 return Ok(is_reliable.then_some(Finding::Killed { killer }));
             }
@@ -53,6 +55,20 @@ impl Scenario<'_, '_> {
         let mut repeats = vec![trial.with_tests(vec![killer]), with_earlier];
         repeats.dedup();
         repeats
+    }
+
+    /// A killer that does not fail alone may depend on timing, and so must fail more often. If it then passes, it is flaky.
+    fn keeps_failing(&mut self, repeat: &Trial, killer: Option<TestId>) -> Result<bool> {
+        let Some(killer) = killer.filter(|_| repeat.tests.len() > 1) else { return Ok(true) };
+        for _ in 0..REPEATS_IN_COMPANY {
+            if !self.fails_with_mutant(repeat)? {
+                if !repeat.may_meet_leftovers(self.baseline) {
+                    self.judge.experience().flaky.insert(self.baseline.reference(killer));
+                }
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn fails_with_mutant(&mut self, trial: &Trial) -> Result<bool> {

@@ -74,8 +74,13 @@ impl<'s, 'w> Scenario<'s, 'w> {
         if part.tests.len() == trial.tests.len() {
             return Ok(None);
         }
-        match self.with_mutant(&part)? {
-            TrialOutcome::Failed { killer } => self.confirm_kill(&part, killer),
+        self.try_to_kill(&part)
+    }
+
+    /// `None` unless the trial fails in a way that stands up.
+    pub fn try_to_kill(&mut self, trial: &Trial) -> Result<Option<Finding>> {
+        match self.with_mutant(trial)? {
+            TrialOutcome::Failed { killer } => self.confirm_kill(trial, killer),
             _ => Ok(None),
         }
     }
