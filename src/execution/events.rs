@@ -181,6 +181,7 @@ impl Event {
             | Self::Case(Case { file: path, .. })
             | Self::Queued { file: path }
             | Self::Planned { file: path, .. }
+            | Self::LeftAlone { file: path }
             | Self::Ended { file: path, .. }
             | Self::LeftEarly { file: path } => make_relative(path),
             _ => {}

@@ -29,8 +29,8 @@ pub struct Candidates<'m> {
 /// How likely a test file is to catch some mutants. The fields are compared in this order, and more is likelier.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Promise {
-    /// It is new or edited, and so presumably written for the change.
-    is_unmeasured: bool,
+    /// It was edited since it last ran, and so presumably for the change.
+    is_edited: bool,
     is_named_after_a_source: bool,
     /// The share of its cases that ran a mutated function, in tenths.
     share_of_cases: u64,
@@ -100,12 +100,12 @@ impl<'m> Candidates<'m> {
 
     fn promise(&self, test: FileId, sources: &[&str]) -> Promise {
         let file = self.model.index.file(test);
-        let traced = self.model.measured().tests.get(&*file.path).filter(|traced| traced.digest == file.facts.digest);
+        let traced = self.model.measured().tests.get(&*file.path);
         let cases = traced.map_or(0, |traced| traced.cases.intersection_len(&self.running_cases));
         let stem = |path: &str| paths::split_extension(paths::file_name(path)).0.to_lowercase();
         let in_common = |source: &&str| source.bytes().zip(file.path.bytes()).take_while(|(a, b)| a == b).count();
         Promise {
-            is_unmeasured: traced.is_none(),
+            is_edited: traced.is_some_and(|traced| traced.digest != file.facts.digest),
             is_named_after_a_source: sources.iter().any(|source| stem(&file.path).contains(&stem(source))),
             share_of_cases: 10 * cases / traced.map_or(1, |traced| traced.cases.len().max(1)),
             nearness: sources.iter().map(in_common).max().unwrap_or(0),

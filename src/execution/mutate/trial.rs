@@ -77,9 +77,11 @@ impl Trial {
 
     /// Whether an earlier trial may have left something behind that this one meets: in a server, a file or a database.
     pub fn may_meet_leftovers(&self, baseline: &Baseline) -> bool {
-        let is_on_lasting_server =
-            self.start == StartMode::SharedImports && baseline.job.abilities().server_keeps_state;
-        is_on_lasting_server || self.uses_outside(baseline)
+        self.is_on_lasting_server(baseline) || self.uses_outside(baseline)
+    }
+
+    pub fn is_on_lasting_server(&self, baseline: &Baseline) -> bool {
+        self.start == StartMode::SharedImports && baseline.job.abilities().server_keeps_state
     }
 
     pub fn uses_outside(&self, baseline: &Baseline) -> bool {
@@ -92,6 +94,8 @@ impl Trial {
             baseline.tests.duration(self.tests.iter().copied()) + Duration::from_millis(self.tests.len() as u64);
         let share_of_files = self.files(baseline).len() as f64 / baseline.job.tests.len().max(1) as f64;
         let overhead = match self.start {
+            // The worker adds the time that files take the first time that a server runs them.
+            _ if self.is_on_lasting_server(baseline) => Duration::from_millis(200) * self.files(baseline).len() as u32,
             StartMode::SharedImports if baseline.shares_modules() => Duration::ZERO,
             StartMode::SharedImports | StartMode::FreshImports => baseline.overhead.mul_f64(share_of_files),
             StartMode::NewProcess => baseline.overhead,

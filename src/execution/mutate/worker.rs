@@ -54,14 +54,14 @@ pub struct Worker<'w> {
     deadline: Option<Instant>,
     /// `None` for one that does not come up.
     servers: FxHashMap<ServerKey, Option<Server>>,
-    /// Those that have not yet answered a request, and so may still have all of the project to compile.
-    cold_servers: FxHashSet<ServerKey>,
+    /// The test files that have passed on each. For the others it may still have much of the project to compile.
+    warm_files: FxHashMap<ServerKey, FxHashSet<FileId>>,
     work: Work,
 }
 
 impl<'w> Worker<'w> {
     pub fn new(work: Work, deadline: Option<Instant>, progress: &'w Progress) -> Self {
-        Self { progress, deadline, servers: FxHashMap::default(), cold_servers: FxHashSet::default(), work }
+        Self { progress, deadline, servers: FxHashMap::default(), warm_files: FxHashMap::default(), work }
     }
 
     pub fn attempt(&mut self, order: &Order) -> Result<Attempt> {
@@ -140,7 +140,7 @@ impl<'w> Worker<'w> {
             tracing::debug!("{} has no server for {} imports", baseline.job.name(), start.argument());
         }
         self.servers.insert((baseline.id, start), server);
-        self.cold_servers.insert((baseline.id, start));
+        self.warm_files.remove(&(baseline.id, start));
         events::take(&self.work, &baseline.job.index.root, drop);
         Ok(())
     }
@@ -153,14 +153,19 @@ impl<'w> Worker<'w> {
         mut limit: Duration,
     ) -> Result<Ending> {
         let key = (baseline.id, start);
-        if self.cold_servers.remove(&key) && !baseline.shares_modules() {
-            limit += baseline.overhead.min(SERVER_START);
+        let warm_files = self.warm_files.entry(key).or_default();
+        let cold_files = files.iter().filter(|file| !warm_files.contains(file)).count();
+        if cold_files > 0 && !baseline.shares_modules() {
+            let share = cold_files as f64 / baseline.job.tests.len().max(1) as f64;
+            limit += baseline.overhead.min(SERVER_START) + baseline.overhead.mul_f64(2.0 * share);
         }
         let limit = self.within_budget(limit);
         let Some(Some(server)) = self.servers.get_mut(&key) else { return Ok(Ending::Exit(UNFIT)) };
         let ending = server.run(&baseline.job, files, &self.work, limit, self.progress)?;
         if ending == Ending::TimedOut || server.has_ended() {
             self.servers.remove(&key);
+        } else if ending == Ending::Exit(0) {
+            self.warm_files.entry(key).or_default().extend(files);
         }
         Ok(ending)
     }

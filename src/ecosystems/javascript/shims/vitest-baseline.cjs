@@ -31,6 +31,13 @@ async function runInHosts(left) {
   const { vitest, specificationsOf } = await load(home, flags, {});
   /** @type {any[]} */
   const configs = [vitest, ...vitest.projects].map((it) => it.config);
+  for (const file of files) {
+    // In a browser no probe reports, so nothing could be said of a mutant there.
+    if (specificationsOf(file).length > 0 && specificationsOf(file).every((it) => it.pool === "browser")) {
+      emit("left_alone", { file });
+      left.delete(file);
+    }
+  }
   // Files that share modules, or that run in stages, may rely on each other.
   if (configs.some((it) => it.isolate === false || it.sequence?.groupOrder)) return vitest.close();
   const queue = files.filter((file) => specificationsOf(file).length > 0 && specificationsOf(file).every(canHost));

@@ -14,7 +14,11 @@ impl Scenario<'_, '_> {
     /// The machine may be busy, so the limit is taken afresh from a run without the mutant.
     pub(super) fn repeat_after_time_out(&mut self, trial: &Trial) -> Result<TrialOutcome> {
         self.is_confirming = true;
-        let control = self.without_mutant(trial)?;
+        let mut control = self.without_mutant(trial)?;
+        if trial.is_on_lasting_server(self.baseline) && control.outcome == TrialOutcome::Passed {
+            // The time-out has ended the server, and the new one had the project to compile.
+            control = self.without_mutant(trial)?;
+        }
         if matches!(control.outcome, TrialOutcome::TimedOut | TrialOutcome::Unfit) {
             return Ok(TrialOutcome::Unfit);
         }

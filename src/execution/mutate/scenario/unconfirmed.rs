@@ -14,9 +14,7 @@ impl Scenario<'_, '_> {
     /// The trial to go on with. Each call takes one more step towards the way in which the baseline ran.
     pub(super) fn after_unconfirmed_failure(&mut self, mut trial: Trial, suspect: Option<TestId>) -> Result<Trial> {
         let baseline = self.baseline;
-        let is_on_lasting_server =
-            trial.start == StartMode::SharedImports && baseline.job.abilities().server_keeps_state;
-        if is_on_lasting_server {
+        if trial.is_on_lasting_server(baseline) {
             self.worker.retire_server(&trial);
         }
         if let Some(test) = suspect
@@ -66,7 +64,7 @@ impl Scenario<'_, '_> {
             return Ok(true);
         }
         // On a server that lasts, a test may pass only the first time, and be sound all the same.
-        if trial.start == StartMode::SharedImports && self.baseline.job.abilities().server_keeps_state {
+        if trial.is_on_lasting_server(self.baseline) {
             return Ok(false);
         }
         let alone = trial.with_tests(vec![test]);
