@@ -145,10 +145,11 @@ impl<'c> Campaign<'c> {
             let is_final = |mutant: &&OpenMutant| is_last || mutant.verdict.is_caught();
             let judged =
                 self.judge_all(&judge, &waiting, |batch| ledger.keep(&self.baselines, batch.iter().filter(is_final)))?;
-            // A test may have killed some mutants before it was found to be flaky. Those are tried again.
+            // A test may have decided on some mutants before it was found to be flaky. Those are tried again.
             let mut unfounded = BTreeSet::new();
             for mutant in judged {
-                if mutant.verdict.killer().is_some_and(|test| judge.experience().is_flaky(test)) {
+                let tests = mutant.verdict.tests();
+                if !tests.is_empty() && tests.iter().all(|&test| judge.experience().is_flaky(test)) {
                     unfounded.insert(mutant.planned.key);
                 } else if !mutant.verdict.is_caught() {
                     uncaught.push(mutant);

@@ -50,10 +50,6 @@ impl Verdict {
         self.caught.is_some()
     }
 
-    pub fn killer(&self) -> Option<TestRef> {
-        self.killer
-    }
-
     /// The killer, or the tests that ran the mutant without noticing.
     pub fn tests(&self) -> &[TestRef] {
         if self.is_caught() { self.killer.as_slice() } else { &self.unaware }

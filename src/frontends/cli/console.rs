@@ -71,7 +71,7 @@ impl Console {
             self.warn(&printable(&format!("{file} {message}")));
         }
         if diagnostics.len() > WARNINGS_SHOWN {
-            self.warn(&format!("and {} more; `gapscan doctor` lists them", diagnostics.len() - WARNINGS_SHOWN));
+            self.warn(&format!("and {} more; --format json lists them", diagnostics.len() - WARNINGS_SHOWN));
         }
     }
 

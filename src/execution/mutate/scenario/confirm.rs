@@ -31,8 +31,7 @@ impl Scenario<'_, '_> {
         self.is_confirming = true;
         for repeat in self.repeats(trial, killer) {
             let stands = if repeat.may_meet_leftovers(self.baseline) {
-                // An earlier control says nothing of what has been left behind since.
-                self.passes_once_without_mutant(&repeat)? && self.fails_with_mutant(&repeat)?
+                self.passes_own_control(&repeat)? && self.fails_with_mutant(&repeat)?
             } else {
                 self.fails_with_mutant(&repeat)? && self.passes_control(&repeat)?
             };
@@ -90,6 +89,17 @@ impl Scenario<'_, '_> {
             && self.has_passed_with_same_files(trial);
         let passes = (can_start_cheaper && self.passes_control(&trial.with_start(StartMode::SharedImports))?)
             || (self.passes_once_without_mutant(trial)? && self.passes_once_without_mutant(trial)?);
+        self.judge.experience().controls.insert(trial.clone(), passes);
+        Ok(passes)
+    }
+
+    /// Whether a trial passes now, since an earlier control says nothing of what has been left behind after it. The
+    /// first time it must pass twice, as in any control.
+    fn passes_own_control(&mut self, trial: &Trial) -> Result<bool> {
+        if self.judge.experience().controls.get(trial) == Some(&true) {
+            return self.passes_once_without_mutant(trial);
+        }
+        let passes = self.passes_once_without_mutant(trial)? && self.passes_once_without_mutant(trial)?;
         self.judge.experience().controls.insert(trial.clone(), passes);
         Ok(passes)
     }
