@@ -231,3 +231,13 @@ async fn the_tools_of_mutant_mcp_give_text_and_json() {
     );
     assert_eq!(found.structured_content.unwrap()["mutants"][0]["status"], "survived");
 }
+
+#[test]
+fn a_jest_test_does_not_see_the_arguments_that_choose_its_file() {
+    let project = calculator("jest");
+    let test = "test('argv', () => expect(process.argv.slice(2)).toEqual([]));\n";
+    project.write("add.test.js", project.read("add.test.js") + test);
+    let result = project.json(&["mutate", "."]);
+    assert_eq!(result["diagnostics"], json!([]));
+    assert_eq!(result["counts"]["killed"], 3);
+}

@@ -70,6 +70,8 @@ function watched(runFile) {
   return async (/** @type {any[]} */ ...given) => {
     const [, , environment, , testPath] = given;
     const file = new TestFile(testPath, false);
+    // A test that parses its process's arguments must not find gapscan's. In one of Jest's workers it finds none either.
+    if (process.env.GAPSCAN_MODE !== "calls-beside") environment.global.process?.argv.splice(2);
     /** @type {Handler | undefined} */
     const theirs = environment.handleTestEvent?.bind(environment);
     const ours = handlerFor(file, environment.global);

@@ -8,7 +8,7 @@ use crate::execution::mutate::report::TrialOutcome;
 use crate::execution::mutate::trial::Trial;
 use crate::execution::server::StartMode;
 
-const REPEATS_IN_COMPANY: usize = 4;
+const REPEATS_IF_RACY: usize = 5;
 
 impl Scenario<'_, '_> {
     /// The machine may be busy, so the limit is taken afresh from a run without the mutant.
@@ -60,12 +60,14 @@ impl Scenario<'_, '_> {
         repeats
     }
 
-    /// A killer that does not fail alone may depend on timing, and so must fail more often. If it then passes, it is flaky.
+    /// A killer that does not fail alone, or that works with files or other programs, may depend on timing. It must
+    /// fail more often, and if it then passes, it is flaky.
     fn keeps_failing(&mut self, repeat: &Trial, killer: Option<TestId>) -> Result<bool> {
-        let Some(killer) = killer.filter(|_| repeat.tests.len() > 1) else { return Ok(true) };
-        for _ in 0..REPEATS_IN_COMPANY {
+        let may_race = |killer: &TestId| repeat.tests.len() > 1 || self.baseline.outside_users.contains(killer);
+        let Some(killer) = killer.filter(may_race) else { return Ok(true) };
+        for _ in 0..REPEATS_IF_RACY {
             if !self.fails_with_mutant(repeat)? {
-                if !repeat.may_meet_leftovers(self.baseline) {
+                if !repeat.is_on_lasting_server(self.baseline) {
                     self.judge.experience().flaky.insert(self.baseline.reference(killer));
                 }
                 return Ok(false);
