@@ -36,6 +36,12 @@ impl Experience {
         !baseline.tests.get(test).fails && !self.is_flaky(baseline.reference(test))
     }
 
+    /// Whether a test of the same file fails, always or at times.
+    pub fn has_unreliable_neighbour(&self, baseline: &Baseline, test: TestId) -> bool {
+        let neighbours = baseline.tests.get(test).file.map_or(&[][..], |file| baseline.tests.in_file(file));
+        neighbours.iter().any(|&neighbour| !self.is_reliable(baseline, neighbour))
+    }
+
     pub fn unreliable(&self, baseline: &Baseline) -> Vec<TestId> {
         let flaky = self.flaky.iter().filter(|flaky| flaky.baseline == baseline.id).map(|flaky| flaky.test);
         baseline.tests.failing().chain(flaky).collect()

@@ -4,6 +4,7 @@
 //! other, until one of them catches it. Each time the quick ways are tried first, and [`Scenario`] makes sure that a
 //! failure is really the mutant's doing.
 
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 use anyhow::Result;
@@ -17,6 +18,7 @@ use super::trial::Trial;
 use super::worker::Worker;
 use crate::evidence::measured::Status;
 use crate::execution::server::StartMode;
+use crate::scan::index::FileId;
 
 /// What the tests that a mutant has met so far make of it.
 #[derive(Clone, Default)]
@@ -82,6 +84,14 @@ impl<'j> Judge<'j> {
 
     pub fn experience(&self) -> MutexGuard<'_, Experience> {
         self.experience.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn file_of(&self, test: TestRef) -> Option<FileId> {
+        self.baseline(test.baseline).tests.get(test.test).file
+    }
+
+    pub fn files_with_flaky_tests(&self) -> BTreeSet<FileId> {
+        self.experience().flaky.iter().filter_map(|&test| self.file_of(test)).collect()
     }
 
     /// Has a mutant meet the tests that run it.

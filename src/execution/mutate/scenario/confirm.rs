@@ -60,10 +60,13 @@ impl Scenario<'_, '_> {
         repeats
     }
 
-    /// A killer that does not fail alone, or that works with files or other programs, may depend on timing. It must
-    /// fail more often, and if it then passes, it is flaky.
+    /// A killer may depend on timing if it does not fail alone, works with files or other programs, or has an
+    /// unreliable neighbour. It must fail more often, and if it then passes, it is flaky.
     fn keeps_failing(&mut self, repeat: &Trial, killer: Option<TestId>) -> Result<bool> {
-        let may_race = |killer: &TestId| repeat.tests.len() > 1 || self.baseline.outside_users.contains(killer);
+        let may_race = |&killer: &TestId| {
+            let has_bad_neighbour = || self.judge.experience().has_unreliable_neighbour(self.baseline, killer);
+            repeat.tests.len() > 1 || self.baseline.outside_users.contains(&killer) || has_bad_neighbour()
+        };
         let Some(killer) = killer.filter(may_race) else { return Ok(true) };
         for _ in 0..REPEATS_IF_RACY {
             if !self.fails_with_mutant(repeat)? {

@@ -108,8 +108,10 @@ impl<'s, 'w> Scenario<'s, 'w> {
                     if let Some(kill) = self.confirm_kill(&trial, killer)? {
                         return Ok(kill);
                     }
-                    unconfirmed_failures += 1;
+                    let count = trial.tests.len();
                     trial = self.after_unconfirmed_failure(trial, killer)?;
+                    let has_lost_a_flaky_test = trial.tests.len() < count;
+                    unconfirmed_failures += usize::from(!has_lost_a_flaky_test);
                 }
             }
         }
