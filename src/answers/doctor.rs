@@ -67,7 +67,7 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Doctor<'m>
         version: env!("CARGO_PKG_VERSION"),
         simd: Kernel::best().name(),
         has_config: index.root.join(crate::workspace::config::FILE).is_file(),
-        sources: Language::ALL.into_iter().map(|language| (language, sources_in(language))).collect(),
+        sources: index.languages().iter().map(|language| (language, sources_in(language))).collect(),
         test_files: index.test_files().count(),
         packages: index.layout.packages.all.iter().filter(|package| package.is_declared()).count(),
         runners,
@@ -78,6 +78,7 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Doctor<'m>
         diagnostics: view.diagnostics(),
     };
     doctor.advice = advice(&doctor);
+    doctor.advice.extend(index.layout.languages.notice());
     Ok(doctor)
 }
 

@@ -50,7 +50,6 @@ pub mod wideners;
 
 pub use project::{Origin, Project};
 
-use crate::ecosystems::Language;
 use crate::evidence::model::Model;
 use crate::scan::index::{FileId, FunctionId};
 use crate::workspace::error::Diagnostic;
@@ -81,7 +80,9 @@ impl<'m> View<'m> {
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = self.model.diagnostics();
-        all.retain(|diagnostic| self.shows(&diagnostic.file) || Language::of(&diagnostic.file).is_none());
+        all.retain(|diagnostic| {
+            self.shows(&diagnostic.file) || self.model.index.languages().of(&diagnostic.file).is_none()
+        });
         all
     }
 }

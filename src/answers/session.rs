@@ -11,6 +11,7 @@ use crate::evidence::model::{Model, Stored};
 use crate::scan::index::Index;
 use crate::scan::index::cache::Cache;
 use crate::scan::index::known::Known;
+use crate::workspace::languages::Languages;
 use crate::workspace::progress::Progress;
 use crate::workspace::root;
 use crate::workspace::rules::Rules;
@@ -23,6 +24,8 @@ const REWRITE_RATIO: usize = 50;
 #[derive(Clone, Default)]
 pub struct Session {
     pub progress: Arc<Progress>,
+    /// Those that the user chose. They take the place of each project's own choice.
+    pub languages: Option<Languages>,
     cache: Option<Arc<Cache>>,
     memory: Option<Arc<Memory>>,
 }
@@ -60,7 +63,7 @@ impl Session {
             return memory.project(root).model(self);
         }
         let recall = (keeps_facts && self.cache.is_some()).then_some(|| self.recall(root));
-        let mut index = Index::build(root, rules, recall, &self.progress)?;
+        let mut index = Index::build(root, rules, self.languages, recall, &self.progress)?;
         let stored = Stored::read(root, rules);
         index.adopt_tests(stored.files_with_cases());
         if keeps_facts {

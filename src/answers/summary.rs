@@ -63,6 +63,9 @@ pub struct Summary {
     pub flaky: Vec<String>,
     /// Why the answer is unreliable, if it is.
     pub warning: Option<String>,
+    /// Says which of the project's languages were not read, and how to include them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -91,6 +94,7 @@ pub fn summary(view: &View) -> Summary {
         measured_at: view.model.fresh().at.clone(),
         flaky: view.model.fresh().flaky.clone(),
         warning: warning(view.model),
+        left_out: index.layout.languages.notice(),
         diagnostics: view.diagnostics(),
     }
 }

@@ -11,7 +11,6 @@ use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::resolve::tree::ImportNode;
 use crate::analysis::select::{Changed, Extent};
 use crate::analysis::trail::Trail;
-use crate::ecosystems::Language;
 use crate::evidence::model::Model;
 use crate::scan::facts::Sym;
 use crate::scan::index::{FileId, Index};
@@ -134,10 +133,11 @@ fn unnamed_data(model: &Model, within: &str) -> Vec<Widener> {
     for path in index.others.iter().filter(|path| paths::within(within, path).is_some()) {
         let name = paths::file_name(path);
         // A file whose name starts with a dot is most likely one that some library reads by convention.
-        let is_settings = name.starts_with('.') || kinds::settings_of(path).is_some() || path == config::FILE;
+        let is_settings =
+            name.starts_with('.') || index.languages().settings_of(path).is_some() || path == config::FILE;
         let is_known = is_settings
-            || Language::of(path).is_some()
-            || unseen::unseen(path).is_some()
+            || index.languages().of(path).is_some()
+            || unseen::unseen(index.languages(), path).is_some()
             || kinds::snapshot_owner(path).is_some()
             || named.contains(&Sym::of(name))
             || index.config.depends.iter().any(|declared| declared.on.matches(path))

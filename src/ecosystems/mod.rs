@@ -3,10 +3,12 @@
 //! The other rooms use only what this file defines. They never name a language or a runner.
 
 mod gapproof;
+pub mod go;
 pub mod javascript;
 #[cfg(test)]
 mod mutant_tests;
 pub mod python;
+pub mod rust;
 #[cfg(test)]
 mod syntax_tests;
 
@@ -27,19 +29,35 @@ pub trait Ecosystem: Conventions + Syntax + Linking + Instrumentation + Sync {}
 pub enum Language {
     Python,
     JavaScript,
+    Go,
+    Rust,
 }
 
 impl Language {
-    pub const ALL: [Self; 2] = [Self::Python, Self::JavaScript];
+    pub const ALL: [Self; 4] = [Self::Python, Self::JavaScript, Self::Go, Self::Rust];
+    /// Those that are read in any project, unless the user chooses. They alone have a say in which folders are walked.
+    pub const USUAL: [Self; 2] = [Self::Python, Self::JavaScript];
+
+    pub fn is_usual(self) -> bool {
+        Self::USUAL.contains(&self)
+    }
+
+    /// As `--languages` takes it.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 
     pub fn ecosystem(self) -> &'static dyn Ecosystem {
         match self {
             Self::Python => &python::Python,
             Self::JavaScript => &javascript::JavaScript,
+            Self::Go => &go::Go,
+            Self::Rust => &rust::Rust,
         }
     }
 
-    /// The language whose code a file holds, going by its name.
+    /// The language whose code a file holds, going by its name. A project may not be read in it: see
+    /// [`Languages`](crate::workspace::languages::Languages).
     pub fn of(path: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|language| language.ecosystem().file_kind(path).is_some())
     }
@@ -50,6 +68,8 @@ impl Language {
             Self::Python => "python",
             Self::JavaScript if paths::has_extension(path, &["ts", "tsx", "mts", "cts"]) => "typescript",
             Self::JavaScript => "javascript",
+            Self::Go => "go",
+            Self::Rust => "rust",
         }
     }
 
@@ -75,6 +95,10 @@ pub enum Runner {
     Cypress,
     /// Any other JavaScript runner
     Unknown,
+    /// `go test`
+    Go,
+    /// `cargo test`
+    Cargo,
 }
 
 impl Runner {
@@ -89,6 +113,8 @@ impl Runner {
             Self::Mocha => &javascript::runners::status_only::Mocha,
             Self::Playwright => &javascript::runners::status_only::Playwright,
             Self::Cypress | Self::Unknown => &javascript::runners::status_only::TestScript,
+            Self::Go => &go::runner::GoTest,
+            Self::Cargo => &rust::runner::CargoTest,
         }
     }
 
@@ -103,6 +129,8 @@ impl Runner {
     pub fn language(self) -> Language {
         match self {
             Self::Pytest | Self::Unittest | Self::Django => Language::Python,
+            Self::Go => Language::Go,
+            Self::Cargo => Language::Rust,
             _ => Language::JavaScript,
         }
     }

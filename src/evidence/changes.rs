@@ -13,7 +13,6 @@ use super::model::Model;
 use super::{diff, folders};
 use crate::analysis::impact::{ComparedSource, FileChange};
 use crate::analysis::select::{Changed, Extent, Parts};
-use crate::ecosystems::Language;
 use crate::scan::index::{FileId, FunctionId};
 use crate::scan::lines;
 use crate::scan::syntax::Role;
@@ -175,8 +174,8 @@ pub fn versions(measured: &Measured, model: &Model) -> BTreeMap<String, Version>
 fn data_versions(measured: &Measured, model: &Model) -> BTreeMap<String, Version> {
     let others = &model.index.others;
     let is_noted = |path: &&str| {
-        let is_setting = kinds::settings_of(path).is_some() || kinds::snapshot_owner(path).is_some();
-        Language::of(path).is_none() && (is_setting || measured.files.contains_key(*path))
+        let is_setting = model.index.languages().settings_of(path).is_some() || kinds::snapshot_owner(path).is_some();
+        model.index.languages().of(path).is_none() && (is_setting || measured.files.contains_key(*path))
     };
     let paths = (0..others.len()).into_par_iter().map(|at| others.get(at)).filter(is_noted);
     paths.map(|path| (path.to_owned(), data_version(&model.index.root, path))).collect()

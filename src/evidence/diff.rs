@@ -10,7 +10,6 @@ use super::model::Model;
 use super::readers;
 use crate::analysis::change::{Edit, OldSource, RemovedFunctions};
 use crate::analysis::impact::{self, FileChange, Impact};
-use crate::ecosystems::Language;
 use crate::scan::index::Index;
 use crate::scan::syntax::{self, Role};
 use crate::workspace::git::Git;
@@ -71,13 +70,13 @@ impl Change {
     fn old_sources(&self, index: &Index) -> Result<Vec<OldSource>> {
         let is_or_was_source = |path: &&str| match index.find(path) {
             Some(file) => index.file(file).role == Role::Source,
-            None => Language::of(path).is_some() && !index.root.join(path).exists(),
+            None => index.languages().of(path).is_some() && !index.root.join(path).exists(),
         };
         let paths: Vec<_> = self.paths.iter().map(String::as_str).filter(is_or_was_source).collect();
         let texts = Git::open(&index.root)?.texts(&self.commit, &paths)?;
         let parse = |(path, text): (&&str, Option<String>)| {
             let text = text.unwrap_or_default();
-            let facts = Language::of(path).map(|language| syntax::extract(path, &text, language, Role::Source));
+            let facts = index.languages().of(path).map(|language| syntax::extract(path, &text, language, Role::Source));
             OldSource { file: index.find(path), text, facts: facts.unwrap_or_default() }
         };
         Ok(paths.par_iter().zip(texts).map(parse).collect())

@@ -9,7 +9,6 @@ use xxhash_rust::xxh3::Xxh3;
 use super::diff::Change;
 use super::measured::{self, State};
 use super::model::Model;
-use crate::ecosystems::Language;
 use crate::scan::index::Index;
 use crate::scan::lines;
 use crate::workspace::git::Git;
@@ -52,7 +51,7 @@ fn state_of_base(index: &Index, change: &Change) -> Result<State> {
     let versions = change.versions(index)?;
     let mut digests: BTreeMap<_, _> = index.files.iter().map(|file| (&*file.path, file.facts.digest)).collect();
     for version in &versions {
-        let is_deleted_code = version.new.is_none() && Language::of(&version.path).is_some();
+        let is_deleted_code = version.new.is_none() && index.languages().of(&version.path).is_some();
         if digests.remove(&*version.path).is_some() || is_deleted_code {
             digests.extend(version.old.as_deref().map(|old| (&*version.path, lines::digest(old))));
         }

@@ -113,9 +113,10 @@ impl Fresh {
 /// The evidence for a function that ran.
 fn by_mutants(mutants: &[&Judged]) -> Evidence {
     let caught = mutants.iter().filter(|mutant| mutant.status.is_caught()).count();
+    let unviable = mutants.iter().filter(|mutant| mutant.status == Status::Unviable).count();
     if mutants.iter().any(|mutant| mutant.status == Status::Survived) {
         Evidence::Unchecked
-    } else if caught > 0 && mutants.iter().all(|mutant| mutant.siblings <= caught) {
+    } else if caught > 0 && mutants.iter().all(|mutant| mutant.siblings <= caught + unviable) {
         Evidence::Checked
     } else {
         Evidence::Ran

@@ -216,6 +216,7 @@ impl Lapse {
         };
         match judged.status {
             Status::NotRun => false,
+            Status::Unviable => !may_be_met,
             // Its killer is not known, so it may have been any test.
             Status::Killed | Status::Timeout if judged.tests.is_empty() => !may_be_met && !self.has_lost_tests,
             Status::Killed | Status::Timeout => judged.tests.iter().all(holds),

@@ -131,6 +131,8 @@ pub enum Status {
     Timeout,
     Uncovered,
     NotRun,
+    /// It does not compile, and counts for nothing.
+    Unviable,
 }
 
 /// A mutant's verdict.

@@ -9,7 +9,6 @@ use crate::analysis::select::{Changed, Extent, Parts, Selection};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::{File, FileId};
-use crate::workspace::layout::kinds;
 use crate::workspace::paths;
 
 /// Leaves it to the traces who is concerned by the changed files whose readers are all on record.
@@ -38,10 +37,10 @@ fn is_template(model: &Model, path: &str) -> bool {
 fn is_traceable(model: &Model, path: &str, extent: &Extent) -> bool {
     let (index, measured) = (&model.index, model.measured());
     let is_read = |traced: &Traced| traced.reading_cases.is_some() && traced.reads.contains(path);
-    let is_for_tools = || kinds::settings_of(path).is_some() || index.layout.is_doctest(path);
+    let is_for_tools = || index.languages().settings_of(path).is_some() || index.layout.is_doctest(path);
     measured.files.contains_key(path)
         && index.others.contains(path)
-        && Language::of(path).is_none()
+        && index.languages().of(path).is_none()
         && !measured.shared_reads.contains(path)
         && !is_for_tools()
         && (extent.parts().is_none() || is_template(model, path))

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::job::{Job, Purpose};
+use super::own_shim::Shim;
 use super::server::StartMode;
 use super::work::Work;
 use crate::scan::index::{FileId, Index};
@@ -19,6 +20,11 @@ pub trait Driver: Sync {
     /// The command of a [`super::server::Server`] that keeps the runner loaded between mutants, if there is one.
     fn server_command(&self, _job: &Job, _mode: StartMode, _work: &Work) -> Result<Option<Command>> {
         Ok(None)
+    }
+
+    /// Does the work of a process that [`super::own_shim::command`] started, and returns its exit status.
+    fn act_as_shim(&self, _shim: &Shim) -> Result<u8> {
+        bail!("this runner has a shim in its own language")
     }
 
     /// What the runner must be given in order to run the file at this path.
@@ -66,6 +72,8 @@ pub struct Abilities {
     pub server_keeps_state: bool,
     /// Its shim reports the tests that use files, ports or databases which another run could use at the same time.
     pub sees_outside_use: bool,
+    /// Its tests must be built first, which may take any time. So its shim holds them to the list `limit` by itself.
+    pub compiles: bool,
     /// The exit status by which it says that it found no test, which is no failure by itself.
     pub no_tests_status: Option<i32>,
 }
@@ -81,6 +89,7 @@ impl Abilities {
         runs_single_cases: false,
         server_keeps_state: false,
         sees_outside_use: false,
+        compiles: false,
         no_tests_status: None,
     };
 }

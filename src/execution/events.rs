@@ -72,6 +72,10 @@ pub enum Event {
     Loaded {
         canary: Option<u32>,
     },
+    /// The mutant does not compile.
+    Unviable {},
+    /// The tests took longer than the milliseconds in the list `limit`, and were ended.
+    TimedOut {},
 
     /// A runner began its tests. One command may start several runners.
     Started {},

@@ -91,7 +91,7 @@ impl Job<'_> {
 
     /// Whether its processes may run code of this language.
     pub fn may_run(&self, language: Language) -> bool {
-        self.runner().is_none_or(|runner| runner.language() == language)
+        self.runner().map_or(self.index.languages().contains(language), |runner| runner.language() == language)
     }
 
     /// Whether its test files may share one process and its loaded modules.

@@ -8,6 +8,7 @@ pub mod job;
 pub mod measure;
 pub mod mutate;
 pub mod outcomes;
+pub mod own_shim;
 pub mod plan;
 pub mod process;
 pub mod server;

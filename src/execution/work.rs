@@ -58,6 +58,11 @@ impl Work {
         write(&self.path("swap").join(path), text.as_bytes())
     }
 
+    /// Leaves the copy of a file that has its mutants behind switches, for a server that builds them all at once.
+    pub fn add_switched(&self, path: &str, text: &str) -> Result<()> {
+        write(&self.path("switched").join(path), text.as_bytes())
+    }
+
     pub fn unswap(&self) {
         _ = fs::remove_dir_all(self.path("swap"));
     }

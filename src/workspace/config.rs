@@ -9,6 +9,7 @@ use globset::{GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::languages::Languages;
 use super::read::read_text;
 
 pub const FILE: &str = "gapscan.toml";
@@ -19,6 +20,8 @@ pub struct Config {
     /// If given, only the sources that match are listed.
     pub include: Globs,
     pub exclude: Globs,
+    /// The languages to read, unless a flag says so.
+    pub languages: Option<Languages>,
     /// More test files.
     pub tests: Globs,
     /// More folders from which Python imports start.

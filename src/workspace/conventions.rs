@@ -37,7 +37,12 @@ pub trait Conventions {
     /// `None` if the file is not this language's.
     fn file_kind(&self, path: &str) -> Option<FileKind>;
 
-    // Which folders are walked. Every language is asked about every folder.
+    /// The name of a file which shows that the code in and below its folder is a copy of a dependency.
+    fn vendor_marker(&self) -> Option<&'static str> {
+        None
+    }
+
+    // Which folders are walked. Each usual language is asked about every folder.
 
     /// The names of folders that its tools keep for themselves, such as installed packages and caches.
     fn tool_folders(&self) -> &'static [&'static str] {

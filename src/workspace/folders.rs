@@ -14,12 +14,12 @@ const OF_COMMON_TOOLS: &[&str] = &[
 ];
 
 static TOOL_FOLDERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let of_languages = Language::ALL.iter().flat_map(|language| language.ecosystem().tool_folders());
+    let of_languages = Language::USUAL.iter().flat_map(|language| language.ecosystem().tool_folders());
     OF_COMMON_TOOLS.iter().chain(of_languages).copied().collect()
 });
 
 static ENVIRONMENT_MARKERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    Language::ALL.iter().flat_map(|language| language.ecosystem().environment_markers()).copied().collect()
+    Language::USUAL.iter().flat_map(|language| language.ecosystem().environment_markers()).copied().collect()
 });
 
 /// The usual name for a build's output. Some projects keep sources under it.
@@ -50,7 +50,7 @@ pub enum Dist {
 /// `parent` is the folder that holds `dist`, within `root`.
 pub fn judge_dist(root: &Path, parent: &str) -> Dist {
     let project = root.join(parent);
-    let ecosystems = Language::ALL.map(Language::ecosystem);
+    let ecosystems = Language::USUAL.map(Language::ecosystem);
     if ecosystems.iter().any(|ecosystem| ecosystem.is_source_folder(&project.join(DIST))) {
         return Dist::Source;
     }

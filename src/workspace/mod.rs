@@ -6,6 +6,7 @@ pub mod error;
 mod folders;
 pub mod git;
 pub mod ids;
+pub mod languages;
 pub mod layout;
 pub mod open_folder;
 pub mod paths;

@@ -60,7 +60,7 @@ pub fn enclosing_workspace(root: &Path) -> Option<Diagnostic> {
     }
     let is_workspace = |folder: &&Path| {
         read::exists(&folder.join(".git"))
-            || Language::ALL.iter().any(|language| language.ecosystem().is_workspace_root(folder))
+            || Language::USUAL.iter().any(|language| language.ecosystem().is_workspace_root(folder))
     };
     let outer = root.ancestors().skip(1).find(is_workspace)?.display();
     let message =

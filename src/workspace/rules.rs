@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::languages::Languages;
 use super::{folders, test_names};
 use crate::ecosystems::{COMPAT_POLICY, Language};
 
@@ -23,7 +24,7 @@ pub struct Policy {
     pub skips_folder: fn(&str) -> bool,
     /// Whether what `.gitignore` matches is left out, and so are environments and other checkouts.
     pub skips_ignored: bool,
-    /// The language in which a file of this name is read.
+    /// The language in which a walk lists a file of this name.
     pub language_of: fn(&str) -> Option<Language>,
     /// Whether symbolic links and the files that are not code are listed too.
     pub lists_other_files: bool,
@@ -68,7 +69,7 @@ static NATIVE_POLICY: Policy = Policy {
     reads_configs: true,
     skips_folder: folders::belongs_to_a_tool,
     skips_ignored: true,
-    language_of: Language::of,
+    language_of: |name| Languages::usual().of(name),
     lists_other_files: true,
     order: Order::WholePaths,
     in_test_folder: test_names::in_test_folder,

@@ -6,7 +6,7 @@ use super::paths;
 use crate::ecosystems::Language;
 
 static TEST_FOLDERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let of_languages = Language::ALL.iter().flat_map(|language| language.ecosystem().test_folders());
+    let of_languages = Language::USUAL.iter().flat_map(|language| language.ecosystem().test_folders());
     ["test", "tests"].iter().chain(of_languages).copied().collect()
 });
 
@@ -24,5 +24,5 @@ pub fn is_test_path(path: &str) -> bool {
         return true;
     }
     let Some((stem, extension)) = paths::file_name(path).rsplit_once('.') else { return false };
-    Language::ALL.iter().any(|language| language.ecosystem().is_test_name(stem, extension))
+    Language::USUAL.iter().any(|language| language.ecosystem().is_test_name(stem, extension))
 }

@@ -26,7 +26,6 @@ use crate::scan::facts::Facts;
 use crate::scan::index::FileId;
 use crate::scan::lines;
 use crate::scan::syntax::{self, Role};
-use crate::workspace::layout::kinds;
 use compare::Difference;
 pub use compare::SameFunction;
 use module::{Module, Modules};
@@ -143,7 +142,7 @@ fn can_be_followed(analysis: &Analysis, compared: &Compared, changed: &Changed) 
         return is_imported
             && importers.all(|edge| graph.is_file(edge.node) && changed.contains_key(graph.tree.path(edge.node)));
     }
-    if kinds::settings_of(&file.path).is_some() {
+    if analysis.index.languages().settings_of(&file.path).is_some() {
         return !difference.is_in_code();
     }
     let is_command = || graph.links(file.language).commands(&analysis.index, graph).contains(&compared.file);

@@ -28,7 +28,7 @@ pub fn narrow(analysis: &Analysis, read: ReadText, changed: &mut Changed) {
 
 fn parts_of(analysis: &Analysis, path: &str, read: ReadText) -> Option<Parts> {
     let (index, graph) = (&*analysis.index, analysis.imports());
-    let unseen = unseen::unseen(path)?;
+    let unseen = unseen::unseen(index.languages(), path)?;
     if Language::ALL.into_iter().any(|it| graph.links(it).why_any_test_may_read(index, graph, path).is_some()) {
         return None;
     }
@@ -134,14 +134,17 @@ impl<'w> Wanted<'w> {
             let is_named = |text: String| text.split(|c: char| !c.is_alphanumeric() && c != '-').any(is_tool);
             file.role.is_test() && file.facts.starts_process && read(&file.path).is_none_or(is_named)
         };
-        (imports.any(|import| is_tool(&import.specifier)) || starts_tool()) && unseen::unseen(&file.path).is_none()
+        (imports.any(|import| is_tool(&import.specifier)) || starts_tool())
+            && unseen::unseen(self.index.languages(), &file.path).is_none()
     }
 
     /// The lines on which a string may lead to the changed file. Line 0 stands for one that cannot be found.
     fn lines_naming_it(&self, file: &File, read: ReadText) -> Vec<u32> {
         let mut lines = Vec::new();
         for word in self.words.iter().filter(|word| word.is_in_string_of(file)) {
-            if unseen::unseen(&file.path).is_some() || file.language.ecosystem().is_declaration_file(&file.path) {
+            if unseen::unseen(self.index.languages(), &file.path).is_some()
+                || file.language.ecosystem().is_declaration_file(&file.path)
+            {
                 break;
             }
             let Some(text) = read(&file.path).filter(|text| text.contains(&word.text)) else { return vec![0] };

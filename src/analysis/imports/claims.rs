@@ -5,7 +5,6 @@ use crate::analysis::resolve::{Resolved, Target};
 use crate::scan::index::Index;
 use crate::workspace::config::{self, Claim, Depends};
 use crate::workspace::error::Diagnostic;
-use crate::workspace::layout::kinds;
 
 /// The positions in `Config::depends` of those that are believed.
 pub struct Claims(Vec<usize>);
@@ -46,7 +45,7 @@ impl Claims {
     /// Whether all tests are declared that read a file without importing or naming it. Settings concern every test.
     pub fn has_readers_of(&self, index: &Index, path: &str) -> bool {
         self.of_kind(index, Claim::OnlyReadBy).any(|declared| declared.on.matches(path))
-            && kinds::settings_of(path).is_none()
+            && index.languages().settings_of(path).is_none()
             && path != config::FILE
     }
 

@@ -49,7 +49,14 @@ pub struct ImportGraph {
 impl ImportGraph {
     pub fn new(index: &Index, tree: Arc<Tree>) -> Self {
         let _stage = tracing::info_span!("imports").entered();
-        let linked: Vec<Linked> = Language::ALL.par_iter().map(|it| it.ecosystem().link(index, &tree)).collect();
+        let link = |&language: &Language| {
+            if index.languages().contains(language) {
+                language.ecosystem().link(index, &tree)
+            } else {
+                Linked::nothing()
+            }
+        };
+        let linked: Vec<Linked> = Language::ALL.par_iter().map(link).collect();
         let mut linked: ByLanguage<Linked> = linked.into_iter().collect();
 
         // Each file and each suite takes the answer of its own language.

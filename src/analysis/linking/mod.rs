@@ -95,6 +95,15 @@ pub struct Linked {
     pub project: Box<dyn ProjectLinks>,
 }
 
+impl Linked {
+    /// For a language in which the project is not read, and so has no files or suites.
+    pub fn nothing() -> Self {
+        struct NoLinks;
+        impl ProjectLinks for NoLinks {}
+        Self { imports: Vec::new(), suite_setup: Vec::new(), diagnostics: Vec::new(), project: Box::new(NoLinks) }
+    }
+}
+
 /// One value for each language, in the order of [`Language::ALL`].
 pub struct ByLanguage<T>(Vec<T>);
 

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::ecosystems::Language;
+use crate::workspace::languages::Languages;
 use crate::workspace::layout::kinds;
 use crate::workspace::paths;
 use crate::workspace::walk::PathList;
@@ -120,7 +121,7 @@ impl Catalog {
     pub fn kinds(&self) -> &[Kind] {
         if self.kinds.get().is_none() {
             // They are worked out before the lock is taken, since a thread that waits for the others may ask too.
-            let kind = |path| Kind { language: Language::of(path), is_prose: kinds::is_prose(path) };
+            let kind = |path| Kind { language: Languages::usual().of(path), is_prose: kinds::is_prose(path) };
             let all = (0..self.paths.len()).into_par_iter().map(|at| kind(self.paths.get(at))).collect();
             return self.kinds.get_or_init(|| all);
         }

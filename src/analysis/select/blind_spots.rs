@@ -27,7 +27,7 @@ pub struct BlindSpot {
 impl Scope {
     /// `None` if the file is not code.
     pub fn of(index: &Index, path: &str) -> Option<Self> {
-        Some(Self { language: Language::of(path)?, package: index.layout.packages.holding(path) })
+        Some(Self { language: index.languages().of(path)?, package: index.layout.packages.holding(path) })
     }
 
     pub fn files(self, index: &Index) -> impl Iterator<Item = FileId> {

@@ -7,7 +7,6 @@ use super::all_tests;
 use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::trail::Trail;
-use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::UseKind;
@@ -59,7 +58,7 @@ fn by_file_name(index: &Index, tree: &Tree, changed: &[ChangedFile]) -> Vec<Nami
     for &file in changed {
         let path = tree.path(file.node);
         // Code is only looked for by its own package, as every package has files of the same few names.
-        let package = Language::of(path).map(|_| index.layout.packages.holding(path));
+        let package = index.languages().of(path).map(|_| index.layout.packages.holding(path));
         // Of several namesakes, the first that changed as a whole stands for all.
         let kept = wanted.entry(ScopedName { name: name_of(path), package }).or_insert(file);
         if !kept.is_whole {
@@ -105,7 +104,7 @@ fn by_folder_name(index: &Index, tree: &Tree, changed: &[ChangedFile]) -> Vec<Na
     let mut wanted = FxHashMap::default();
     for file in changed {
         let path = tree.path(file.node);
-        let is_test_data = Language::of(path).is_none() && test_names::in_test_folder(path);
+        let is_test_data = index.languages().of(path).is_none() && test_names::in_test_folder(path);
         if is_test_data && kinds::snapshot_owner(path).is_none() {
             wanted.entry(name_of(paths::parent(path))).or_insert(ChangedFile { node: file.node, is_whole: true });
         }

@@ -130,7 +130,10 @@ impl Starts {
                     let widening = Widening::around(inputs.index, &inputs.graph.tree, node, language);
                     if seen.insert((widening.package, language)) {
                         let tests = widening.tests_in_words(inputs.index);
-                        reasons.push(format!("{path} {why}, so {tests} are selected.{}", cure_of_data(path)));
+                        reasons.push(format!(
+                            "{path} {why}, so {tests} are selected.{}",
+                            cure_of_data(inputs.index, path)
+                        ));
                         widenings.push(widening);
                     }
                 }
@@ -144,8 +147,8 @@ impl Starts {
 }
 
 /// The sentence with the line of gapscan.toml that would keep a file from selecting its whole package, if one would.
-fn cure_of_data(path: &str) -> String {
-    if kinds::settings_of(path).is_some() || path == config::FILE {
+fn cure_of_data(index: &Index, path: &str) -> String {
+    if index.languages().settings_of(path).is_some() || path == config::FILE {
         return String::new();
     }
     format!(" List its tests in gapscan.toml: {}", config::only_read_by_line(&globset::escape(path)))
@@ -167,7 +170,7 @@ enum UnseenUsers {
 /// `is_named` tells whether tested code has the file's name in a string.
 fn unseen_users(Inputs { index, graph, observed, .. }: Inputs, node: ImportNode, is_named: bool) -> UnseenUsers {
     let path = graph.tree.path(node);
-    if let Some(language) = kinds::settings_of(path) {
+    if let Some(language) = index.languages().settings_of(path) {
         return UnseenUsers::Package { language: Some(language), why: "sets how code is installed, built or tested" };
     }
     if let Some(test) = kinds::snapshot_owner(path).and_then(|test| index.find(&test)) {
@@ -193,7 +196,7 @@ fn unseen_users(Inputs { index, graph, observed, .. }: Inputs, node: ImportNode,
             why: "is a test helper or fixture that nothing imports or names",
         };
     }
-    if Language::of(path).is_some() {
+    if index.languages().of(path).is_some() {
         if graph.tree.is_code(node) {
             return UnseenUsers::None;
         }
@@ -212,7 +215,7 @@ fn is_test_helper(index: &Index, node: ImportNode, path: &str) -> bool {
     if let Some(file) = node.as_code(index).map(|id| index.file(id)) {
         return file.role == Role::Helper && !file.is_runnable();
     }
-    let Some(language) = Language::of(path) else { return false };
+    let Some(language) = index.languages().of(path) else { return false };
     let is_collected = matches!(index.layout.collected(path, language), Collected::By(_) | Collected::ByName);
     test_names::is_test_path(path) && !is_collected
 }

@@ -11,7 +11,6 @@ use crate::analysis::imports::Why;
 use crate::analysis::trail::Trail;
 use crate::scan::index::{FunctionId, Index};
 use crate::scan::syntax::Role;
-use crate::workspace::layout::kinds;
 
 /// The answer for code whose tests are not known: the tests that may be its own, if any, and why.
 pub struct Doubt {
@@ -97,7 +96,7 @@ fn unloaded_sources<'i>(inputs: Inputs<'i>, starts: &Starts) -> BTreeMap<Scope, 
         // Settings select their whole package in any case.
         if extent.parts().is_some_and(|parts| !parts.is_beyond_functions)
             || !is_source(index, path)
-            || kinds::settings_of(path).is_some()
+            || index.languages().settings_of(path).is_some()
         {
             continue;
         }

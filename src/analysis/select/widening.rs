@@ -21,7 +21,7 @@ impl Widening {
     pub fn around(index: &Index, tree: &Tree, cause: ImportNode, language: Option<Language>) -> Self {
         let packages = &index.layout.packages;
         let path = tree.path(cause);
-        let package = packages.holding_code(paths::parent(path), language.or(Language::of(path)));
+        let package = packages.holding_code(paths::parent(path), language.or(index.languages().of(path)));
         // Others extend a package that holds nothing but configs by its path, without declaring it.
         let has_code = || tree.starting_with(&format!("{}/", packages.get(package).dir)).any(|node| tree.is_code(node));
         let is_shared = language.is_some_and(|language| language.ecosystem().is_extended_by_path(path)) && !has_code();

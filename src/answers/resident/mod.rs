@@ -152,8 +152,9 @@ impl State {
             Some(current) => known_of(current),
             None => session.recall(root),
         };
-        let build =
-            |guide: Option<&Guide>| Index::build_guided(root, Rules::Native, Some(recall), &session.progress, guide);
+        let build = |guide: Option<&Guide>| {
+            Index::build_guided(root, Rules::Native, session.languages, Some(recall), &session.progress, guide)
+        };
         let mut index = match &mut self.tree {
             Some(tree) => tree.walk(root, |guide| build(Some(guide)))?,
             None => build(None)?,

@@ -9,7 +9,6 @@ use super::snapshot::{Snapshot, Version};
 use crate::analysis::impact::FileChange;
 use crate::analysis::select::{Changed, Extent};
 use crate::answers::changed::By;
-use crate::ecosystems::Language;
 use crate::evidence::diff::{self, Change};
 use crate::evidence::model::Model;
 use crate::scan::index::{FunctionId, Index};
@@ -85,7 +84,7 @@ impl Edits {
             if matches!((&before, &self.texts[&path]), (Before::Text(old), Some(new)) if old == new) {
                 continue;
             }
-            let is_edited_code = !matches!(before, Before::Absent) && Language::of(&path).is_some();
+            let is_edited_code = !matches!(before, Before::Absent) && index.languages().of(&path).is_some();
             self.unanswered.entry(path.clone()).or_insert(before);
             saved.push(Saved { path, is_edited_code });
         }

@@ -101,7 +101,7 @@ impl Judge<'_> {
                 }
                 _ => {}
             }
-            members.retain(|member| !survivors[member.position].verdict.is_caught());
+            members.retain(|member| !survivors[member.position].verdict.is_settled());
             if members.len() == mutants.len() {
                 let half = members.split_off(members.len() / 2);
                 self.try_together(worker, half, start, survivors)?;

@@ -142,8 +142,7 @@ impl<'c> Campaign<'c> {
         };
         let mut uncaught = Vec::new();
         while !waiting.is_empty() {
-            let flaky_before = judge.files_with_flaky_tests();
-            let is_final = |mutant: &&OpenMutant| is_last || mutant.verdict.is_caught();
+            let is_final = |mutant: &&OpenMutant| is_last || mutant.verdict.is_settled();
             let judged =
                 self.judge_all(&judge, &waiting, |batch| ledger.keep(&self.baselines, batch.iter().filter(is_final)))?;
             // A test may have decided on some mutants before it or a neighbour was found to be flaky. Those are tried
@@ -158,7 +157,7 @@ impl<'c> Campaign<'c> {
                 };
                 if !tests.is_empty() && tests.iter().all(is_suspect) {
                     unfounded.insert(mutant.planned.key);
-                } else if !mutant.verdict.is_caught() {
+                } else if !mutant.verdict.is_settled() {
                     uncaught.push(mutant);
                 }
             }
@@ -185,6 +184,7 @@ impl<'c> Campaign<'c> {
             for sender in std::iter::repeat_n(sender, self.worker_count().min(mutants.len())) {
                 let work = self.work.sibling()?;
                 work.list("targets", mutated_paths(&self.model.index, self.plan))?;
+                self.copies.leave_switched_in(&work)?;
                 let (deadline, progress) = (self.request.deadline, self.progress);
                 let worker = move || Worker::new(work, deadline, progress);
                 threads.push(scope.spawn(move || queue.work_through(judge, worker(), sender, progress)));

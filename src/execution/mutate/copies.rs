@@ -1,9 +1,11 @@
 //! The texts that the tests load in place of a mutated file.
 
+use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::plan::{Plan, Planned};
 use crate::execution::instrumentation::{Probe, ProbePlace, Switched};
+use crate::execution::work::Work;
 use crate::scan::index::{FileId, Index};
 
 /// One or more mutants, ready to be loaded.
@@ -45,6 +47,13 @@ impl<'c> Copies<'c> {
             }
         }
         Self { index, plan, switched }
+    }
+
+    pub fn leave_switched_in(&self, work: &Work) -> Result<()> {
+        for (&file, copy) in &self.switched {
+            work.add_switched(&self.index.file(file).path, &copy.text)?;
+        }
+        Ok(())
     }
 
     pub fn of(&self, planned: &Planned) -> MutatedFile<'_> {

@@ -23,8 +23,8 @@ use crate::scan::index::FileId;
 /// What the tests that a mutant has met so far make of it.
 #[derive(Clone, Default)]
 pub struct Verdict {
-    /// `Killed` or `Timeout`.
-    caught: Option<Status>,
+    /// `Killed`, `Timeout` or `Unviable`, which no further test can change.
+    settled: Option<Status>,
     killer: Option<TestRef>,
     has_survived: bool,
     /// The tests that ran it without noticing.
@@ -39,7 +39,7 @@ impl Verdict {
     /// It is caught as soon as the tests of one job catch it. It has survived if those of every job that runs its
     /// code pass with it, unreliable ones apart.
     pub fn status(&self) -> Status {
-        match self.caught {
+        match self.settled {
             Some(status) => status,
             None if self.doubt.is_some() => Status::NotRun,
             None if self.has_survived => Status::Survived,
@@ -48,13 +48,13 @@ impl Verdict {
         }
     }
 
-    pub fn is_caught(&self) -> bool {
-        self.caught.is_some()
+    pub fn is_settled(&self) -> bool {
+        self.settled.is_some()
     }
 
     /// The killer, or the tests that ran the mutant without noticing.
     pub fn tests(&self) -> &[TestRef] {
-        if self.is_caught() { self.killer.as_slice() } else { &self.unaware }
+        if self.is_settled() { self.killer.as_slice() } else { &self.unaware }
     }
 }
 
@@ -99,7 +99,7 @@ impl<'j> Judge<'j> {
         for cover in &mutant.covers {
             let finding = self.try_against(worker, mutant.planned, cover)?;
             self.note(finding, mutant.planned, cover, &mut mutant.verdict);
-            if mutant.verdict.is_caught() {
+            if mutant.verdict.is_settled() {
                 break;
             }
         }
@@ -113,13 +113,14 @@ impl<'j> Judge<'j> {
         let is_only_run_by_unreliable = reliable.is_empty() && !cover.is_shared;
         match finding {
             Finding::Killed { killer } => {
-                verdict.caught = Some(Status::Killed);
+                verdict.settled = Some(Status::Killed);
                 verdict.killer = killer.map(|test| baseline.reference(test));
                 if let Some(killer) = verdict.killer {
                     known.note_kill(planned, killer);
                 }
             }
-            Finding::TimedOut => verdict.caught = Some(Status::Timeout),
+            Finding::TimedOut => verdict.settled = Some(Status::Timeout),
+            Finding::Unviable => verdict.settled = Some(Status::Unviable),
             Finding::Survived if !is_only_run_by_unreliable => {
                 verdict.has_survived = true;
                 verdict.unaware.extend(reliable.into_iter().map(|test| baseline.reference(test)));
@@ -141,7 +142,7 @@ impl<'j> Judge<'j> {
         let mut trial = Trial::first(planned, baseline, cover, self.fastest, &self.experience());
         let mut mutant = self.copies.of(planned);
         // Such code may have its text taken, and be run where no switch is on.
-        mutant.switched.take_if(|_| cover.is_shared);
+        mutant.switched.take_if(|_| cover.is_shared && !baseline.job.abilities().compiles);
         let mut scenario = Scenario::new(self, worker, baseline, &mutant);
 
         if baseline.shares_modules() && baseline.has_single_cases() {

@@ -68,6 +68,8 @@ pub struct Counts {
     pub timeout: usize,
     pub uncovered: usize,
     pub not_run: usize,
+    #[serde(default)]
+    pub unviable: usize,
 }
 
 impl Mutated {
@@ -101,6 +103,7 @@ impl Mutated {
             timeout: count(Status::Timeout),
             uncovered: count(Status::Uncovered),
             not_run: count(Status::NotRun),
+            unviable: count(Status::Unviable),
         };
         let sources = plan.sources.into_iter().map(|(file, source)| (index.file(file).path.to_string(), source));
         Self { mutants, counts, notice: plan.notice, diagnostics: plan.diagnostics, sources: sources.collect() }

@@ -17,6 +17,7 @@ pub enum TrialOutcome {
         killer: Option<TestId>,
     },
     TimedOut,
+    Unviable,
     /// This start mode cannot run the trial, or the canary shows that the mutant was not loaded.
     Unfit,
 }
@@ -27,19 +28,28 @@ pub struct Report {
     is_loaded: bool,
     /// The runner had kept an earlier mutant.
     has_stale_mutant: bool,
+    /// What the shim has decided by itself.
+    settled: Option<TrialOutcome>,
 }
 
 impl Report {
     /// `expected` is the canary of the trial's mutant.
     pub fn take(work: &Work, job: &Job, expected: Option<u32>) -> Self {
-        let mut report = Self { outcomes: Outcomes::default(), is_loaded: expected.is_none(), has_stale_mutant: false };
-        events::take(work, &job.index.root, |event| {
-            let Some(Event::Loaded { canary }) = report.outcomes.note(event) else { return };
-            if expected.is_some() && (canary.is_none() || canary == expected) {
+        let mut report = Self {
+            outcomes: Outcomes::default(),
+            is_loaded: expected.is_none(),
+            has_stale_mutant: false,
+            settled: None,
+        };
+        events::take(work, &job.index.root, |event| match report.outcomes.note(event) {
+            Some(Event::Loaded { canary }) if expected.is_some() && (canary.is_none() || canary == expected) => {
                 report.is_loaded = true;
-            } else {
-                report.has_stale_mutant = true;
             }
+            Some(Event::Loaded { .. }) => report.has_stale_mutant = true,
+            Some(Event::Unviable {}) if expected.is_none() => report.settled = Some(TrialOutcome::Unfit),
+            Some(Event::Unviable {}) => report.settled = Some(TrialOutcome::Unviable),
+            Some(Event::TimedOut {}) => report.settled = Some(TrialOutcome::TimedOut),
+            _ => {}
         });
         report
     }
@@ -48,6 +58,9 @@ impl Report {
         let is_refused_by_server = ending == Ending::Exit(UNFIT) && trial.start != StartMode::NewProcess;
         if is_refused_by_server || self.has_stale_mutant {
             return TrialOutcome::Unfit;
+        }
+        if let Some(outcome) = self.settled {
+            return outcome;
         }
         // A mutant that ends the tests early has not got past them, whatever the exit status.
         let is_cut_short =

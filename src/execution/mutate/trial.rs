@@ -94,8 +94,8 @@ impl Trial {
             baseline.tests.duration(self.tests.iter().copied()) + Duration::from_millis(self.tests.len() as u64);
         let share_of_files = self.files(baseline).len() as f64 / baseline.job.tests.len().max(1) as f64;
         let overhead = match self.start {
-            // The worker adds the time that files take the first time that a server runs them.
-            _ if self.is_on_lasting_server(baseline) => Duration::from_millis(200) * self.files(baseline).len() as u32,
+            // Most of the baseline's overhead went into building, which the limit does not cover.
+            _ if baseline.job.abilities().compiles => Duration::from_millis(200) * self.files(baseline).len() as u32,
             StartMode::SharedImports if baseline.shares_modules() => Duration::ZERO,
             StartMode::SharedImports | StartMode::FreshImports => baseline.overhead.mul_f64(share_of_files),
             StartMode::NewProcess => baseline.overhead,

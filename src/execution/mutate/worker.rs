@@ -20,6 +20,13 @@ use crate::workspace::progress::Progress;
 const MAX_SERVERS: usize = 4;
 const SERVER_START: Duration = Duration::from_secs(30);
 
+/// Only a build that hangs takes this long.
+const MAX_BUILD: Duration = Duration::from_secs(3600);
+
+fn time_to_build(baseline: &Baseline) -> Duration {
+    if baseline.job.abilities().compiles { MAX_BUILD } else { Duration::ZERO }
+}
+
 /// All that one run needs.
 pub struct Order<'o> {
     pub baseline: &'o Baseline<'o>,
@@ -77,10 +84,13 @@ impl<'w> Worker<'w> {
         self.list_cases(order)?;
         self.put_mutant_in(order)?;
 
+        self.work.list("limit", [order.limit.as_millis().to_string()].iter())?;
+        let limit = order.limit + time_to_build(baseline);
+
         let (files, started) = (trial.files(baseline), Instant::now());
         let ending = match trial.start {
-            StartMode::NewProcess => self.run_in_new_process(&baseline.job, &files, order.limit)?,
-            start => self.run_on_server(baseline, start, &files, order.limit)?,
+            StartMode::NewProcess => self.run_in_new_process(&baseline.job, &files, limit)?,
+            start => self.run_on_server(baseline, start, &files, limit)?,
         };
         let canary = (!order.is_control).then_some(order.mutant.canary);
         let outcome = Report::take(&self.work, &baseline.job, canary).outcome(ending, trial, baseline);
@@ -134,7 +144,7 @@ impl<'w> Worker<'w> {
         for list in ["cases", "cases_left_out", "switch"] {
             self.work.list(list, std::iter::empty::<&str>())?;
         }
-        let limit = self.within_budget(SERVER_START + 10 * baseline.overhead);
+        let limit = self.within_budget(SERVER_START + 10 * baseline.overhead + time_to_build(baseline));
         let server = Server::start(&baseline.job, start, &self.work, limit, self.progress)?;
         if server.is_none() {
             tracing::debug!("{} has no server for {} imports", baseline.job.name(), start.argument());

@@ -12,9 +12,10 @@ use crate::ecosystems::Runner;
 use crate::evidence::shard::Shard;
 use crate::workspace::config::Conditions;
 use crate::workspace::error::Usage;
+use crate::workspace::languages::Languages;
 
 /// Finds untested functions, selects the tests that a change must run, and tries whether they would notice a bug,
-/// in JavaScript, TypeScript and Python.
+/// in JavaScript, TypeScript, Python, Go and Rust.
 #[derive(Parser)]
 #[command(name = "gapscan", version, disable_version_flag = true)]
 #[command(override_usage = "gapscan [PATH]\n       gapscan COMMAND [ARGS]...\n       gapscan TOOL 'JSON'")]
@@ -46,6 +47,10 @@ pub struct Global {
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
     pub format: Format,
+    /// The languages to read, of javascript, python, go, rust and all, with commas between them [default: the first
+    /// two; all in a project that has no test in those]
+    #[arg(long, global = true, value_name = "LIST")]
+    pub languages: Option<Languages>,
     /// How many threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZeroUsize>,

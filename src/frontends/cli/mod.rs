@@ -18,6 +18,7 @@ use clap::Parser;
 use super::mcp;
 use super::tools::{self, Toolbox};
 use crate::answers::session::Session;
+use crate::execution::own_shim;
 use crate::scan::index::cache::Cache;
 use crate::scan::syntax;
 use crate::workspace::error::{Failed, Usage};
@@ -27,6 +28,9 @@ use shell::Shell;
 
 /// Runs the `gapscan` command with this process's arguments.
 pub fn main() -> ExitCode {
+    if let Some(status) = own_shim::run_if_asked() {
+        return status;
+    }
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
@@ -43,7 +47,8 @@ fn run(cli: Cli) -> Result<()> {
     let threads = cli.global.threads.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(syntax::STACK_BYTES).build_global()?;
     let rules = Rules::compat_if(cli.wants_compat());
-    let session = Session::new(Cache::usual().filter(|_| !cli.global.no_cache));
+    let mut session = Session::new(Cache::usual().filter(|_| !cli.global.no_cache));
+    session.languages = cli.global.languages;
     let command = match (cli.command, cli.target) {
         (Some(Command::Mcp { .. }), None) => {
             let session =

@@ -58,6 +58,7 @@ fn status(row: &Row) -> &'static str {
         Status::Killed => "Killed",
         Status::Survived => "Survived",
         Status::Timeout => "Timeout",
+        Status::Unviable => "CompileError",
         Status::Uncovered => "NoCoverage",
         Status::NotRun if row.reason.is_some() => "Ignored",
         Status::NotRun => "Pending",

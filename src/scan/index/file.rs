@@ -45,7 +45,7 @@ impl File {
         layout: &Layout,
     ) -> Self {
         let is_configured_test = config.tests.matches(&path);
-        let is_test = is_configured_test || rules.is_test_path(&path);
+        let is_test = is_configured_test || rules.is_test_path(&path) || has_further_test_name(&path, language);
         let is_embedded = language.ecosystem().file_kind(&path) == Some(FileKind::Embedded);
         let in_dot_folder = paths::in_dot_folder(&path);
 
@@ -115,6 +115,12 @@ impl File {
     pub fn is_runnable(&self) -> bool {
         self.collected != Collected::No
     }
+}
+
+/// The rules know the test names of the usual languages alone.
+fn has_further_test_name(path: &str, language: Language) -> bool {
+    let is_test_name = |(stem, extension)| language.ecosystem().is_test_name(stem, extension);
+    !language.is_usual() && paths::file_name(path).rsplit_once('.').is_some_and(is_test_name)
 }
 
 /// A page of examples is listed as code only because a suite runs it.

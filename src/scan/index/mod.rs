@@ -22,6 +22,7 @@ use crate::ecosystems::Runner;
 use crate::workspace::config::Config;
 use crate::workspace::error::Diagnostic;
 use crate::workspace::ids::{Ids, id_type};
+use crate::workspace::languages::{Choice, Languages};
 use crate::workspace::layout::Layout;
 use crate::workspace::layout::collected::Collected;
 use crate::workspace::layout::suites::Suite;
@@ -77,15 +78,17 @@ impl Index {
     pub fn build(
         root: &Path,
         rules: Rules,
+        languages: Option<Languages>,
         recall: Option<impl FnOnce() -> Known + Send>,
         progress: &Progress,
     ) -> Result<Self> {
-        Self::build_guided(root, rules, recall, progress, None)
+        Self::build_guided(root, rules, languages, recall, progress, None)
     }
 
     pub fn build_guided(
         root: &Path,
         rules: Rules,
+        languages: Option<Languages>,
         recall: Option<impl FnOnce() -> Known + Send>,
         progress: &Progress,
         guide: Option<&Guide>,
@@ -97,8 +100,12 @@ impl Index {
         let mut listing = walk::list_guided(root, policy, &config, known.as_ref().map(|known| &known.folders), guide);
         tracing::debug!("{} folders are unchanged, and were not listed again", listing.folders.recalled());
         let mut diagnostics = std::mem::take(&mut listing.diagnostics);
-        let layout =
-            if policy.reads_configs { Layout::read(root, &listing, &mut diagnostics) } else { Layout::plain(root) };
+        let layout = if policy.reads_configs {
+            let choice = Choice::apply(languages.or(config.languages), root, &mut listing, known.is_some());
+            Layout::read(root, &listing, choice, &mut diagnostics)
+        } else {
+            Layout::plain(root)
+        };
         doctest_pages::add_to_code(root, &layout, &mut listing);
         let unread = listing.code.into_par_iter().map(|entry| File::unread(entry, rules, &config, &layout));
         let files = tracing::info_span!("roles").in_scope(|| unread.collect());
@@ -192,6 +199,11 @@ impl Index {
             let nearest = suites.filter(|(_, suite)| !suite.runner.starts_browser()).map(|(suite, _)| suite).next();
             self.files[id.index()].collected = nearest.map_or(Collected::ByName, Collected::By);
         }
+    }
+
+    /// Those in which the project is read.
+    pub fn languages(&self) -> Languages {
+        self.layout.languages.read
     }
 
     pub fn file(&self, id: FileId) -> &File {

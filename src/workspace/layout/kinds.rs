@@ -1,17 +1,13 @@
 //! What a file that is not imported is for, as far as its name tells.
 
 use crate::ecosystems::Language;
+use crate::workspace::languages::Languages;
 use crate::workspace::{paths, test_names};
 
 const PROSE_NAMES: &[&str] = &["readme", "license", "licence", "copying", "contributing", "changelog", "codeowners"];
 /// Data has these names too, so they are prose only in capitals or in the project's root.
 const PROSE_WORDS: &[&str] = &["NOTICE", "AUTHORS", "CONTRIBUTORS", "CHANGES", "HISTORY", "NEWS", "THANKS"];
 const DATA_FOLDERS: &[&str] = &["fixtures", "__fixtures__", "testdata", "test_data", "test-data"];
-
-/// The language whose every test may depend on this file: a manifest, a lock file, a compiler's or runner's config.
-pub fn settings_of(path: &str) -> Option<Language> {
-    Language::ALL.into_iter().find(|language| language.ecosystem().is_settings_file(path))
-}
 
 /// Whether a file lies in a folder of tests' data.
 pub fn in_data_folder(path: &str) -> bool {
@@ -26,7 +22,7 @@ pub fn is_prose(path: &str) -> bool {
         ".txt" | "" => {
             let in_docs = extension == ".txt" && paths::passes_through(path, &["doc", "docs"]);
             let is_word = |word: &&str| stem == *word || (!path.contains('/') && stem.eq_ignore_ascii_case(word));
-            (in_docs && settings_of(path).is_none())
+            (in_docs && Languages::usual().settings_of(path).is_none())
                 || PROSE_NAMES.iter().any(|name| stem.eq_ignore_ascii_case(name))
                 || PROSE_WORDS.iter().any(is_word)
         }

@@ -15,6 +15,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::Diagnostic;
+use super::languages::Choice;
 use super::paths;
 use super::walk::Listing;
 use crate::ecosystems::Language;
@@ -23,19 +24,22 @@ use suites::{Suite, SuiteId};
 use survey::Survey;
 
 pub struct Layout {
+    pub languages: Choice,
     pub packages: Packages,
     pub suites: Vec<Suite>,
     suites_by_folder: FxHashMap<String, Vec<SuiteId>>,
 }
 
 impl Layout {
-    pub fn read(root: &Path, listing: &Listing, diagnostics: &mut Vec<Diagnostic>) -> Self {
+    pub fn read(root: &Path, listing: &Listing, languages: Choice, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let _stage = tracing::info_span!("layout").entered();
         let patterns = globs::Compiler::default();
-        let mut survey = Survey::new(root, listing, &patterns);
+        let mut survey = Survey::new(root, listing, languages.read, &patterns);
         let mut suites = Vec::new();
-        // A package is named by the manifest that is read first, which is that of the language listed last.
-        for language in Language::ALL.into_iter().rev() {
+        // A package is named by the manifest that is read first: that of the usual language listed last.
+        let usual = languages.read.iter().rev().filter(|language| language.is_usual());
+        let further = languages.read.iter().filter(|language| !language.is_usual());
+        for language in usual.chain(further) {
             suites.extend(language.ecosystem().read_layout(&mut survey));
         }
         let mut packages = Vec::new();
@@ -45,15 +49,16 @@ impl Layout {
                 packages.push(folder.package);
             }
         }
-        Self::new(Packages::link(root, packages), suites)
+        Self::new(languages, Packages::link(root, languages.read, packages), suites)
     }
 
     /// One package and no runners.
     pub fn plain(root: &Path) -> Self {
-        Self::new(Packages::link(root, vec![Package::default()]), Vec::new())
+        let languages = Choice::usual();
+        Self::new(languages, Packages::link(root, languages.read, vec![Package::default()]), Vec::new())
     }
 
-    fn new(packages: Packages, mut suites: Vec<Suite>) -> Self {
+    fn new(languages: Choice, packages: Packages, mut suites: Vec<Suite>) -> Self {
         drop_implied_below_configs(&mut suites);
         let mut suites_by_folder = FxHashMap::<_, Vec<_>>::default();
         for (id, suite) in SuiteId::enumerate(&mut suites) {
@@ -64,7 +69,7 @@ impl Layout {
                 suites_by_folder.entry(folder.clone()).or_default().push(id);
             }
         }
-        Self { packages, suites, suites_by_folder }
+        Self { languages, packages, suites, suites_by_folder }
     }
 
     /// The suites of `language` at or above a folder, nearest first.

@@ -9,6 +9,7 @@ use super::details::Details;
 use super::globs::Pattern;
 use crate::ecosystems::Language;
 use crate::workspace::ids::{Ids, id_type};
+use crate::workspace::languages::Languages;
 use crate::workspace::{paths, test_names};
 
 id_type! {
@@ -72,11 +73,12 @@ pub struct Packages {
     by_folder: FxHashMap<String, PackageId>,
     by_name: FxHashMap<Language, FxHashMap<String, PackageId>>,
     broken: Vec<PackageId>,
+    languages: Languages,
 }
 
 impl Packages {
     /// `all` is sorted by folder, and starts with the root.
-    pub(super) fn link(root: &Path, mut all: Vec<Package>) -> Self {
+    pub(super) fn link(root: &Path, languages: Languages, mut all: Vec<Package>) -> Self {
         for package in &mut all {
             package.name = match package.manifests.iter().find(|manifest| !manifest.name.is_empty()) {
                 Some(manifest) => manifest.name.clone(),
@@ -85,7 +87,7 @@ impl Packages {
         }
         let by_folder = PackageId::enumerate(&all).map(|(id, package)| (package.dir.clone(), id)).collect();
         let broken = PackageId::enumerate(&all).filter(|(_, package)| package.is_broken).map(|(id, _)| id).collect();
-        let mut packages = Self { all, by_folder, by_name: FxHashMap::default(), broken };
+        let mut packages = Self { all, by_folder, by_name: FxHashMap::default(), broken, languages };
         packages.find_members();
         packages.index_names();
         packages.find_needs();
@@ -155,7 +157,7 @@ impl Packages {
 
     /// Code belongs to the nearest package of its own language, and any other file to the nearest of all.
     pub fn holding(&self, path: &str) -> PackageId {
-        self.holding_code(paths::parent(path), Language::of(path))
+        self.holding_code(paths::parent(path), self.languages.of(path))
     }
 
     /// The package that a folder's files of a language belong to; without a language, the nearest of all.

@@ -2,7 +2,6 @@
 
 use super::Layout;
 use super::globs::{Compiler, literal_start};
-use crate::ecosystems::Language;
 use crate::workspace::paths;
 
 impl Layout {
@@ -10,7 +9,7 @@ impl Layout {
     /// holds some file both before and after.
     pub fn depends_on_any(&self, files: &[&str], stays_in_use: impl Fn(&str) -> bool) -> bool {
         let is_manifest = |path: &&str| {
-            Language::ALL.iter().any(|language| language.ecosystem().is_layout_file(paths::file_name(path)))
+            self.languages.read.iter().any(|language| language.ecosystem().is_layout_file(paths::file_name(path)))
         };
         if files.iter().any(is_manifest) {
             return true;

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::globs::Compiler;
 use super::packages::Package;
-use crate::ecosystems::Language;
 use crate::workspace::error::Diagnostic;
+use crate::workspace::languages::Languages;
 use crate::workspace::paths;
 use crate::workspace::read::read_text;
 use crate::workspace::walk::Listing;
@@ -34,10 +34,10 @@ pub struct Folder<'f> {
 }
 
 impl<'s> Survey<'s> {
-    pub fn new(root: &'s Path, listing: &'s Listing, patterns: &'s Compiler) -> Self {
+    pub fn new(root: &'s Path, listing: &'s Listing, languages: Languages, patterns: &'s Compiler) -> Self {
         let is_wanted = |path: &&str| {
             let name = paths::file_name(path);
-            Language::ALL.iter().any(|language| language.ecosystem().is_layout_file(name))
+            languages.iter().any(|language| language.ecosystem().is_layout_file(name))
         };
         let code = listing.code.par_iter().map(|entry| &*entry.path);
         let others = (0..listing.others.len()).into_par_iter().map(|at| listing.others.get(at));

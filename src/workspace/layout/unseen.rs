@@ -3,7 +3,7 @@
 //! A file is listed only if that is known. One that a runner, compiler or library may read by convention is not.
 
 use super::kinds;
-use crate::ecosystems::Language;
+use crate::workspace::languages::Languages;
 use crate::workspace::{paths, test_names};
 
 /// Files that only certain tools read.
@@ -71,19 +71,19 @@ pub struct Unseen<'p> {
 }
 
 /// `None` if a test may read the file without naming it.
-pub fn unseen(path: &str) -> Option<Unseen<'_>> {
-    if test_names::is_test_path(path) || kinds::in_data_folder(path) || kinds::settings_of(path).is_some() {
+pub fn unseen(languages: Languages, path: &str) -> Option<Unseen<'_>> {
+    if test_names::is_test_path(path) || kinds::in_data_folder(path) || languages.settings_of(path).is_some() {
         return None;
     }
     let folder = paths::parent(path).split('/').find(|name| FOLDERS.contains(name));
     let name = paths::file_name(path).to_ascii_lowercase();
     let is_listed = |files: &&ToolFiles| files.names.iter().any(|pattern| fits(pattern, &name));
-    let mut of_languages = Language::ALL.into_iter().flat_map(|language| language.ecosystem().tool_files());
+    let mut of_languages = languages.iter().flat_map(|language| language.ecosystem().tool_files());
     if let Some(files) = of_languages.find(is_listed) {
         return Some(Unseen { tools: files.tools, folder });
     }
     // Only its own language can tell that a file of code is a tool's settings.
-    if Language::of(path).is_some() {
+    if languages.of(path).is_some() {
         return None;
     }
     if let Some(files) = OF_ANY_LANGUAGE.iter().find(is_listed) {

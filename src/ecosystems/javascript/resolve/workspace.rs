@@ -99,7 +99,7 @@ impl FileSystem for Mount {
             let holds_packages = is_scope || path.parent().is_none_or(|it| it.parent().is_none());
             return if holds_packages { Ok(FileMetadata::new(false, true, false)) } else { Err(not_found()) };
         };
-        let is_script = crate::ecosystems::Language::of(&own).is_some();
+        let is_script = crate::workspace::languages::Languages::usual().of(&own).is_some();
         match self.0.tree.is_folder(&own) {
             true => Ok(FileMetadata::new(false, true, false)),
             false if self.0.tree.find(&own).is_some() || (is_script && self.0.module(&own).is_some()) => {

@@ -9,7 +9,6 @@ use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 use crate::scan::facts::Sym;
 use crate::scan::index::Index;
-use crate::workspace::layout::kinds;
 use crate::workspace::{paths, read};
 
 const EXTENSIONS: &[&str] = &[".ini", ".cfg", ".conf", ".yaml", ".yml", ".toml", ".json"];
@@ -26,7 +25,7 @@ pub fn naming(index: &Index, tree: &Tree, changed: &[ImportNode]) -> Vec<Mention
     let python = index.files.iter().filter(|file| file.language == Language::Python);
     let named: FxHashSet<Sym> = python.flat_map(|file| &file.facts.named_files).copied().collect();
     let is_config =
-        |path: &&str| named.contains(&Sym::of(paths::file_name(path))) && kinds::settings_of(path).is_none();
+        |path: &&str| named.contains(&Sym::of(paths::file_name(path))) && index.languages().settings_of(path).is_none();
     let candidates = EXTENSIONS.iter().flat_map(|extension| tree.between("", extension));
     let mut configs: Vec<_> = candidates.map(|node| tree.path(node)).filter(is_config).collect();
     configs.sort_unstable();

@@ -64,7 +64,7 @@ impl PythonProject {
     }
 
     fn is_rendered_template(&self, index: &Index, graph: &ImportGraph, path: &str) -> bool {
-        Language::of(path).is_none() && templates::is_template(path) && self.is_in_site(index, graph, path)
+        index.languages().of(path).is_none() && templates::is_template(path) && self.is_in_site(index, graph, path)
     }
 
     /// Whether a file lies in a package whose code may render templates.
@@ -76,7 +76,7 @@ impl PythonProject {
     /// For a template, a static file or data.
     fn impact_of_file(&self, analysis: &Analysis, change: &FileChange, read: ReadText) -> Option<Parts> {
         let (index, graph, path) = (&*analysis.index, analysis.imports(), &change.path);
-        if Language::of(path).is_some() || kinds::settings_of(path).is_some() {
+        if index.languages().of(path).is_some() || index.languages().settings_of(path).is_some() {
             None
         } else if self.is_rendered_template(index, graph, path) {
             files::of_template(analysis, path, read)

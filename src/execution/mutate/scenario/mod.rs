@@ -28,6 +28,7 @@ pub enum Finding {
     },
     TimedOut,
     Survived,
+    Unviable,
     /// Every test that runs it fails without it, always or at times.
     OnlyUnreliableTests,
     NotLoaded,
@@ -99,6 +100,7 @@ impl<'s, 'w> Scenario<'s, 'w> {
             match outcome {
                 TrialOutcome::Passed => return Ok(Finding::Survived),
                 TrialOutcome::TimedOut => return Ok(Finding::TimedOut),
+                TrialOutcome::Unviable => return Ok(Finding::Unviable),
                 TrialOutcome::Unfit => match trial.start {
                     StartMode::SharedImports => trial.start = StartMode::FreshImports,
                     StartMode::FreshImports => trial.start = StartMode::NewProcess,

@@ -21,6 +21,9 @@ pub fn scan(page: &mut Page, Scan { summary, riskiest }: &Scan) {
     page.add(BOLD, format!("{:.1}% tested", summary.tested));
     page.line(PLAIN, format!(": {} among {}", count(summary.gaps, "gap"), count(summary.counted, "function")));
     page.line(PLAIN, summary.basis());
+    if let Some(notice) = &summary.left_out {
+        page.line(PLAIN, notice);
+    }
     if let Some(warning) = &summary.warning {
         page.line(WARN, warning);
     }

@@ -17,7 +17,7 @@ const MAX_DIFF_LINES: usize = 4;
 const MAX_DIFF_LINE_BYTES: usize = 400;
 
 pub fn headline(mutated: &Mutated) -> String {
-    let Counts { total, killed, survived, timeout, not_run, .. } = mutated.counts;
+    let Counts { total, killed, survived, timeout, not_run, unviable, .. } = mutated.counts;
     let run = killed + survived + timeout;
     let mut parts = vec![
         count(total, "mutation"),
@@ -27,6 +27,7 @@ pub fn headline(mutated: &Mutated) -> String {
     ];
     parts.extend((run > 0).then(|| format!("caught {:.0}%", 100.0 * share(killed + timeout, run, 100.0))));
     parts.extend((timeout > 0).then(|| format!("{timeout} by time-out")));
+    parts.extend((unviable > 0).then(|| format!("{unviable} unviable")));
     let left_out = mutated.mutants.iter().filter(|mutant| mutant.reason.is_some()).count();
     let waiting = not_run.saturating_sub(left_out);
     parts.extend((left_out > 0).then(|| format!("{left_out} could not be judged")));

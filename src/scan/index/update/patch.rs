@@ -109,8 +109,12 @@ impl Patch {
     fn keeps_layout(&self, index: &Index) -> bool {
         let mut moved: Vec<&str> = self.added.iter().map(|entry| &*entry.path).collect();
         moved.extend(self.added_others.iter().map(String::as_str));
+        let added = moved.len();
         moved.extend(self.removed.iter().map(|&id| &*index.file(id).path));
         moved.extend(self.removed_others.iter().map(|&at| index.others.get(at)));
+        if moved.iter().enumerate().any(|(at, path)| index.layout.languages.depends_on(path, at < added)) {
+            return false;
+        }
         let stays_in_use = |folder: &str| {
             code_in(index, folder).any(|id| self.removed.binary_search(&id).is_err())
                 || others_in(&index.others, folder).any(|at| self.removed_others.binary_search(&at).is_err())

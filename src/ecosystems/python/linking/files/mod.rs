@@ -87,7 +87,8 @@ fn finds_static_files(file: &File) -> bool {
 /// Data that the functions of sources name concerns the tests that run those, and not all that load their files.
 pub fn of_data(analysis: &Analysis, path: &str, read: ReadText) -> Option<Parts> {
     let (index, name) = (&*analysis.index, Sym::of(paths::file_name(path)));
-    let is_special = unseen(path).is_some() || kinds::is_prose(path) || index.layout.is_doctest(path);
+    let is_special =
+        unseen(index.languages(), path).is_some() || kinds::is_prose(path) || index.layout.is_doctest(path);
     let is_test_data = test_names::in_test_folder(path) || kinds::in_data_folder(path);
     let namers: Vec<_> = index.files_with_ids().filter(|(_, file)| file.facts.named_files.contains(&name)).collect();
     let package = index.layout.packages.holding(path);
