@@ -1,5 +1,7 @@
 //! A Go file's text to facts.
 
+pub mod lexer;
+
 use super::Go;
 use crate::ecosystems::Runner;
 use crate::scan::facts::{Facts, Import};
