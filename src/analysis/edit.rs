@@ -16,6 +16,7 @@ pub fn keeps_imports(before: &Facts, now: &Facts) -> bool {
         // The import graph reads none of these.
         functions: _,
         cases: _,
+        test_code: _,
         requirements: _,
         site: _,
         named_files: _,

@@ -53,8 +53,9 @@ impl Analysis {
                 tracing::debug!("the call graph is kept");
                 analysis.calls = OnceLock::from(calls);
             }
+            let has_links = |it: &Edited| index.file(it.file).has_test_code() || !it.before.test_code.is_empty();
             if let Some(mentions) = kept.mentions
-                && !edited_files().any(|file| index.file(file).role.is_test())
+                && !update.edited.iter().any(has_links)
             {
                 analysis.mentions = OnceLock::from(mentions);
             }

@@ -61,7 +61,11 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
             }
         }
         let file_of = |case: &Case| case.hints.iter().find_map(|hint| matcher.test(hint, home));
-        let located = report.cases.into_iter().map(|case| (file_of(&case), case)).collect();
+        let locate = |case: Case| match place_among_modules(model, &case) {
+            Some((file, name)) => (Some(file), Case { group: String::new(), name, ..case }),
+            None => (file_of(&case), case),
+        };
+        let located = report.cases.into_iter().map(locate).collect();
         cases.extend(reruns::fold(index, located));
         stores.extend(report.store);
     }
@@ -104,6 +108,12 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
     })?;
     ingested.diagnostics.extend(model.diagnostics());
     Ok(Ingested { files_unmatched: unmatched.into_iter().collect(), ..ingested })
+}
+
+/// The usual languages name the file in a report, which spares building the import graph.
+fn place_among_modules(model: &Model, case: &Case) -> Option<(FileId, String)> {
+    let mut further = model.index.languages().iter().filter(|language| !language.is_usual());
+    further.find_map(|language| model.imports().links(language).place_of_case(&model.index, &case.group, &case.name))
 }
 
 fn earlier(index: &Index, commit: &str) -> Result<Earlier> {

@@ -1,5 +1,7 @@
 //! What one file says, as plain data that depends on that file alone and can therefore be cached.
 
+use std::ops::Range;
+
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
@@ -23,8 +25,10 @@ pub struct Facts {
     pub starts_process: bool,
     /// It holds a framework's settings, which name code for the framework to load, as Django's do.
     pub is_framework_settings: bool,
-    /// It has doctests, or vitest's in-source tests.
+    /// It has tests that its name does not tell of, such as doctests.
     pub has_inline_tests: bool,
+    /// The bytes of a source's own tests and their helpers, if its parser can tell. Only their words link names.
+    pub test_code: Box<[Range<u32>]>,
     /// Why all of a source is excluded, if it is.
     pub excluded: Option<Excluded>,
     /// A hash of the text, the same for any line ending.

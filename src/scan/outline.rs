@@ -16,6 +16,9 @@ id_type! {
 /// The definition that stands for the code which runs on import.
 pub const MODULE: DefId = DefId::new(0);
 
+/// The definition that holds a file's tests, if [`Outline::has_tests_apart`].
+pub const TESTS: DefId = DefId::new(1);
+
 /// The export that stands for the module itself, as `module.exports = …` sets it.
 pub const WHOLE_MODULE: Sym = Sym(0);
 
@@ -35,6 +38,11 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// Whether running the file's tests calls only what [`TESTS`] uses. Otherwise it may call anything in the file.
+    pub fn has_tests_apart(&self) -> bool {
+        self.defs.get(TESTS.index()).is_some_and(|def| def.trigger == Trigger::Tests)
+    }
+
     pub fn defs_with_ids(&self) -> impl Iterator<Item = (DefId, &Def)> {
         DefId::enumerate(&self.defs)
     }
@@ -84,6 +92,8 @@ pub enum Trigger {
     Request,
     /// It is a web framework's view, and its language tells which requests lead to it.
     View,
+    /// The file's tests are run. Only [`TESTS`] can have it.
+    Tests,
 }
 
 /// Where a name from another module comes from.

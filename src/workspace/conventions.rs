@@ -42,6 +42,11 @@ pub trait Conventions {
         None
     }
 
+    /// Whether a folder holds its compiler's output. `has_file` tells whether the project has a file that is not code.
+    fn is_build_folder(&self, _folder: &str, _has_file: &dyn Fn(&str) -> bool) -> bool {
+        false
+    }
+
     // Which folders are walked. Each usual language is asked about every folder.
 
     /// The names of folders that its tools keep for themselves, such as installed packages and caches.

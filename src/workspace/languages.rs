@@ -153,10 +153,12 @@ fn further_code(others: &PathList) -> Vec<(u32, Language)> {
     let found: Vec<_> = (0..others.len()).into_par_iter().filter_map(with_language).collect();
     let own_in_folder = |files: &[(u32, Language)]| {
         let folder = paths::parent(others.get(files[0].0));
-        let is_vendored = files[0].1.ecosystem().vendor_marker().is_some_and(|marker| {
+        let ecosystem = files[0].1.ecosystem();
+        let is_built = paths::ancestors(folder).any(|it| ecosystem.is_build_folder(it, &|path| others.contains(path)));
+        let is_vendored = ecosystem.vendor_marker().is_some_and(|marker| {
             paths::ancestors(folder).any(|outer| !outer.is_empty() && others.contains(&paths::join(outer, marker)))
         });
-        if is_vendored { Vec::new() } else { files.to_vec() }
+        if is_built || is_vendored { Vec::new() } else { files.to_vec() }
     };
     let kind = |&(at, language): &(u32, Language)| (paths::parent(others.get(at)), language);
     found.par_chunk_by(|a, b| kind(a) == kind(b)).flat_map_iter(own_in_folder).collect()

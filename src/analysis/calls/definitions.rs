@@ -2,7 +2,7 @@
 
 use super::node::{CallNode, FIRST_OF_DEFINITIONS, NodeCounter};
 use crate::scan::index::{FileId, Index};
-use crate::scan::outline::{Def, DefId, MODULE};
+use crate::scan::outline::{Def, DefId, MODULE, TESTS};
 use crate::workspace::ids::id_type;
 
 id_type! {
@@ -25,6 +25,8 @@ impl DefinitionId {
 pub struct Definitions {
     /// By file, and one more: its first definition.
     first_of_file: Vec<DefinitionId>,
+    /// By file.
+    has_tests_apart: Vec<bool>,
 }
 
 impl Definitions {
@@ -37,7 +39,8 @@ impl Definitions {
             next = next.plus(file.facts.outline.defs.len().max(1));
         }
         first_of_file.push(next);
-        Self { first_of_file }
+        let has_tests_apart = index.files.iter().map(|file| file.facts.outline.has_tests_apart()).collect();
+        Self { first_of_file, has_tests_apart }
     }
 
     /// The id after the last.
@@ -60,6 +63,11 @@ impl Definitions {
 
     pub fn module(&self, file: FileId) -> DefinitionId {
         self.id(file, MODULE)
+    }
+
+    /// The node that says that a file's tests are run. Unless they are apart, a runner may call anything in it.
+    pub fn tests_run(&self, file: FileId) -> CallNode {
+        if self.has_tests_apart[file.index()] { self.id(file, TESTS).in_use() } else { self.module(file).any_member() }
     }
 
     /// The reverse of [`Self::id`].

@@ -87,9 +87,8 @@ impl CallGraph {
         self.definitions().id(index.file_of(function), index.function(function).1.def).in_use()
     }
 
-    /// The node that says that a test file is run: a runner may call anything in it.
     fn node_of_test(&self, test: FileId) -> CallNode {
-        self.definitions().module(test).any_member()
+        self.definitions().tests_run(test)
     }
 
     fn users(&self) -> &Edges<CallNode, DefinitionId> {

@@ -22,6 +22,8 @@ pub struct Difference {
     /// The variables and exports of the declarations that were edited or removed.
     pub old_names: Vec<Sym>,
     pub old_exports: Vec<Sym>,
+    /// Those of `old_names` whose declarations are [`Loading::Outlined`].
+    pub old_outlined_names: Vec<Sym>,
     /// Those of `old_exports` that the file no longer has.
     pub removed_exports: Vec<Sym>,
     /// Any export may be another, or be gone.
@@ -48,9 +50,16 @@ impl Difference {
         self.is_beyond_functions() || !self.functions.is_empty()
     }
 
-    fn add_removed(&mut self, declaration: &Declaration) {
+    fn add_old_names(&mut self, declaration: &Declaration) {
         self.old_names.extend(&declaration.names);
         self.old_exports.extend(&declaration.exports);
+        if declaration.loading == Loading::Outlined {
+            self.old_outlined_names.extend(&declaration.names);
+        }
+    }
+
+    fn add_removed(&mut self, declaration: &Declaration) {
+        self.add_old_names(declaration);
         let part = declaration.import.as_ref().map(|import| import.what);
         self.concerns_all_exports |= declaration.exports_anything || part == Some(ImportedPart::StarToExports);
         self.has_lost_an_effect |= declaration.loading == Loading::Effect || part == Some(ImportedPart::StarToScope);
@@ -132,6 +141,7 @@ pub fn compare(old: &Module, old_text: &str, old_facts: &Facts, new: &Module, te
     let (heads_before, heads_now) = (before.names_in_heads(), after.names_in_heads());
     let is_rebound = difference.old_names.iter().any(|name| heads_now.contains(name));
     difference.may_fail_to_load |= is_rebound || !heads_now.is_subset(&heads_before);
+    difference.may_fail_to_load |= new.top_level.is_compiled && difference.is_in_code();
     difference
 }
 
@@ -182,9 +192,10 @@ fn compare_declarations(before: &Version, after: &Version, difference: &mut Diff
     for place in removed.into_iter().filter(|&place| !has_moved(&before.digests.declarations[place])) {
         let declaration = &before.module.declarations()[place];
         difference.add_removed(declaration);
-        // The bases of a class that is gone are no longer known.
+        // The bases of a class that is gone are no longer known, and nor are the users of a definition.
         let is_gone = !declaration.names.iter().all(|name| bound_now.contains(name));
-        difference.has_lost_an_effect |= declaration.loading == Loading::AsItsBases && is_gone;
+        difference.has_lost_an_effect |=
+            matches!(declaration.loading, Loading::AsItsBases | Loading::Outlined) && is_gone;
         // Its types went with it, though they may have been inferred.
         difference.has_other_types |= is_gone && !declaration.exports.is_empty();
     }
@@ -221,8 +232,7 @@ fn compare_functions(before: &Version, after: &Version, difference: &mut Differe
             Some(Owner::Function(outer)) => difference.functions.extend(new_places[outer]),
             Some(Owner::Declaration(place)) => {
                 let declaration = &before.module.declarations()[place];
-                difference.old_names.extend(&declaration.names);
-                difference.old_exports.extend(&declaration.exports);
+                difference.add_old_names(declaration);
                 difference.concerns_all_exports |= declaration.exports_anything;
                 difference.has_lost_an_effect |= declaration.loading == Loading::Effect;
             }

@@ -22,8 +22,8 @@ pub struct Finding {
     pub marks: Marks,
     /// Its marked variables.
     pub names: FxHashSet<Sym>,
-    /// Those of them that are classes which their bases may list, so that code can get them without naming them.
-    pub subclasses: FxHashSet<Sym>,
+    /// Those of them whose users the call graph finds, such as classes that code can get from their bases' lists.
+    pub definitions: FxHashSet<Sym>,
     /// The places of the functions that read one.
     pub functions: BTreeSet<usize>,
     pub uses_a_mark: bool,

@@ -58,6 +58,7 @@ impl<'m> Marking<'m> {
         for &name in &difference.old_names {
             self.mark_variable(name);
         }
+        self.finding.definitions.extend(&difference.old_outlined_names);
         self.finding.marks.exports.extend(&difference.old_exports);
         self.finding.marks.all_exports |= difference.concerns_all_exports;
         if difference.has_lost_an_effect {
@@ -85,11 +86,11 @@ impl<'m> Marking<'m> {
         for governed in declaration.governs.clone() {
             self.mark_declaration(governed);
         }
-        if declaration.loading == Loading::AsItsBases {
-            self.finding.subclasses.extend(&declaration.names);
+        if matches!(declaration.loading, Loading::AsItsBases | Loading::Outlined) {
+            self.finding.definitions.extend(&declaration.names);
         }
         let has_effect = match declaration.loading {
-            Loading::Inert => false,
+            Loading::Inert | Loading::Outlined => false,
             Loading::AsItsBases => declaration.names.iter().any(|&name| self.is_watched_class(name)),
             Loading::Effect => true,
         };

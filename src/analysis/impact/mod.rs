@@ -151,11 +151,11 @@ fn can_be_followed(analysis: &Analysis, compared: &Compared, changed: &Changed) 
 
 /// What follows from a difference without looking at other files.
 fn own_parts(analysis: &Analysis, id: FileId, difference: &Difference) -> Parts {
-    let first = analysis.index.functions_of(id).start();
+    let (first, file) = (analysis.index.functions_of(id).start(), analysis.index.file(id));
     Parts {
         functions: difference.functions.iter().map(|&place| first.plus(place)).collect(),
-        // The tests within a source may be in its comments.
-        tests: analysis.index.file(id).is_runnable().then_some(id).into_iter().collect(),
+        // The tests within a source may be in its comments, unless they are compared as its other code is.
+        tests: (file.is_runnable() && !file.facts.outline.has_tests_apart()).then_some(id).into_iter().collect(),
         is_beyond_functions: difference.is_beyond_functions(),
         may_fail_to_load: difference.may_fail_to_load.then_some(id).into_iter().collect(),
         ..Parts::default()

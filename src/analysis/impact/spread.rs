@@ -124,7 +124,7 @@ fn users(analysis: &Analysis, lookup: &Lookup, file: FileId) -> Vec<FileId> {
 
 fn add_finding(analysis: &Analysis, id: FileId, finding: Finding, changed: FileId, parts: &mut Parts) {
     let (index, file) = (&*analysis.index, analysis.index.file(id));
-    if file.is_runnable() && finding.uses_a_mark {
+    if file.is_runnable() && finding.uses_a_mark && !file.facts.outline.has_tests_apart() {
         parts.tests.push(id);
     }
     if let Some(line) = finding.effect_line {
@@ -151,7 +151,7 @@ fn add_finding(analysis: &Analysis, id: FileId, finding: Finding, changed: FileI
     for (def, content) in file.facts.outline.defs_with_ids() {
         let is_unlisted_function = content.kind == DefKind::Function && file.role != Role::Source;
         let is_marked = def != MODULE && content.parent == MODULE && finding.names.contains(&content.name);
-        if is_marked && (is_unlisted_function || finding.subclasses.contains(&content.name)) {
+        if is_marked && (is_unlisted_function || finding.definitions.contains(&content.name)) {
             parts.definitions.push((id, def));
         }
     }

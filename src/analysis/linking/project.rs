@@ -114,6 +114,13 @@ pub trait ProjectLinks: Send + Sync {
     fn file_blind_spot(&self, _file: &File) -> Option<String> {
         None
     }
+
+    // The readers of reports ask this.
+
+    /// The test file of a case that a report names by a group and a path of modules, and its name within that file.
+    fn place_of_case(&self, _index: &Index, _group: &str, _name: &str) -> Option<(FileId, String)> {
+        None
+    }
 }
 
 /// A config file names a source.

@@ -1,5 +1,7 @@
 //! One file of the index, and the rules for what part it plays and whether it is run.
 
+use std::borrow::Cow;
+
 use super::doctest_pages;
 use crate::ecosystems::Language;
 use crate::scan::facts::Facts;
@@ -33,6 +35,8 @@ pub struct File {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
     Unread,
+    /// It is a source that has been read, and whose own tests are still to be linked.
+    Unlinked,
     Done,
 }
 
@@ -110,6 +114,20 @@ impl File {
             Some(runner) => !(ecosystem.skips_dot_folders(runner) && paths::in_dot_folder(&self.path)),
             None => self.collected == Collected::IfItHasCases,
         }
+    }
+
+    /// Whether it is a test or a helper, or a source of which it is known where it holds some.
+    pub fn has_test_code(&self) -> bool {
+        self.role.is_test() || !self.facts.test_code.is_empty()
+    }
+
+    /// The part of its text whose words link names.
+    pub(super) fn test_code<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.role.is_test() {
+            return text.into();
+        }
+        let pieces = self.facts.test_code.iter().filter_map(|bytes| text.get(bytes.start as usize..bytes.end as usize));
+        pieces.collect::<Vec<_>>().join("\n").into()
     }
 
     pub fn is_runnable(&self) -> bool {

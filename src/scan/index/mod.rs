@@ -154,7 +154,7 @@ impl Index {
         if self.files_read < self.files.len() {
             self.link_known_tests(&readers, &known.names)?;
         }
-        if self.files.iter().any(|file| file.stage == Stage::Unread) {
+        if self.files.iter().any(|file| file.stage != Stage::Done) {
             self.link_unread_tests(&readers)?;
         }
         progress.check()
@@ -165,7 +165,7 @@ impl Index {
         let new = known::renumber(&mut self.files, old_names, &self.names);
         let linker = Linker::new(new.iter().map(|&id| (id, self.names.text(id))))?;
         let may_have_new_name = known::may_have_any(&self.names, &new);
-        let is_wanted = |file: &File| file.stage == Stage::Done && file.role.is_test() && may_have_new_name(file);
+        let is_wanted = |file: &File| file.stage == Stage::Done && file.has_test_code() && may_have_new_name(file);
         self.files_read += readers.read_all(&mut self.files, is_wanted, Some(&linker));
         Ok(())
     }
@@ -173,7 +173,7 @@ impl Index {
     fn link_unread_tests(&mut self, readers: &Readers) -> Result<()> {
         let _stage = tracing::info_span!("link").entered();
         let linker = tracing::info_span!("automaton").in_scope(|| Linker::new(self.names.iter()))?;
-        readers.read_all(&mut self.files, |file| file.stage == Stage::Unread, Some(&linker));
+        readers.read_all(&mut self.files, |file| file.stage != Stage::Done, Some(&linker));
         Ok(())
     }
 
@@ -227,7 +227,7 @@ impl Index {
     }
 
     pub fn test_files(&self) -> impl Iterator<Item = (FileId, &File)> {
-        self.files_where(Role::is_test)
+        self.files_with_ids().filter(|(_, file)| file.has_test_code())
     }
 
     /// The files that a runner collects.

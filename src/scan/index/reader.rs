@@ -83,9 +83,14 @@ impl<'r> Readers<'r> {
             self.progress.advance();
             file.facts = self.facts(file, &text);
         }
-        let Some(linker) = linker else { return };
+        let Some(linker) = linker else {
+            if file.has_test_code() {
+                file.stage = Stage::Unlinked;
+            }
+            return;
+        };
         let memo = memo.get_or_insert_default();
-        let found = linker.link(&text, self.word_rule(file), memo);
+        let found = linker.link(&file.test_code(&text), self.word_rule(file), memo);
         if stage == Stage::Done {
             file.links = [&file.links[..], &found].concat().into();
             file.links.sort_unstable();

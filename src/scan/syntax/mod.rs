@@ -1,7 +1,7 @@
 //! One file's text to plain [`Facts`]. No parser's type leaves this module.
 
 pub mod builder;
-mod comments;
+pub mod comments;
 pub mod equivalents;
 pub mod mutants;
 mod nesting;
@@ -72,7 +72,7 @@ pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts 
         }
         facts.excluded = Some(Excluded::Generated);
     }
-    facts.has_inline_tests = role == Role::Source && syntax.has_inline_tests(text);
+    facts.has_inline_tests |= role == Role::Source && syntax.has_inline_tests(text);
     facts.digest = lines::digest(text);
     facts
 }
@@ -130,7 +130,8 @@ pub trait Syntax {
         WordRule::Letters
     }
 
-    /// Whether a source has tests written inside it, which a suite's `inline` patterns may have run.
+    /// Whether a source has tests written inside it, which a suite's `inline` patterns may have run. A parser may
+    /// say so in the facts instead, of any file.
     fn has_inline_tests(&self, _text: &str) -> bool {
         false
     }

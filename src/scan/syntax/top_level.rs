@@ -27,6 +27,8 @@ pub struct TopLevel {
     pub spelling: Spelling,
     /// The file is a component: any of its names may be used by its markup, which all its exports stand for.
     pub has_markup: bool,
+    /// Any change to its code may keep it from being built.
+    pub is_compiled: bool,
 }
 
 /// One statement of the top level, or one name of an import or export.
@@ -74,6 +76,8 @@ pub enum Loading {
     Inert,
     /// It defines a class, which is inert unless one of its bases keeps track of its subclasses.
     AsItsBases,
+    /// It is inert, and concerns those who use the definitions of its names in the outline.
+    Outlined,
     /// It may change what other code does.
     Effect,
 }

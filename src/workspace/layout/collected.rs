@@ -59,7 +59,8 @@ impl Layout {
     /// The suite that runs the tests written inside a source.
     pub fn runs_inline_tests(&self, path: &str, language: Language) -> Option<SuiteId> {
         let runs = |suite: &Suite| !suite.only_lists_projects && suite.matches(&suite.inline, path);
-        self.suites_above(paths::parent(path), language).find(|(_, suite)| runs(suite)).map(|(id, _)| id)
+        let mut suites = self.suites_above(paths::parent(path), language);
+        suites.find(|(_, suite)| runs(suite) || suite.owns_folder).filter(|(_, suite)| runs(suite)).map(|(id, _)| id)
     }
 
     /// The language of a suite that runs the examples in a page of prose.

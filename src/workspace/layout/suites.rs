@@ -42,6 +42,8 @@ pub struct Suite {
     pub is_implied: bool,
     /// It stands for the config of a bundler or compiler, which says how imports resolve. It collects nothing.
     pub is_bundler: bool,
+    /// No suite above it runs the inline tests in its folder.
+    pub owns_folder: bool,
     pub defaults: Defaults,
     pub include: Vec<Pattern>,
     pub exclude: Vec<Pattern>,
@@ -92,6 +94,7 @@ impl Suite {
             is_called: false,
             is_implied: false,
             is_bundler: false,
+            owns_folder: false,
             defaults: Defaults::OfRunner,
             include: Vec::new(),
             exclude: Vec::new(),

@@ -126,6 +126,10 @@ impl<'g> Builder<'g> {
         self.classes.id(definition).is_some_and(|class| self.classes.get(class).has_unknown_base)
     }
 
+    pub fn defines_class(&self, definition: DefinitionId) -> bool {
+        self.classes.id(definition).is_some()
+    }
+
     pub(super) fn is_class(&self, file: FileId, def: DefId) -> bool {
         outline_def(self.index, file, def).is_some_and(|def| def.kind == DefKind::Class)
     }

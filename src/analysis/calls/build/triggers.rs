@@ -17,12 +17,14 @@ impl Builder<'_> {
         if def.kind != DefKind::Function {
             self.add(own.any_member(), own.in_use());
         }
-        // The tests within a source are not outlined, and may call anything beside them.
-        if self.index.file(file).facts.has_inline_tests && self.index.file(file).is_runnable() {
+        // The tests within a source that are not outlined may call anything beside them.
+        let holder = self.index.file(file);
+        if holder.facts.has_inline_tests && holder.is_runnable() && !holder.facts.outline.has_tests_apart() {
             self.add_if(self.module(file).any_member(), CallNode::CAUTIOUS, runs);
         }
         match def.trigger {
             Trigger::Reference | Trigger::Member | Trigger::View => {}
+            Trigger::Tests => self.add(own.in_use(), parent.in_use()),
             Trigger::Parent => self.add(parent.in_use(), runs),
             Trigger::LikelyMember => self.add_if(parent.in_use(), CallNode::CAUTIOUS, runs),
             Trigger::Request => self.add_if(parent.in_use(), CallNode::SERVING, runs),

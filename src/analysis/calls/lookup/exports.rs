@@ -90,6 +90,9 @@ impl Lookup<'_> {
         search.steps += 1;
         if search.steps > MAX_STEPS {
             found.push(Meaning::AnyOf(file));
+            if matches!(self.rules(file).missing_name, MissingName::Unknown) {
+                found.push(Meaning::Member(name));
+            }
             return;
         }
         if search.open.contains(&(file, name)) {

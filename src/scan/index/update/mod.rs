@@ -101,9 +101,9 @@ impl Index {
         let progress = Progress::default();
         let readers = Readers::new(&self.root, self.rules, true, &progress);
         readers.read_all(&mut files, |file| !file.role.is_test(), None);
-        if files.iter().any(|file| file.role.is_test()) {
+        if files.iter().any(File::has_test_code) {
             let linker = self.linker_for(&files)?;
-            readers.read_all(&mut files, |file| file.role.is_test(), Some(&linker));
+            readers.read_all(&mut files, File::has_test_code, Some(&linker));
         }
         for file in &mut files {
             file.settle(&self.layout);

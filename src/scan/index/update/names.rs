@@ -17,7 +17,7 @@ impl Index {
             self.link_text(file, &splitter, memo);
             Vec::from_iter(memo.word_hashes().flat_map(|hash| self.names.with_hash(hash)))
         };
-        let tests = tests.par_iter().with_min_len(16).filter(|file| file.role.is_test());
+        let tests = tests.par_iter().with_min_len(16).filter(|file| file.has_test_code());
         let mut names: Vec<_> = tests.map_init(Memo::default, names_in).flatten_iter().collect();
         names.sort_unstable();
         names.dedup();
@@ -28,14 +28,14 @@ impl Index {
     fn link_text(&self, file: &File, linker: &Linker, memo: &mut Memo) -> Box<[NameId]> {
         let mut bytes = Vec::new();
         _ = read_bytes(&self.root.join(&*file.path), &mut bytes);
-        linker.link(&self.rules.decode(&bytes), file.language.ecosystem().word_rule(), memo)
+        linker.link(&file.test_code(&self.rules.decode(&bytes)), file.language.ecosystem().word_rule(), memo)
     }
 
     /// Searches the test files for names that no source had before.
     pub(super) fn link_new_names(&mut self, new: &[NameId]) -> Result<()> {
         let linker = Linker::new(new.iter().map(|&name| (name, self.names.text(name))))?;
         let may_have_one = known::may_have_any(&self.names, new);
-        let is_wanted = |&at: &usize| self.files[at].role.is_test() && may_have_one(&self.files[at]);
+        let is_wanted = |&at: &usize| self.files[at].has_test_code() && may_have_one(&self.files[at]);
         let wanted: Vec<_> = (0..self.files.len()).into_par_iter().filter(is_wanted).collect();
         let link = |memo: &mut Memo, at: usize| (at, self.link_text(&self.files[at], &linker, memo));
         let found: Vec<_> = wanted.into_par_iter().with_min_len(16).map_init(Memo::default, link).collect();
