@@ -31,6 +31,7 @@ mod report;
 mod resident;
 mod run;
 mod runners;
+mod rust;
 mod scan;
 mod select;
 mod store;

@@ -1,0 +1,92 @@
+//! A Rust file as a list of declarations, by which two of its versions are compared.
+//!
+//! Functions, constants, `impl`s, macros and tests concern only those who use their definitions. Anything else, such as
+//! a type or a `use`, may change how other code compiles, and concerns every test that is built with the file.
+
+use std::ops::Range;
+
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::items::{self, Item, ItemKind, Tests};
+use super::lexer::{Kind, Source};
+use super::{doctests, facts, heads};
+use crate::ecosystems::rust::names;
+use crate::scan::syntax::tokens::Spelling;
+use crate::scan::syntax::top_level::{Declaration, Loading, Names, TopLevel};
+
+pub fn read(source: &Source, is_test: bool) -> TopLevel {
+    let items = items::parse(source, is_test);
+    let mut top_level = TopLevel { spelling: spelling(source), is_compiled: true, ..TopLevel::default() };
+    let helpers = items.iter().filter(|item| item.context.is_test_code);
+    let mut test_code: Names = helpers.filter_map(|item| Some(heads::definition(source, item)?.0)).collect();
+    test_code.push(names::TESTS);
+    // By item, whether it lies in nothing but modules.
+    let mut is_outermost = Vec::with_capacity(items.len());
+    for item in &items {
+        if let Some(body) = item.body.filter(|_| facts::is_listed(item)) {
+            top_level.heads.push(source.bytes(&item.tokens).start..source.tokens[body].start);
+        }
+        let is_declaration = item.parent.is_none_or(|it| items[it].kind == ItemKind::Module && is_outermost[it]);
+        is_outermost.push(is_declaration);
+        if is_declaration {
+            top_level.declarations.push(declaration(source, &items, item, &test_code));
+        }
+    }
+    top_level.declarations.push(examples(source));
+    top_level
+}
+
+fn declaration(source: &Source, items: &[Item], item: &Item, test_code: &Names) -> Declaration {
+    let names = match (item.kind, heads::definition(source, item)) {
+        _ if item.tests == Tests::Surely => Names::from_slice(&[names::TESTS]),
+        (ItemKind::Use, _) if item.context.is_test_code && !item.is_public => test_code.clone(),
+        (ItemKind::Module, _) if item.context.is_test_code && item.body.is_some() => test_code.clone(),
+        (ItemKind::Type | ItemKind::Trait, _) if !item.context.is_test_code => Names::new(),
+        (ItemKind::Value, _) if source.kind_before(item.name) == Kind::Type => Names::new(),
+        (_, definition) => definition.map(|(name, _)| name).into_iter().collect(),
+    };
+    // The items of a module are declarations of their own.
+    let end = item.body.filter(|_| item.kind == ItemKind::Module).map_or(item.tokens.end, |body| body + 1);
+    Declaration {
+        range: source.bytes(&(item.tokens.start..end)),
+        loading: if names.is_empty() { Loading::Effect } else { Loading::Outlined },
+        names,
+        context: xxh3_64(heads::prefix(source, items, item).as_bytes()),
+        ..Declaration::default()
+    }
+}
+
+/// All doctests are one declaration, which has no place in the text.
+fn examples(source: &Source) -> Declaration {
+    let text = |bytes: &Range<u32>| source.text[bytes.start as usize..bytes.end as usize].trim_end().as_bytes();
+    let lines = doctests::in_comments(source);
+    let end = source.text.len() as u32;
+    Declaration {
+        range: end..end,
+        names: Names::from_slice(&[names::TESTS]),
+        loading: Loading::Outlined,
+        context: lines.iter().fold(0, |hash, line| xxh3_64_with_seed(text(&line.bytes), hash)),
+        ..Declaration::default()
+    }
+}
+
+fn spelling(source: &Source) -> Spelling {
+    let mut spelling = Spelling { prose: source.comments.clone(), ..Spelling::default() };
+    for (at, token) in source.tokens.iter().enumerate() {
+        match token.kind {
+            Kind::Text | Kind::Character => spelling.add_literal(token.start..token.end, source.word(at).as_bytes()),
+            // A formatter adds a comma to the last line of a list. Within one line, `(a,)` is no `(a)`.
+            Kind::Sign(b',') if is_last_of_lines(source, at) => {}
+            Kind::Sign(byte @ (b',' | b';')) | Kind::Open(byte @ b'(') | Kind::Close(byte @ b')') => {
+                spelling.add_node(token.start, byte.into(), 0);
+            }
+            _ => {}
+        }
+    }
+    spelling
+}
+
+fn is_last_of_lines(source: &Source, comma: usize) -> bool {
+    matches!(source.kind(comma + 1), Kind::Close(_))
+        && source.text[source.tokens[comma].end as usize..source.tokens[comma + 1].start as usize].contains('\n')
+}
