@@ -49,7 +49,8 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
     let (mut ingested, mut unmatched) = (Ingested::default(), BTreeSet::new());
     let (mut coverage, mut stores, mut cases) = (BTreeMap::<_, Covered>::new(), Vec::new(), Vec::new());
     for path in reports {
-        let report = Report::read(path)?;
+        let report = Report::read(index, path)?;
+        unmatched.extend(report.foreign_files);
         let within = root::locate(&index.root, &std::env::current_dir()?, path).ok();
         let home = within.as_deref().map(paths::parent);
         for (written, covered) in report.files {
@@ -81,7 +82,7 @@ pub fn ingest(model: &Model, reports: &[PathBuf], options: &Options) -> Result<I
     }
     let state = earlier.values().flatten().fold(measured::state(index), |state, (_, facts)| state ^ facts.digest);
     for (file, covered) in coverage {
-        match add_coverage(&mut incoming, index, file, &covered, &earlier) {
+        match add_coverage(&mut incoming, index, file, covered, &earlier) {
             Ok(()) => ingested.files_matched += 1,
             Err(why) => {
                 let path = &*index.file(file).path;
@@ -138,7 +139,7 @@ fn add_coverage(
     incoming: &mut Contents,
     index: &Index,
     id: FileId,
-    covered: &Covered,
+    mut covered: Covered,
     earlier: &Earlier,
 ) -> Result<(), String> {
     let (file, at) = (index.file(id), evidence::now());
@@ -149,6 +150,7 @@ fn add_coverage(
         Some(then) => then.as_ref().map(|(text, facts)| (text.clone(), facts)).ok_or("that commit has no such file")?,
         None => (read::read_text(&index.root.join(&*file.path)).map_err(|error| error.to_string())?, &file.facts),
     };
+    covered.lay_out_blocks(&text, &facts.functions)?;
     if let Some(why) = covered.disagreement(&text, &facts.functions) {
         return Err(why);
     }
@@ -160,7 +162,7 @@ fn add_coverage(
         }
     }
     if let Some(source) = SourceLines::of(&file.path, &text, file.language, facts).filter(|_| covered.has_lines()) {
-        add_lines(&mut incoming.lines, &file.path, &source, covered);
+        add_lines(&mut incoming.lines, &file.path, &source, &covered);
     }
     Ok(())
 }

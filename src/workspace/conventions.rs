@@ -6,6 +6,7 @@ use super::layout::packages::{PackageId, Packages};
 use super::layout::suites::Suite;
 use super::layout::survey::Survey;
 use super::layout::unseen::ToolFiles;
+use super::tool_report::ReportKind;
 use crate::ecosystems::Runner;
 
 /// How a file holds a language's code.
@@ -104,6 +105,11 @@ pub trait Conventions {
 
     // How other tools' reports speak of its files.
 
+    /// The formats that only its own tools write.
+    fn report_kinds(&self) -> &'static [ReportKind] {
+        &[]
+    }
+
     /// What a path in a report is, if it leads into the place where packages are installed.
     fn installed_as(&self, _path: &str) -> Option<Installed> {
         None
@@ -144,6 +150,11 @@ pub trait Conventions {
 
     /// As [`Self::collects_by_default`], when the runner or its patterns are not known.
     fn is_usual_test(&self, path: &str) -> bool;
+
+    /// Whether a collected file in which no case is found may yet have some. If not, it only serves the other tests.
+    fn runs_files_without_cases(&self) -> bool {
+        true
+    }
 
     /// Whether one of its runners passes over folders that start with a dot, unless a pattern names them.
     fn skips_dot_folders(&self, runner: Runner) -> bool;

@@ -16,5 +16,6 @@ pub mod read;
 pub mod root;
 pub mod rules;
 pub mod test_names;
+pub mod tool_report;
 pub mod walk;
 pub mod watch;

@@ -72,6 +72,14 @@ impl Examination<'_> {
             && self.known.keys().any(|&other| other != package && is_within(other) && self.marks(other).is_some())
     }
 
+    /// What an import stands for. Of a joint module, only the files that have marks matter.
+    pub fn modules_of(&self, target: &Target) -> Meanings {
+        let (index, graph) = (&self.analysis.index, self.analysis.imports());
+        let Target::Joint(module) = target else { return self.lookup.target(target) };
+        let files = graph.needs(graph.joint_hub(*module)).iter().filter_map(|edge| edge.node.as_code(index));
+        files.filter(|&file| self.marks(file).is_some()).map(Meaning::Module).collect()
+    }
+
     pub fn follow(&self, mut modules: Meanings, path: &[Sym]) -> Reached {
         for &name in path {
             let mut next = Meanings::new();
@@ -111,6 +119,7 @@ impl Examination<'_> {
                     Reached::Other => false,
                 }
             }
+            Target::Joint(_) => !self.modules_of(&resolved.target).is_empty(),
             Target::Pattern(pattern) => {
                 graph.needs(graph.pattern_hub(pattern)).iter().any(|edge| has_marks(&edge.node))
             }

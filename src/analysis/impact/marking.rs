@@ -135,7 +135,7 @@ impl<'m> Marking<'m> {
             if let Some(imported) = &declaration.import
                 && let Some(target) = targets.get(&imported.specifier)
             {
-                self.mark_import(place, imported.what, examination.lookup.target(target));
+                self.mark_import(place, imported.what, examination.modules_of(target));
             }
         }
         let lines_of =
@@ -190,6 +190,7 @@ impl<'m> Marking<'m> {
             ImportedPart::Module => examination.follow(modules.clone(), &[]),
             ImportedPart::Name(name) => examination.follow(modules.clone(), &[name]),
             ImportedPart::StarToExports | ImportedPart::StarToScope => return self.mark_starred(declaration, &modules),
+            ImportedPart::SharedScope => return self.mark_shared(declaration, &modules),
         };
         match (reached, what) {
             (Reached::MarkedName, ImportedPart::Name(name)) => {
@@ -209,6 +210,19 @@ impl<'m> Marking<'m> {
                 }
             }
             _ => {}
+        }
+    }
+
+    fn mark_shared(&mut self, declaration: &Declaration, modules: &[Meaning]) {
+        for &module in modules {
+            let Meaning::Module(source) = module else { continue };
+            let Some(marks) = self.examination.marks(source) else { continue };
+            if marks.all_exports {
+                self.note_effect(declaration);
+            }
+            for &name in &marks.exports {
+                self.mark_variable(name);
+            }
         }
     }
 

@@ -8,7 +8,7 @@ use super::{Edge, Why};
 use crate::analysis::edges::Edges;
 use crate::analysis::linking::{ByLanguage, ProjectLinks};
 use crate::analysis::resolve::tree::{ImportNode, Tree};
-use crate::analysis::resolve::{Pattern, Resolved, Target};
+use crate::analysis::resolve::{Namespace, Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::ImportKind;
 use crate::scan::index::{File, FileId, Index};
@@ -48,7 +48,13 @@ impl Builder<'_> {
             || self.edges_of_code(&nearest_packages),
             || (self.edges_to_other_files(&nearest_packages), self.edges_of_patterns()),
         );
-        lists.extend([of_others, self.edges_between_packages(), self.edges_of_suites(), of_patterns]);
+        lists.extend([
+            of_others,
+            self.edges_between_packages(),
+            self.edges_of_suites(),
+            self.edges_of_joints(),
+            of_patterns,
+        ]);
         Edges::new(self.hubs.end.index(), &lists)
     }
 
@@ -134,6 +140,7 @@ impl Builder<'_> {
                     }
                 }
                 Target::Anything => add(own_package, Why::Computed),
+                Target::Joint(module) => add(self.hubs.of_joint(*module), why),
                 Target::Pattern(pattern) => add(self.hubs.of_pattern(pattern), why),
                 _ => {}
             }
@@ -191,6 +198,17 @@ impl Builder<'_> {
         let mut edges = Vec::new();
         for (suite, files) in SuiteId::enumerate(self.suite_setup) {
             edges.extend(files.iter().map(|&node| (self.hubs.of_suite(suite), Edge { node, why: Why::Setup })));
+        }
+        edges
+    }
+
+    fn edges_of_joints(&self) -> EdgeList {
+        let mut edges = Vec::new();
+        for language in Language::ALL {
+            for (number, files) in (0..).zip(self.links[language].joint_modules()) {
+                let hub = self.hubs.of_joint(Namespace { language, number });
+                edges.extend(files.iter().map(|&node| (hub, Edge { node, why: Why::Fits })));
+            }
         }
         edges
     }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use super::edges::Edges;
 use super::linking::{ByLanguage, Linked, ProjectLinks};
 use super::resolve::tree::{ImportNode, Tree};
-use super::resolve::{Pattern, Resolved, Target};
+use super::resolve::{Namespace, Pattern, Resolved, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::Import;
 use crate::scan::index::{FileId, Index};
@@ -77,7 +77,7 @@ impl ImportGraph {
         let claims = Claims::check(index, &tree, &mut diagnostics);
         claims.settle_imports(index, &mut resolved);
 
-        let hubs = Hubs::new(index, &tree, &resolved);
+        let hubs = Hubs::new(index, &tree, &resolved, &links);
         let builder = build::Builder {
             index,
             tree: &tree,
@@ -98,6 +98,14 @@ impl ImportGraph {
 
     pub fn pattern_hub(&self, pattern: &Pattern) -> ImportNode {
         self.hubs.of_pattern(pattern)
+    }
+
+    pub fn joint_hub(&self, module: Namespace) -> ImportNode {
+        self.hubs.of_joint(module)
+    }
+
+    pub fn is_joint_hub(&self, node: ImportNode) -> bool {
+        self.hubs.is_joint(node)
     }
 
     /// What each import of a file resolved to.

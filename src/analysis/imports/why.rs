@@ -17,7 +17,7 @@ pub enum Why {
     ParentPackage,
     /// The runner loads it before the test: its config, set-up files, plugins.
     Setup,
-    /// From a pattern's hub to a file that fits.
+    /// From a pattern's hub to a file that fits, or from a joint module's to one of its files.
     Fits,
     /// From a package's hub to its files, and to the packages that it needs.
     Holds,

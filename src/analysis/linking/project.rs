@@ -17,6 +17,11 @@ use crate::workspace::layout::suites::Suite;
 pub trait ProjectLinks: Send + Sync {
     // The import graph asks this.
 
+    /// The files of each [`Target::Joint`], by the number of its namespace. [`Self::submodule`] finds the names in it.
+    fn joint_modules(&self) -> &[Vec<ImportNode>] {
+        &[]
+    }
+
     /// Tells `add` of the files that are loaded before `file` though it does not import them. `imports` are what its
     /// own imports resolved to.
     fn loaded_before(

@@ -30,6 +30,8 @@ pub enum Target {
     Member(ImportNode, Sym),
     /// A module that holds other modules, and has no file of its own.
     Namespace(Namespace),
+    /// A module that is made of several files, which are loaded together and share their names.
+    Joint(Namespace),
     Pattern(Box<Pattern>),
     /// All of these, such as the plugins of one group. Their files are in [`Resolved::also`].
     Several(Box<[Target]>),

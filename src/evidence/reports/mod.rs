@@ -4,6 +4,7 @@ mod functions;
 mod json;
 mod lcov;
 pub mod lines;
+mod of_tools;
 pub mod paths;
 pub mod reruns;
 mod xml;
@@ -17,6 +18,8 @@ use anyhow::{Context, Result, bail};
 
 use super::measured::{Contents, Outcome};
 use super::store;
+use crate::scan::index::Index;
+use crate::workspace::tool_report::Block;
 use functions::Listed;
 
 #[derive(Default)]
@@ -25,6 +28,8 @@ pub struct Report {
     pub source_roots: Vec<String>,
     /// By path as written.
     pub files: BTreeMap<String, Covered>,
+    /// The names of further files, which are known not to be the project's.
+    pub foreign_files: Vec<String>,
     pub cases: Vec<Case>,
     pub store: Option<Contents>,
 }
@@ -33,6 +38,8 @@ pub struct Report {
 pub struct Covered {
     lines: Vec<Line>,
     functions: Vec<Listed>,
+    /// It takes the file's text to turn these into the two above.
+    blocks: Vec<Block>,
 }
 
 /// A line's number and whether it ran, in four bytes, since a large report has tens of millions.
@@ -78,6 +85,7 @@ impl Covered {
 
     /// Adds another record of the same file. A line that ran in either has run.
     pub fn merge(&mut self, mut other: Self) {
+        self.blocks.append(&mut other.blocks);
         self.lines.append(&mut other.lines);
         self.lines.sort_unstable_by_key(|line| line.sort_key());
         self.lines.dedup_by_key(|line| line.number());
@@ -90,22 +98,26 @@ impl Covered {
 }
 
 impl Report {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(index: &Index, path: &Path) -> Result<Self> {
         let _stage = tracing::info_span!("read report", ?path).entered();
-        Self::parse(path).with_context(|| format!("cannot ingest {}", path.display()))
+        Self::parse(index, path).with_context(|| format!("cannot ingest {}", path.display()))
     }
 
-    fn parse(path: &Path) -> Result<Self> {
+    fn parse(index: &Index, path: &Path) -> Result<Self> {
         let mut start = Vec::new();
         File::open(path)?.take(store::MAGIC.len() as u64).read_to_end(&mut start)?;
         if start == store::MAGIC {
             return Ok(Self { store: Some(store::read(path)?), ..Self::default() });
         }
         let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        Self::parse_text(BufReader::with_capacity(
-            1 << 16,
-            decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(File::open(path)?),
-        ))
+        let mut rest = decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(File::open(path)?);
+        start.clear();
+        rest.by_ref().take(64).read_to_end(&mut start)?;
+        let mut text = BufReader::with_capacity(1 << 16, start.chain(rest));
+        match of_tools::kinds().find(|kind| kind.starts.iter().any(|it| start.starts_with(it.as_bytes()))) {
+            Some(kind) => Ok(of_tools::take_over(index, kind, (kind.read)(&mut text)?)),
+            None => Self::parse_text(text),
+        }
     }
 
     fn parse_text(mut text: impl BufRead) -> Result<Self> {
@@ -128,7 +140,10 @@ impl Report {
 }
 
 fn unknown_kind() -> anyhow::Error {
-    anyhow::anyhow!("it is not JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or a gapscan store")
+    let further = Vec::from_iter(of_tools::kinds().map(|kind| kind.title)).join(", ");
+    anyhow::anyhow!(
+        "it is not JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON, {further} or a gapscan store"
+    )
 }
 
 fn cut_short() -> anyhow::Error {

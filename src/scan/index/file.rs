@@ -101,6 +101,11 @@ impl File {
             self.collected = Collected::By(suite);
         } else if matches!(self.collected, Collected::IfItHasCases | Collected::No) {
             self.collected = if self.is_run_for_its_cases() { Collected::ByName } else { Collected::No };
+        } else if self.facts.cases.is_empty()
+            && self.facts.problem.is_none()
+            && !self.language.ecosystem().runs_files_without_cases()
+        {
+            self.collected = Collected::No;
         }
     }
 

@@ -66,6 +66,8 @@ pub enum ImportedPart {
     StarToExports,
     /// Every name becomes a variable, and is exported again.
     StarToScope,
+    /// Every name becomes a variable, and none is exported again.
+    SharedScope,
 }
 
 /// What running a declaration does when its file is loaded.

@@ -28,13 +28,16 @@ impl Builder<'_> {
         self.edges
     }
 
-    /// Whoever loads the files of a pattern or of a suite's set-up may call anything in them.
+    /// Whoever loads the files of a pattern or of a suite's set-up may call anything in them. Those of a joint module
+    /// are only loaded.
     fn add_hub(&mut self, hub: ImportNode) {
         for edge in self.imports.needs(hub) {
             if edge.why.is_certain()
                 && let Some(file) = edge.node.as_code(self.index)
             {
-                self.add(self.events.hub_loaded(hub), self.module(file).any_member());
+                let module = self.module(file);
+                let used = if self.imports.is_joint_hub(hub) { module.in_use() } else { module.any_member() };
+                self.add(self.events.hub_loaded(hub), used);
             }
         }
     }

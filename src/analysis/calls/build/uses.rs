@@ -131,6 +131,7 @@ impl Builder<'_> {
             Target::Anything => {
                 self.add(from, self.in_package(importer.package, PackageEvent::ComputedImport(importer.language)));
             }
+            Target::Joint(module) => self.add_load(from, self.imports.joint_hub(*module)),
             Target::Pattern(pattern) => self.add_load(from, self.imports.pattern_hub(pattern)),
             _ => {}
         }

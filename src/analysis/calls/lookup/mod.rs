@@ -153,7 +153,7 @@ impl<'g> Lookup<'g> {
             Target::Unresolved(_) | Target::Anything => found.push(Meaning::Unknown),
             Target::Files(files) => found.extend(files.iter().map(|&file| self.module(file))),
             Target::Member(file, name) => self.add_attribute(self.module(*file), *name, search, found),
-            Target::Namespace(namespace) => found.push(Meaning::Namespace(*namespace)),
+            Target::Namespace(namespace) | Target::Joint(namespace) => found.push(Meaning::Namespace(*namespace)),
             Target::Pattern(pattern) => found.push(Meaning::Hub(self.imports.pattern_hub(pattern))),
             Target::Several(targets) => {
                 for target in targets {
