@@ -11,6 +11,7 @@ mod files;
 mod frameworks;
 mod gapproof;
 mod gate;
+mod go;
 mod impact;
 mod ingest;
 mod javascript;

@@ -1,11 +1,29 @@
 //! What Go's files are for, by their names.
 
-use super::Go;
+use super::{Go, layout, reports};
 use crate::ecosystems::Runner;
 use crate::workspace::conventions::{Conventions, FileKind};
 use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
+use crate::workspace::layout::unseen::ToolFiles;
+use crate::workspace::paths;
+use crate::workspace::tool_report::ReportKind;
+
+const TOOL_FILES: &[ToolFiles] = &[
+    ToolFiles { tools: &["golangci-lint"], names: &[".golangci.*"] },
+    ToolFiles { tools: &["goreleaser"], names: &[".goreleaser.*"] },
+    ToolFiles { tools: &["staticcheck"], names: &["staticcheck.conf"] },
+];
+
+/// Whether `./...` leaves out a file or folder.
+pub fn is_passed_over(path: &str) -> bool {
+    path.split('/').any(|name| matches!(name, "vendor" | "testdata") || name.starts_with(['_', '.']))
+}
+
+pub fn is_test_file(path: &str) -> bool {
+    path.ends_with("_test.go")
+}
 
 impl Conventions for Go {
     fn title(&self) -> &'static str {
@@ -13,38 +31,50 @@ impl Conventions for Go {
     }
 
     fn file_kind(&self, path: &str) -> Option<FileKind> {
-        path.ends_with(".go").then_some(FileKind::Plain)
+        (path.ends_with(".go") && !is_passed_over(path)).then_some(FileKind::Plain)
     }
 
-    fn is_test_name(&self, _stem: &str, _extension: &str) -> bool {
-        false
+    fn is_test_name(&self, stem: &str, extension: &str) -> bool {
+        extension == "go" && stem.ends_with("_test")
     }
 
-    fn is_settings_file(&self, _path: &str) -> bool {
-        false
+    fn is_settings_file(&self, path: &str) -> bool {
+        matches!(paths::file_name(path), "go.mod" | "go.sum" | "go.work" | "go.work.sum") && !is_passed_over(path)
     }
 
-    fn is_layout_file(&self, _name: &str) -> bool {
-        false
+    fn tool_files(&self) -> &'static [ToolFiles] {
+        TOOL_FILES
     }
 
-    fn read_layout(&self, _survey: &mut Survey) -> Vec<Suite> {
-        Vec::new()
+    fn report_kinds(&self) -> &'static [ReportKind] {
+        reports::KINDS
     }
 
-    fn needs(&self, _packages: &Packages, _package: PackageId) -> Vec<PackageId> {
-        Vec::new()
+    fn is_layout_file(&self, name: &str) -> bool {
+        matches!(name, "go.mod" | "go.work")
+    }
+
+    fn read_layout(&self, survey: &mut Survey) -> Vec<Suite> {
+        layout::read(survey)
+    }
+
+    fn needs(&self, packages: &Packages, package: PackageId) -> Vec<PackageId> {
+        layout::needs(packages, package)
     }
 
     fn default_runner(&self) -> Runner {
         Runner::Go
     }
 
-    fn collects_by_default(&self, _runner: Runner, _path: &str) -> bool {
-        false
+    fn collects_by_default(&self, _runner: Runner, path: &str) -> bool {
+        is_test_file(path)
     }
 
-    fn is_usual_test(&self, _path: &str) -> bool {
+    fn is_usual_test(&self, path: &str) -> bool {
+        is_test_file(path)
+    }
+
+    fn runs_files_without_cases(&self) -> bool {
         false
     }
 

@@ -2,7 +2,9 @@
 
 mod conventions;
 mod instrumentation;
+mod layout;
 mod linking;
+mod reports;
 pub mod runner;
 mod syntax;
 

@@ -1,32 +1,104 @@
 //! How Go's files load and call each other.
 
+mod folders;
+mod resolve;
+
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::Go;
-use crate::analysis::linking::{Linked, Linking, ProjectLinks, UnresolvedAdvice};
-use crate::analysis::resolve::tree::Tree;
-use crate::scan::index::{File, Index};
-
-struct Links;
-
-impl ProjectLinks for Links {}
+use super::conventions::is_passed_over;
+use crate::analysis::calls::{Builder, CallNode, PackageEvent};
+use crate::analysis::imports::ImportGraph;
+use crate::analysis::linking::{Linked, Linking, ModuleRules, ProjectLinks, UnresolvedAdvice, name_of_module};
+use crate::analysis::resolve::tree::{ImportNode, Tree};
+use crate::analysis::resolve::{Namespace, Target};
+use crate::ecosystems::Language;
+use crate::scan::facts::{Facts, Sym};
+use crate::scan::index::{File, FileId, Index};
+use crate::scan::outline::DefKind;
+use crate::workspace::paths;
+use folders::{Folders, Part};
+use resolve::Resolver;
 
 impl Linking for Go {
-    fn link(&self, index: &Index, _tree: &Arc<Tree>) -> Linked {
-        let imports = index.files.iter().map(|_| Box::default()).collect();
+    fn link(&self, index: &Index, tree: &Arc<Tree>) -> Linked {
+        let folders = Folders::new(index, tree);
+        let resolver = Resolver { index, tree, folders: &folders };
+        let resolve = |file: &File| {
+            let imports = file.facts.imports.iter().filter(|_| file.language == Language::Go);
+            imports.map(|import| resolver.resolve(file, import).into()).collect()
+        };
+        let imports = index.files.par_iter().map(resolve).collect();
         let suite_setup = vec![Vec::new(); index.layout.suites.len()];
-        Linked { imports, suite_setup, diagnostics: Vec::new(), project: Box::new(Links) }
+        Linked { imports, suite_setup, diagnostics: Vec::new(), project: Box::new(folders) }
+    }
+
+    fn module_rules(&self) -> ModuleRules {
+        ModuleRules { main_export: Some(Sym::of("main")), ..ModuleRules::default() }
+    }
+
+    fn may_list_members(&self, text: &str) -> bool {
+        text.contains("reflect.")
     }
 
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice {
-        UnresolvedAdvice { start: specifier.into(), cure: String::new() }
+        let cure = "If `go generate` makes that package, run it; else mend the imports, or exclude their files";
+        UnresolvedAdvice { start: specifier.into(), cure: cure.into() }
     }
 
     fn subject_name<'p>(&self, source_path: &'p str) -> &'p str {
-        source_path
+        name_of_module(source_path, &[])
     }
 
     fn new_test_path(&self, _index: &Index, source: &File, _test_folder: Option<&str>) -> String {
-        source.path.to_string()
+        format!("{}_test.go", paths::split_extension(&source.path).0)
+    }
+}
+
+impl ProjectLinks for Folders {
+    fn joint_modules(&self) -> &[Vec<ImportNode>] {
+        &self.builds
+    }
+
+    fn submodule(&self, namespace: Namespace, name: Sym) -> Option<Target> {
+        self.find(namespace, name)
+    }
+
+    fn holds_after_edit(&self, file: &File, before: &Facts) -> bool {
+        let names = |facts: &Facts| Vec::from_iter(facts.outline.exports.iter().map(|export| export.0));
+        names(before) == names(&file.facts)
+    }
+
+    fn add_file_calls(&self, graph: &mut Builder, id: FileId) {
+        let (file, module) = (graph.index.file(id), graph.module(id));
+        let (folder, outline) = (paths::parent(&file.path), &file.facts.outline);
+        // The methods of a type in another file hang on a stand-in, which is in use when the type is.
+        let types = outline.defs_with_ids().filter(|(_, def)| def.kind == DefKind::Class);
+        for (stand_in, def) in types.filter(|(_, def)| outline.exported(def.name).next().is_none()) {
+            let stand_in = graph.definition(id, stand_in).in_use();
+            let target = self.namespace(folder, Part::of(file)).and_then(|own| self.find(own, def.name));
+            let declared = target.map(|target| graph.classes_of(&target)).unwrap_or_default();
+            if declared.is_empty() {
+                graph.add(module.in_use(), stand_in);
+            }
+            for declared in declared {
+                graph.add_if(declared.in_use(), module.in_use(), stand_in);
+            }
+        }
+        // Assembly is not read, and may call any function of its package.
+        if Part::of(file) < Part::Tests && self.has_assembly(folder) {
+            graph.add_if(module.in_use(), CallNode::CAUTIOUS, module.any_member());
+        }
+        if file.facts.starts_process {
+            graph.add(module.in_use(), graph.in_package(file.package, PackageEvent::ProcessStarted));
+        }
+    }
+
+    fn why_any_test_may_read(&self, _index: &Index, _graph: &ImportGraph, path: &str) -> Option<&'static str> {
+        let may_be_built = path.ends_with(".go") || paths::file_name(path) == "modules.txt";
+        let is_data = paths::passes_through(path, &["testdata"]);
+        (may_be_built && is_passed_over(path) && !is_data).then_some("is not read, though a build may use it")
     }
 }
