@@ -243,3 +243,15 @@ fn reports_of_llvm_and_nextest_are_ingested() {
     project.text(&["ingest", "junit.xml"]);
     assert_eq!(project.functions(|function| function["proven"] == true), ["flat"]);
 }
+
+#[test]
+fn a_test_that_names_its_crate_reaches_all_of_it() {
+    for import in ["crate::Span", "crate::*", "super::*"] {
+        let project = package(&[
+            ("src/lib.rs", "mod check;\nmod impls;\npub struct Span;\n"),
+            ("src/impls.rs", "impl crate::Span { pub fn width(&self) {} }\n"),
+            ("src/check.rs", &format!("use {import};\n#[test]\nfn measures() {{ Span.width() }}\n")),
+        ]);
+        assert_eq!(project.functions(|function| function["evidence"] == "reached"), ["Span::width"], "{import}");
+    }
+}

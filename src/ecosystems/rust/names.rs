@@ -54,8 +54,7 @@ impl<'s> Wanted<'s> {
             Self::Glob(path) => format_compact!("use {path}"),
             Self::Root(path) => path.into(),
         };
-        // Naming a module loads nothing: a crate is built as a whole.
-        let kind = if matches!(self, Self::Glob(_) | Self::Root(_)) { ImportKind::Type } else { ImportKind::Plain };
+        let kind = if matches!(self, Self::Root(_)) { ImportKind::Type } else { ImportKind::Plain };
         Import { specifier, kind, line, names: Box::default() }
     }
 

@@ -63,6 +63,8 @@ impl Resolver<'_> {
         // Of the variants of one `mod`, some may have no file.
         let has_variants = || position > 0 && imports[position - 1].line == imports[position].line;
         match wanted {
+            // Naming a module is no dependency of its own, since a crate is built as a whole.
+            Wanted::Root(_) if !files.is_empty() => Target::Several(files.into_iter().map(Target::file).collect()),
             _ if !files.is_empty() => Target::Files(files),
             Wanted::Module { .. } if !has_variants() => Target::Unresolved(None),
             // The file has no known parent. Taken from the file itself, a name that it lacks counts for every namesake.
