@@ -7,6 +7,10 @@ use crate::scan::facts::Sym;
 pub struct ModuleRules {
     /// `a.b` may mean the module `b` within `a`. [`ProjectLinks::submodule`](super::ProjectLinks::submodule) finds it.
     pub has_submodules: bool,
+    /// All modules have the same submodules, so a star import brings in none.
+    pub submodules_are_global: bool,
+    /// No code can get hold of a module as a whole, and so use exports that it does not name.
+    pub exports_are_always_named: bool,
     /// A star import may replace a name that the module defines itself, so both are followed.
     pub star_imports_override: bool,
     /// The export that an import without a name gets. Star imports do not pass it on.

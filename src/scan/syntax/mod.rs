@@ -63,7 +63,9 @@ pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts 
     let mut facts = if role.is_test() && !syntax.test_needs_parsing(text) {
         Facts::default()
     } else {
-        guarded(text, || syntax.parse(path, text, role))
+        // The guard against deep nesting looks at the text that it is given.
+        let nested = if syntax.bounds_its_depth() { "" } else { text };
+        guarded(nested, || syntax.parse(path, text, role))
             .unwrap_or_else(|failure| salvage(text, language, role, &failure))
     };
     if paths::file_name(path).contains(".min.") {
@@ -103,6 +105,11 @@ pub trait Syntax {
     /// A file's facts, mostly by walking its syntax tree with a [`builder::Builder`]. They must depend on nothing but
     /// the arguments, since they are cached. The caller guards against deep nesting and panics.
     fn parse(&self, path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure>;
+
+    /// Whether [`Self::parse`] needs little stack however deeply a text nests, which spares a pass over it.
+    fn bounds_its_depth(&self) -> bool {
+        false
+    }
 
     /// A source's statements, in any order. The caller guards against deep nesting and panics.
     fn statements(&self, _path: &str, _text: &str) -> Result<Vec<statements::Statement>, ParseFailure> {

@@ -32,8 +32,10 @@ impl Builder<'_> {
             self.add_unparsed_imports(id, file);
             return;
         }
-        self.add_exports(id, file);
-        self.add_star_exports(id, file);
+        if !self.lookup.rules(id).exports_are_always_named {
+            self.add_exports(id, file);
+            self.add_star_exports(id, file);
+        }
         let takes_computed_members = self.add_computed_member_uses(id, file);
         for (def, content) in outline.defs_with_ids() {
             if def != MODULE {

@@ -1,5 +1,7 @@
 //! The edges from a definition to all that its code refers to, imports or takes by name.
 
+use smallvec::SmallVec;
+
 use super::events::ClassEvent;
 use super::{Builder, PackageEvent};
 use crate::analysis::calls::CallNode;
@@ -8,7 +10,7 @@ use crate::analysis::calls::lookup::Meaning;
 use crate::analysis::resolve::{Resolved, Target};
 use crate::scan::facts::{Import, ImportKind, Sym};
 use crate::scan::index::{File, FileId};
-use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Use, UseKind};
+use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Referent, Use, UseKind};
 
 impl Builder<'_> {
     /// Each definition of the file gets its uses, in turn.
@@ -19,9 +21,19 @@ impl Builder<'_> {
         if outline.defs.is_empty() {
             self.uses.end_node();
         }
+        // Where every name is also sought behind the stars, it pays to look each up only once.
+        let remembers = self.lookup.rules(id).star_imports_override && !outline.stars.is_empty();
+        let mut nodes_of_bindings = vec![None; if remembers { outline.bindings.len() } else { 0 }];
         for user in DefId::all(outline.defs.len()) {
             for &used in outline.uses_of(user) {
-                self.add_use(id, file, user, used);
+                if remembers
+                    && used.kind == UseKind::Part
+                    && let Referent::Binding(binding) = Ref(used.id).referent()
+                {
+                    self.add_remembered_part(id, Ref(used.id), &mut nodes_of_bindings[binding as usize]);
+                } else {
+                    self.add_use(id, file, user, used);
+                }
             }
             self.uses.end_node();
         }
@@ -61,6 +73,13 @@ impl Builder<'_> {
             UseKind::LibraryBase | UseKind::AnyMember => None,
         };
         if let Some(node) = node {
+            self.uses.add(node);
+        }
+    }
+
+    fn add_remembered_part(&mut self, file: FileId, reference: Ref, nodes: &mut Option<SmallVec<[CallNode; 4]>>) {
+        let find = || self.lookup.reference(file, reference).iter().filter_map(|&it| self.partial_use(it)).collect();
+        for &node in nodes.get_or_insert_with(find).iter() {
             self.uses.add(node);
         }
     }

@@ -127,7 +127,7 @@ impl Lookup<'_> {
             }
         }
         // A star import may bring in submodules too.
-        if self.rules(file).has_submodules {
+        if self.rules(file).has_submodules && !self.rules(file).submodules_are_global {
             for source in self.starred(file).take(MAX_STEPS as usize) {
                 self.add_submodule_of_file(source, name, search, found);
             }

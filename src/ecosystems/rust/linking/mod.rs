@@ -55,7 +55,13 @@ impl Linking for Rust {
     /// The crates that a package can name are taken for submodules of each of its files. A glob may bring in a function
     /// under the name of a module, so both are followed.
     fn module_rules(&self) -> ModuleRules {
-        ModuleRules { has_submodules: true, star_imports_override: true, ..ModuleRules::default() }
+        ModuleRules {
+            has_submodules: true,
+            submodules_are_global: true,
+            exports_are_always_named: true,
+            star_imports_override: true,
+            ..ModuleRules::default()
+        }
     }
 
     fn may_list_members(&self, _text: &str) -> bool {

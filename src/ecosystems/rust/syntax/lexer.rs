@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::words::{end_of_name, end_of_space, is_in_name, kind_of_word};
 use crate::scan::syntax::ParseFailure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,21 +134,19 @@ impl<'t> Source<'t> {
         let bytes = self.text.as_bytes();
         let mut open = Vec::new();
         let mut at = start_of_code(self.text);
-        while let Some(&byte) = bytes.get(at) {
-            if byte <= b' ' {
-                at += 1;
-                continue;
-            }
+        loop {
+            at = end_of_space(bytes, at);
+            let Some(&byte) = bytes.get(at) else { break };
             let mut start = at;
             at += 1;
             let next = bytes.get(at).copied().unwrap_or(0);
-            let kind = if IS_NAME_BYTE[usize::from(byte)] {
+            let kind = if is_in_name(byte) {
                 at = end_of_name(bytes, at);
                 match (bytes.get(at), &bytes[start..at]) {
                     (Some(b'"' | b'#'), b"r" | b"br" | b"cr") => self.raw(&mut start, &mut at),
                     (Some(b'"'), b"b" | b"c") => self.string(start, at + 1, &mut at),
                     _ if byte.is_ascii_digit() => Kind::Other,
-                    (_, word) => kind_of_word(word),
+                    _ => kind_of_word(&bytes[start..], at - start),
                 }
             } else {
                 match (byte, next) {
@@ -274,57 +273,5 @@ fn start_of_code(text: &str) -> usize {
     match text.strip_prefix("#!") {
         Some(rest) if !rest.trim_start().starts_with('[') => text.find('\n').unwrap_or(text.len()),
         _ => text.len() - text.trim_start_matches('\u{feff}').len(),
-    }
-}
-
-const IS_NAME_BYTE: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = byte >= 128 || (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_';
-        byte += 1;
-    }
-    table
-};
-
-#[inline]
-fn end_of_name(bytes: &[u8], mut at: usize) -> usize {
-    while at < bytes.len() && IS_NAME_BYTE[usize::from(bytes[at])] {
-        at += 1;
-    }
-    at
-}
-
-#[inline]
-fn kind_of_word(word: &[u8]) -> Kind {
-    match word {
-        b"as" => Kind::As,
-        b"async" => Kind::Async,
-        b"let" | b"mut" | b"ref" => Kind::Binder,
-        b"if" | b"while" => Kind::Branch,
-        b"const" => Kind::Const,
-        b"crate" => Kind::Crate,
-        b"dyn" => Kind::Dyn,
-        b"enum" => Kind::Enum,
-        b"extern" => Kind::Extern,
-        b"fn" => Kind::Fn,
-        b"for" => Kind::For,
-        b"impl" => Kind::Impl,
-        b"mod" => Kind::Mod,
-        b"pub" => Kind::Pub,
-        b"Self" => Kind::SelfType,
-        b"self" => Kind::SelfValue,
-        b"static" => Kind::Static,
-        b"struct" => Kind::Struct,
-        b"super" => Kind::Super,
-        b"trait" => Kind::Trait,
-        b"type" => Kind::Type,
-        b"unsafe" => Kind::Unsafe,
-        b"use" => Kind::Use,
-        b"where" => Kind::Where,
-        b"_" | b"in" | b"else" | b"match" | b"return" | b"true" | b"false" | b"loop" | b"move" | b"break" => {
-            Kind::Other
-        }
-        _ => Kind::Name,
     }
 }

@@ -11,6 +11,7 @@ mod outline;
 mod scope;
 mod top_level;
 mod uses;
+mod words;
 
 use super::Rust;
 use crate::ecosystems::Runner;
@@ -30,6 +31,10 @@ fn whole(text: &str) -> Result<Source<'_>, ParseFailure> {
 impl Syntax for Rust {
     fn parse(&self, _path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
         Ok(facts::read(&whole(text)?, role))
+    }
+
+    fn bounds_its_depth(&self) -> bool {
+        true
     }
 
     fn top_level(&self, path: &str, text: &str) -> Result<Option<TopLevel>, ParseFailure> {

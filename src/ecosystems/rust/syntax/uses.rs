@@ -127,7 +127,7 @@ impl<'s> Uses<'s> {
         let (word, next) = (source.word(at), source.kind(at + 1));
         let is_capital = word.as_bytes().first().is_some_and(|first| !first.is_ascii_lowercase());
         let is_bound = source.kind_before(at) == Kind::Binder && source.kind(at.wrapping_sub(2)) != Kind::Sign(b'&');
-        if is_bound && !is_capital {
+        if !is_capital && is_bound {
             return;
         }
         self.add_single(word, is_capital || next == Kind::Open(b'('));
