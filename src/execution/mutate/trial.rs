@@ -96,6 +96,8 @@ impl Trial {
         let overhead = match self.start {
             // Most of the baseline's overhead went into building, which the limit does not cover.
             _ if baseline.job.abilities().compiles => Duration::from_millis(200) * self.files(baseline).len() as u32,
+            // The worker adds the time that files take the first time that a server runs them.
+            _ if self.is_on_lasting_server(baseline) => Duration::from_millis(200) * self.files(baseline).len() as u32,
             StartMode::SharedImports if baseline.shares_modules() => Duration::ZERO,
             StartMode::SharedImports | StartMode::FreshImports => baseline.overhead.mul_f64(share_of_files),
             StartMode::NewProcess => baseline.overhead,
