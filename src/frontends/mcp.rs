@@ -13,7 +13,7 @@ use super::tools::paging::{self, Page};
 use super::tools::{self, Effect, Reply, Toolbox};
 use crate::workspace::progress::Progress;
 
-const INSTRUCTIONS: &str = "gapscan finds the functions that no test checks in JavaScript, TypeScript and Python. \
+const INSTRUCTIONS: &str = "gapscan finds the functions that no test checks in JavaScript, TypeScript, Python, Go and Rust. \
     After an edit: (1) select_tests names the tests to run, and run_tests with `affected` runs them; (2) list_gaps with \
     `since` names what the change leaves untested, get_coverage the lines that never ran, and explain_function where a \
     test would fit; (3) write the tests, and run them again; (4) find_gaps shows which small bugs they would miss; \

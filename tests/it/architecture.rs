@@ -17,7 +17,7 @@ const LANGUAGE_WORDS: &[&str] = &[
 
 /// Names that users already see, each with the only file that may have it.
 const RELEASED_NAMES: &[(&str, &str)] = &[
-    ("JavaScript, TypeScript and Python", "frontends/mcp.rs"),
+    ("JavaScript, TypeScript, Python, Go and Rust", "frontends/mcp.rs"),
     ("coverage.py", "frontends/tools/commands.rs"),
     ("coverage.py", "evidence/reports/mod.rs"),
     ("CoveragePy", "evidence/reports/json.rs"),

@@ -16,6 +16,7 @@ mod impact;
 mod ingest;
 mod javascript;
 mod javascript_evidence;
+mod languages;
 mod lapse;
 mod lines;
 mod log;

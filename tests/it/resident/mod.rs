@@ -1,7 +1,7 @@
 //! A running server is never stale, and redoes little.
 
 mod random;
-mod server;
+pub mod server;
 mod writer;
 
 use std::time::{Duration, Instant};
