@@ -12,6 +12,7 @@ mod frameworks;
 mod gapproof;
 mod gate;
 mod go;
+mod go_run;
 mod impact;
 mod ingest;
 mod javascript;

@@ -2,10 +2,13 @@
 
 use std::process::Command;
 
-use super::Go;
-use crate::execution::instrumentation::{Instrumentation, Shim};
+use super::copies::{probes, switches};
+use super::{Go, bodies, runner};
+use crate::execution::instrumentation::{Instrumentation, Probe, ProbePlace, Shim, Switched};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::work::Work;
+use crate::scan::facts::Function;
+use crate::scan::index::FileId;
 use crate::scan::syntax::ParseFailure;
 use crate::scan::syntax::mutants::Mutant;
 
@@ -14,12 +17,36 @@ impl Instrumentation for Go {
         &[]
     }
 
-    fn load_shims(&self, _job: &Job, _command: &mut Command, _purpose: Purpose, _work: &Work) {}
-
-    fn mutants(&self, _path: &str, _text: &str) -> Result<Vec<Mutant>, ParseFailure> {
-        Ok(Vec::new())
+    fn load_shims(&self, job: &Job, command: &mut Command, _purpose: Purpose, work: &Work) {
+        // The user's own command may have no use for Go at all.
+        if job.runner().is_none()
+            && let Err(error) = runner::watch_command(job, command, work)
+        {
+            tracing::debug!("Go is not watched: {error:#}");
+        }
     }
 
+    fn mutants(&self, _path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure> {
+        bodies::mutants::find(text)
+    }
+
+    fn watched_copy(&self, path: &str, text: &str, file_number: usize, functions: &[Function]) -> Option<String> {
+        Some(probes::watched(path, text, FileId::new(file_number), functions))
+    }
+
+    fn with_probes(&self, path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> Option<String> {
+        probes::with_probes(path, text, probes)
+    }
+
+    fn with_switches(&self, path: &str, text: &str, mutants: &[(u32, &Mutant)]) -> Option<Switched> {
+        switches::with_switches(path, text, mutants)
+    }
+
+    fn uses_probes(&self) -> bool {
+        true
+    }
+
+    /// A package's test files do share a process, but what each case runs is measured in one of its own.
     fn tests_share_modules(&self) -> bool {
         false
     }

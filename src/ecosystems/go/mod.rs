@@ -1,6 +1,8 @@
 //! Go.
 
+mod bodies;
 mod conventions;
+mod copies;
 mod instrumentation;
 mod layout;
 mod linking;

@@ -13,6 +13,7 @@ use super::Go;
 use crate::ecosystems::Runner;
 use crate::scan::facts::{Facts, Import};
 use crate::scan::syntax::builder::Dialect;
+use crate::scan::syntax::statements::Statement;
 use crate::scan::syntax::top_level::TopLevel;
 use crate::scan::syntax::{ParseFailure, Role, Syntax};
 use crate::workspace::layout::packages::Package;
@@ -33,6 +34,10 @@ impl Syntax for Go {
 
     fn top_level(&self, _path: &str, text: &str) -> Result<Option<TopLevel>, ParseFailure> {
         top_level::read(text).map(Some)
+    }
+
+    fn statements(&self, _path: &str, text: &str) -> Result<Vec<Statement>, ParseFailure> {
+        super::bodies::statements::list(text)
     }
 
     fn rough_facts(&self, text: &str, role: Role) -> Facts {
