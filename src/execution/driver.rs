@@ -67,6 +67,8 @@ pub struct Abilities {
     pub lists_tests: bool,
     /// It keeps to the lists `cases` and `cases_left_out`, and its shim tells which case runs which line.
     pub runs_single_cases: bool,
+    /// It measures each case in a process of its own, so none relies on what another has left in memory.
+    pub isolates_cases: bool,
     /// With shared imports, its server runs one request after the other in one process, so that a mutant may leave
     /// something behind for the next.
     pub server_keeps_state: bool,
@@ -87,6 +89,7 @@ impl Abilities {
         reports_finish: false,
         lists_tests: false,
         runs_single_cases: false,
+        isolates_cases: false,
         server_keeps_state: false,
         sees_outside_use: false,
         compiles: false,

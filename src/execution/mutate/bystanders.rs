@@ -38,7 +38,7 @@ impl Judge<'_> {
     /// The tests of a cover with its bystanders, and how to start them. `None` if the mutant has met them all.
     fn with_bystanders(&self, mutant: &OpenMutant, cover: &Cover) -> Option<(BTreeSet<TestId>, StartMode)> {
         let baseline = self.baseline(cover.baseline);
-        if cover.is_shared || self.fastest == StartMode::NewProcess {
+        if cover.is_shared || self.fastest == StartMode::NewProcess || baseline.job.abilities().isolates_cases {
             return None;
         }
         let known = self.experience();

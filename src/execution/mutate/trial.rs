@@ -49,7 +49,7 @@ impl Trial {
             self.tests.extend(baseline.tests.in_file(file).iter().filter(|test| !present.contains(test)));
         }
         // A runner that loads each file by itself also keeps to the order of its cases.
-        if !ordered_files.is_empty() || !baseline.shares_modules() {
+        if !ordered_files.is_empty() || !(baseline.shares_modules() || baseline.job.abilities().isolates_cases) {
             ranking::group_by_file(&mut self.tests, baseline);
         }
         self.tests.retain(|&test| known.is_reliable(baseline, test));

@@ -42,6 +42,11 @@ impl Cache {
         given.or_else(|| Some(dirs::cache_dir()?.join("gapscan"))).map(Self::in_folder)
     }
 
+    /// It is also where the tests of compiled languages are built.
+    pub fn into_folder(self) -> PathBuf {
+        self.folder
+    }
+
     fn path(&self, root: &Path) -> PathBuf {
         self.folder.join(format!("{:016x}.{EXTENSION}", xxh3_64(root.as_os_str().as_encoded_bytes())))
     }
