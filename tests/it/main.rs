@@ -35,6 +35,7 @@ mod resident;
 mod run;
 mod runners;
 mod rust;
+mod rust_run;
 mod scan;
 mod select;
 mod store;

@@ -3,9 +3,13 @@
 use std::process::Command;
 
 use super::Rust;
-use crate::execution::instrumentation::{Instrumentation, Shim};
+use super::rewrite::switches::Switchboard;
+use super::rewrite::{mutants, probes};
+use crate::execution::instrumentation::{Instrumentation, Probe, ProbePlace, Shim, Switched};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::work::Work;
+use crate::scan::facts::Function;
+use crate::scan::index::FileId;
 use crate::scan::syntax::ParseFailure;
 use crate::scan::syntax::mutants::Mutant;
 
@@ -16,8 +20,26 @@ impl Instrumentation for Rust {
 
     fn load_shims(&self, _job: &Job, _command: &mut Command, _purpose: Purpose, _work: &Work) {}
 
-    fn mutants(&self, _path: &str, _text: &str) -> Result<Vec<Mutant>, ParseFailure> {
-        Ok(Vec::new())
+    fn mutants(&self, _path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure> {
+        mutants::find(text)
+    }
+
+    fn watched_copy(&self, _path: &str, text: &str, file_number: usize, functions: &[Function]) -> Option<String> {
+        Some(probes::watched_copy(text, FileId::new(file_number), functions))
+    }
+
+    fn with_probes(&self, _path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> Option<String> {
+        Some(probes::with_probes(text, probes))
+    }
+
+    fn with_switches(&self, _path: &str, text: &str, mutants: &[(u32, &Mutant)]) -> Option<Switched> {
+        let board = Switchboard::new(text, mutants);
+        let numbers = board.switches.iter().map(|switch| switch.number).collect();
+        Some(Switched { text: serde_json::to_string(&board).ok()?, numbers })
+    }
+
+    fn uses_probes(&self) -> bool {
+        true
     }
 
     fn tests_share_modules(&self) -> bool {

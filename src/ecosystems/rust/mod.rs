@@ -5,6 +5,7 @@ mod instrumentation;
 mod layout;
 mod linking;
 mod names;
+mod rewrite;
 pub mod runner;
 mod syntax;
 

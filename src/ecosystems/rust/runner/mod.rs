@@ -1,23 +1,117 @@
-//! `cargo test`.
+//! `cargo test`. gapscan is its own shim here: it has cargo build a mirror of the project with its copies of the sources,
+//! and then starts the test programs itself, as cargo would have.
+//!
+//! | file | job |
+//! | --- | --- |
+//! | `slot.rs`, `mirror.rs` | a folder in the cache to build in, and the project's files within it |
+//! | `build.rs`, `messages.rs`, `start.rs` | running cargo; what it says; how it would start each program |
+//! | `cases.rs`, `modules.rs`, `doctests.rs` | the programs' tests, and the file of each |
+//! | `trial.rs`, `transcript.rs` | running some cases, and reading what they printed and reported |
+//! | `measure.rs`, `judge.rs`, `switched.rs` | a run with probes; one with a mutant; the build with all switches |
+
+mod build;
+mod cases;
+mod doctests;
+mod judge;
+mod measure;
+mod messages;
+mod mirror;
+mod modules;
+mod slot;
+mod start;
+mod switched;
+mod transcript;
+mod trial;
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
 use crate::ecosystems::Runner;
 use crate::execution::driver::{Abilities, Driver};
 use crate::execution::job::{Job, Purpose};
-use crate::execution::own_shim;
+use crate::execution::own_shim::{self, Shim};
+use crate::execution::server::StartMode;
 use crate::execution::work::Work;
+use crate::scan::syntax::STACK_BYTES;
+use crate::workspace::paths;
+
+/// The list of the folders that hold Rust or its manifests, and that of all the job's test files.
+const FOLDERS: &str = "rust_folders";
+const JOB_TESTS: &str = "rust_tests";
 
 pub struct CargoTest;
 
 impl Driver for CargoTest {
     fn abilities(&self) -> Abilities {
-        Abilities { compiles: true, ..Abilities::NONE }
+        Abilities {
+            takes_files: true,
+            reports_cases: true,
+            reports_finish: true,
+            runs_single_cases: true,
+            isolates_cases: true,
+            compiles: true,
+            ..Abilities::NONE
+        }
     }
 
-    fn command(&self, _job: &Job, _files: &[String], _purpose: Purpose, _work: &Work) -> Result<Command> {
-        own_shim::command(Runner::Cargo)
+    fn command(&self, job: &Job, files: &[String], _purpose: Purpose, work: &Work) -> Result<Command> {
+        let mut command = shim_command(job, work)?;
+        command.arg("run").args(files);
+        Ok(command)
     }
+
+    fn server_command(&self, job: &Job, mode: StartMode, work: &Work) -> Result<Option<Command>> {
+        let mut command = shim_command(job, work)?;
+        command.arg(if mode == StartMode::SharedImports { "serve-switched" } else { "serve" });
+        Ok(Some(command))
+    }
+
+    fn act_as_shim(&self, shim: &Shim) -> Result<u8> {
+        // Sources may be nested deeply.
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || act(shim))?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn check_installed(&self, job: &Job) -> Result<()> {
+        let version = Command::new("cargo").arg("--version").current_dir(job.index.root.join(job.dir)).output();
+        match version {
+            Ok(version) if version.status.success() => Ok(()),
+            Ok(version) => bail!("cargo does not start: {}", String::from_utf8_lossy(&version.stderr).trim()),
+            Err(_) => bail!("cargo is not installed; install Rust with rustup, or put its cargo on the PATH"),
+        }
+    }
+}
+
+fn shim_command(job: &Job, work: &Work) -> Result<Command> {
+    if !cfg!(unix) {
+        bail!("gapscan runs Rust's tests only on Linux and macOS; use WSL, or `gapscan ingest` with an lcov report");
+    }
+    let code = job.index.files.iter().filter(|file| file.language == Runner::Cargo.language());
+    let mut folders: Vec<_> = code.map(|file| paths::parent(&file.path)).collect();
+    folders.dedup();
+    work.list(FOLDERS, folders.into_iter().chain([job.dir]))?;
+    work.list(JOB_TESTS, job.tests.iter().map(|&test| &*job.index.file(test).path))?;
+    own_shim::command(Runner::Cargo)
+}
+
+fn act(shim: &Shim) -> Result<u8> {
+    let (verb, rest) = shim.arguments.split_first().context("the shim was given no task")?;
+    match verb.to_str().unwrap_or_default() {
+        start::NOTE => start::note(shim, rest),
+        "serve-switched" => judge::serve_switched(shim),
+        "serve" => judge::serve(shim),
+        _ => {
+            let files = from_root(shim, rest.iter().map(|file| file.to_string_lossy()))?;
+            if shim.mode == "mutant" { judge::once(shim, &files) } else { measure::run(shim, &files) }
+        }
+    }
+}
+
+/// Turns paths from the job's folder into paths from the project's root.
+fn from_root(shim: &Shim, files: impl Iterator<Item = impl AsRef<str>>) -> Result<Vec<String>> {
+    let folder = std::env::current_dir()?;
+    Ok(files.filter_map(|file| paths::relative_to(&shim.root, &folder.join(file.as_ref()))).collect())
 }

@@ -17,6 +17,7 @@ use super::Rust;
 use crate::ecosystems::Runner;
 use crate::scan::facts::{Facts, Import};
 use crate::scan::outline::{MODULE, Outline};
+use crate::scan::syntax::statements::Statement;
 use crate::scan::syntax::top_level::TopLevel;
 use crate::scan::syntax::{ParseFailure, Role, Syntax};
 use crate::workspace::layout::packages::Package;
@@ -35,6 +36,10 @@ impl Syntax for Rust {
 
     fn bounds_its_depth(&self) -> bool {
         true
+    }
+
+    fn statements(&self, _path: &str, text: &str) -> Result<Vec<Statement>, ParseFailure> {
+        super::rewrite::statements::list(text)
     }
 
     fn top_level(&self, path: &str, text: &str) -> Result<Option<TopLevel>, ParseFailure> {

@@ -1,0 +1,258 @@
+//! Running and mutating Rust, with the real cargo.
+
+use serde_json::Value;
+
+use crate::project::{Project, column};
+
+fn manifest(name: &str, edition: u32, more: &str) -> String {
+    format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"{edition}\"\n{more}")
+}
+
+fn library(source: &str) -> Project {
+    Project::new(&[("Cargo.toml", &manifest("shop", 2021, "")), ("src/lib.rs", source)])
+}
+
+fn with_evidence(project: &Project, evidence: &str) -> Vec<String> {
+    project.functions(|function| function["evidence"] == evidence)
+}
+
+/// Each as `LINE AFTER: STATUS`.
+fn verdicts(result: &Value) -> Vec<String> {
+    let text = |mutant: &Value, field: &str| mutant[field].as_str().unwrap().to_owned();
+    let describe = |it: &Value| format!("{} {}: {}", it["line"], text(it, "after"), text(it, "status"));
+    result["mutants"].as_array().unwrap().iter().map(describe).collect()
+}
+
+const SHOP: &str = r#"#![deny(warnings)]
+#![forbid(unsafe_code)]
+#[path = "deep/other.rs"]
+mod fees;
+pub use fees::*;
+
+/// ```
+/// assert_eq!(shop::in_docs(), 1);
+/// ```
+pub fn in_docs() -> u8 {
+    1
+}
+
+pub const fn constant() -> u8 {
+    2
+}
+
+pub async fn later() {
+    println!("never");
+}
+
+pub fn in_child() {
+    println!("child");
+}
+
+pub fn in_bare_child() {
+    println!("bare");
+}
+
+#[cfg(any())]
+mod elsewhere;
+"#;
+
+const FEES: &str = r#"pub fn fee(big: bool) -> u8 {
+    if big {
+        return 9;
+    }
+    #[cfg(any())]
+    {
+        0
+    }
+    #[cfg(all())]
+    {
+        1
+    }
+}
+
+pub fn refuse() {
+    panic!("no");
+}
+
+#[cfg(test)]
+mod tests {
+    macro_rules! case {
+        ($name:ident) => {
+            #[test]
+            fn $name() {
+                assert_eq!(super::fee(false), 1);
+            }
+        };
+    }
+    case!(generated);
+
+    #[test]
+    #[should_panic]
+    fn refuses() {
+        super::refuse();
+    }
+
+    #[test]
+    #[ignore]
+    fn slow() {
+        super::fee(true);
+    }
+}
+"#;
+
+const CHILDREN: &str = r#"use std::process::Command;
+
+#[test]
+fn starts_the_program() {
+    let here = std::env::current_dir().unwrap();
+    assert!(here.ends_with("my project") && !here.join("src/lib.rs").is_symlink() && !here.join("Cargo.lock").exists());
+    assert_eq!(here.to_str(), Some(env!("CARGO_MANIFEST_DIR")));
+    assert_eq!(std::env::var("CARGO_MANIFEST_DIR").unwrap(), env!("CARGO_MANIFEST_DIR"));
+    assert_eq!(std::env::var("FROM_CONFIG").unwrap(), "yes");
+    assert!(Command::new(env!("CARGO_BIN_EXE_shop")).status().unwrap().success());
+    assert!(Command::new(env!("CARGO_BIN_EXE_shop")).arg("bare").env_clear().status().unwrap().success());
+}
+"#;
+
+#[test]
+fn a_run_tells_what_each_kind_of_test_ran_and_writes_nothing() {
+    let main =
+        "fn main() {\n    if std::env::args().len() > 1 { shop::in_bare_child() } else { shop::in_child() }\n}\n";
+    let project = Project::new(&[
+        ("Cargo.toml", &manifest("shop", 2024, "[[test]]\nname = \"own\"\nharness = false\n")),
+        (".cargo/config.toml", "[env]\nFROM_CONFIG = \"yes\"\n"),
+        ("src/lib.rs", SHOP),
+        ("src/deep/other.rs", FEES),
+        ("src/elsewhere.rs", "pub fn unbuilt() {\n    println!();\n}\n\n#[test]\nfn unbuilt_test() {}\n"),
+        ("src/main.rs", main),
+        ("tests/children.rs", CHILDREN),
+        ("tests/own.rs", "fn main() {\n    assert_eq!(std::env::args().len(), 1);\n}\n"),
+    ]);
+    project.commit();
+    let run = project.json(&["run"]);
+    assert_eq!((&run["tests"]["passed"], &run["tests"]["skipped"]), (&5.into(), &1.into()), "{run}");
+    assert_eq!(project.git(&["status", "--porcelain", "--ignored", "--", ":!.gapscan"]), "");
+    assert_eq!(with_evidence(&project, "ran"), ["fee", "refuse", "in_docs", "in_child", "in_bare_child", "main"]);
+    assert_eq!(with_evidence(&project, "never_ran"), ["unbuilt", "later"]);
+    let coverage = project.json(&["coverage", "src/deep"]);
+    assert_eq!(coverage["files"][0]["missed"], serde_json::json!([3, 6, 7]));
+
+    project.edit("src/deep/other.rs", "return 9", "return 8");
+    let selected = project.json(&["affected", "--by", "case"]);
+    assert!(column(&selected["cases"], "id").iter().any(|id| id.as_str().unwrap().ends_with("tests::generated")));
+    assert_eq!(project.json(&["affected", "--by", "case", "--run"])["passed"], true);
+}
+
+#[test]
+fn nothing_but_tests_that_ran_to_their_end_is_a_pass() {
+    let project = library("pub fn one() -> u8 {\n    1\n}\n\n#[test]\nfn leaves() {\n    std::process::exit(0);\n}\n");
+    project.fails(&["run"], 3, &["src/lib.rs::leaves"]);
+    project.edit("src/lib.rs", "std::process::exit(0)", "one()");
+    project.edit("src/lib.rs", "    1\n", "    \"one\"\n");
+    project.fails(&["run"], 3, &["mismatched types", "src/lib.rs:2"]);
+    project
+        .write("src/lib.rs", "/// ```\n/// assert!(shop::is_so());\n/// ```\npub fn is_so() -> bool {\n    false\n}\n");
+    project.fails(&["run"], 3, &["is_so (doctest)"]);
+
+    let output = project.command(&["run"]).env("PATH", "/nowhere").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr) + String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.code() == Some(1) && said.contains("cargo is not installed"), "{said}");
+}
+
+#[test]
+fn code_that_runs_in_the_build_counts_and_a_file_that_refuses_probes_is_unmeasured() {
+    let derive = "extern crate proc_macro;\n#[proc_macro]\n\
+        pub fn two(_: proc_macro::TokenStream) -> proc_macro::TokenStream {\n    \"2\".parse().unwrap()\n}\n";
+    let needs = "[workspace]\n[dependencies]\nmacros = { path = \"macros\" }\nold = { path = \"../old\" }\n";
+    let source = "#![no_std]\nmod closed;\n\npub fn sum() -> u8 {\n    macros::two!() + old::one() + closed::zero()\n}\n\n\
+        #[test]\nfn sums() {\n    assert_eq!(sum(), 3);\n}\n";
+    let project = Project::new(&[
+        ("Cargo.toml", &manifest("shop", 2021, needs)),
+        ("src/lib.rs", source),
+        ("src/closed.rs", "#![no_implicit_prelude]\npub fn zero() -> u8 {\n    0\n}\n"),
+        ("macros/Cargo.toml", &manifest("macros", 2015, "[lib]\nproc-macro = true\n")),
+        ("macros/src/lib.rs", derive),
+        ("../old/Cargo.toml", &manifest("old", 2015, "")),
+        ("../old/src/lib.rs", "pub fn one() -> u8 {\n    1\n}\n"),
+    ]);
+    // The second time, the macro would not run again by itself.
+    for _ in 0..2 {
+        project.text(&["run"]);
+        assert_eq!(with_evidence(&project, "ran"), ["two", "sum"]);
+        assert_eq!(with_evidence(&project, "never_ran"), [""; 0]);
+    }
+    let result = project.json(&["mutate", "macros"]);
+    assert_eq!(verdicts(&result), ["4 \"\": unviable"]);
+}
+
+const MUTATED: &str = r#"const LIMIT: u32 = 10;
+
+pub fn is_small(n: u32) -> bool {
+    n < LIMIT
+}
+
+pub fn greet(name: String) -> String {
+    name + "!"
+}
+
+pub fn table() -> &'static [u8] {
+    &[7]
+}
+
+/// ```
+/// assert_eq!(shop::only_in_docs(3), 6);
+/// ```
+pub fn only_in_docs(n: u8) -> impl PartialEq<u8> + std::fmt::Debug {
+    n + n
+}
+
+pub fn unused(n: u8) -> impl Sized {
+    n - n
+}
+
+#[test]
+fn checks() {
+    assert!(is_small(3) && !is_small(11));
+    assert_eq!(greet("a".into()), "a!");
+    assert_eq!(table(), [7]);
+}
+"#;
+
+#[test]
+fn mutants_behind_switches_get_the_verdicts_that_they_get_alone() {
+    let expected = [
+        "1 11: survived",
+        "4 n <= LIMIT: survived",
+        "4 false: killed",
+        "8 name - \"!\": unviable",
+        "8 Default::default(): killed",
+        "8 \"\": killed",
+        "12 &[]: killed",
+        "12 8: killed",
+        "19 n - n: killed",
+        "23 n + n: uncovered",
+    ];
+    assert_eq!(verdicts(&library(MUTATED).json(&["mutate", "src"])), expected);
+    assert_eq!(verdicts(&library(MUTATED).json(&["mutate", "src", "--plain"])), expected);
+}
+
+#[test]
+fn a_mutant_that_hangs_times_out_and_one_in_a_bare_child_is_still_caught() {
+    let source = "pub fn count(mut n: u64) -> impl Sized {\n    while n.is_power_of_two() {\n        n = n.wrapping_mul(u64::MAX);\n    }\n}\n\n\
+        #[test]\nfn counts() {\n    count(u64::MIN);\n}\n";
+    let project = library(source);
+    project.write("src/main.rs", "fn main() {\n    std::process::exit(0)\n}\n");
+    let start = "std::process::Command::new(env!(\"CARGO_BIN_EXE_shop\")).env_clear().status().unwrap()";
+    project.write("tests/program.rs", format!("#[test]\nfn starts() {{\n    assert!({start}.success());\n}}\n"));
+    let found = verdicts(&project.json(&["mutate", "src"]));
+    assert_eq!(found, ["2 !(n.is_power_of_two()): timeout", "2 (): survived", "2 1: killed"]);
+}
+
+#[test]
+fn mutants_keep_to_code_that_runs_and_to_its_precedence() {
+    let source = "fn all(a: bool, b: Option<u8>, c: [u8; 4]) -> Self {\n    a && a && a;\n    c as usize <= N;\n    \
+        if let Some(1) = b && a { assert!(1 < 2); }\n    b.expect(\"why\"); // gapscan: ignore\n}\n\
+        #[cfg(all(test, unix))]\nfn helper() -> u8 {\n    1\n}\n";
+    let listed = library(source).json(&["mutate", "src", "--list"]);
+    assert_eq!(column(&listed["mutants"], "after"), ["a && a || a", "(a || a)", "(c as usize) < N"]);
+}
