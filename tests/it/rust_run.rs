@@ -137,10 +137,11 @@ fn a_run_tells_what_each_kind_of_test_ran_and_writes_nothing() {
     let coverage = project.json(&["coverage", "src/deep"]);
     assert_eq!(coverage["files"][0]["missed"], serde_json::json!([3, 6, 7]));
 
-    project.edit("src/deep/other.rs", "return 9", "return 8");
-    let selected = project.json(&["affected", "--by", "case"]);
-    assert!(column(&selected["cases"], "id").iter().any(|id| id.as_str().unwrap().ends_with("tests::generated")));
-    assert_eq!(project.json(&["affected", "--by", "case", "--run"])["passed"], true);
+    project.edit("src/lib.rs", "\"child\"", "\"kid\"");
+    let selected = project.affected(&["--by", "case"]);
+    assert!(selected.contains(&"tests/children.rs".into()) && !selected.contains(&"src/deep/other.rs".into()));
+    project.edit("src/deep/other.rs", "        1\n", "        2\n");
+    project.fails(&["affected", "--by", "case", "--run"], 3, &["src/deep/other.rs::tests::generated"]);
 }
 
 #[test]
