@@ -18,7 +18,12 @@ impl Instrumentation for Rust {
         &[]
     }
 
-    fn load_shims(&self, _job: &Job, _command: &mut Command, _purpose: Purpose, _work: &Work) {}
+    fn load_shims(&self, _job: &Job, command: &mut Command, purpose: Purpose, _work: &Work) {
+        // Nobody reads the backtrace of a kill, and it takes far longer than most tests.
+        if matches!(purpose, Purpose::Baseline | Purpose::Mutant) {
+            command.env("RUST_BACKTRACE", "0");
+        }
+    }
 
     fn mutants(&self, _path: &str, text: &str) -> Result<Vec<Mutant>, ParseFailure> {
         mutants::find(text)

@@ -90,8 +90,6 @@ impl Trial {
 
     /// It is generous, since the baseline ran under a tracer and a time-out is confirmed anyway.
     pub fn time_limit(&self, baseline: &Baseline) -> Duration {
-        let in_tests =
-            baseline.tests.duration(self.tests.iter().copied()) + Duration::from_millis(self.tests.len() as u64);
         let share_of_files = self.files(baseline).len() as f64 / baseline.job.tests.len().max(1) as f64;
         let overhead = match self.start {
             // Most of the baseline's overhead went into building, which the limit does not cover.
@@ -102,8 +100,13 @@ impl Trial {
             StartMode::SharedImports | StartMode::FreshImports => baseline.overhead.mul_f64(share_of_files),
             StartMode::NewProcess => baseline.overhead,
         };
-        Duration::from_secs(1) + 3 * (overhead + in_tests)
+        Duration::from_secs(1) + 3 * overhead + time_for_tests(baseline, &self.tests)
     }
+}
+
+/// The part of a trial's time limit that is for these tests themselves.
+pub fn time_for_tests(baseline: &Baseline, tests: &[TestId]) -> Duration {
+    3 * (baseline.tests.duration(tests.iter().copied()) + Duration::from_millis(tests.len() as u64))
 }
 
 /// The fastest way to start tests that loads a mutant at all.

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::baseline::{Baseline, BaselineId, TestId};
 use super::copies::MutatedFile;
 use super::report::{Report, TrialOutcome};
-use super::trial::Trial;
+use super::trial::{Trial, time_for_tests};
 use crate::execution::events;
 use crate::execution::job::{Job, Purpose};
 use crate::execution::process::{self, Ending, Group};
@@ -113,6 +113,10 @@ impl<'w> Worker<'w> {
             cases.map(|&test| &*baseline.tests.get(test).name).collect()
         };
         self.work.list("cases", names(&trial.tests).into_iter())?;
+        if baseline.job.abilities().isolates_cases {
+            let shares = trial.tests.iter().map(|&test| time_for_tests(baseline, &[test]).as_millis().to_string());
+            self.work.list("shares_of_limit", shares)?;
+        }
         self.work.list("cases_left_out", names(left_out).into_iter())
     }
 

@@ -1,30 +1,27 @@
 //! Runs with a mutant, which is either behind a switch or built alone.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::super::rewrite::probes::Note;
-use super::build::{Build, Builder, Harness};
-use super::cases::{Case, Catalog};
+use super::build::{Build, Builder};
+use super::cases::Catalog;
+use super::from_root;
 use super::mirror::{Copies, read_copies};
+use super::request::run;
 use super::slot::{self, Kind, Slot};
 use super::switched::Switched;
 use super::transcript::Transcript;
-use super::trial::{Outcome, Trial};
-use super::{doctests, from_root};
+use super::trial::Trial;
 use crate::execution::own_shim::Shim;
 use crate::execution::server;
 
 const UNFIT: u8 = server::UNFIT as u8;
 const BUILD_TIME: &str = "longest-build";
-/// Keeps a command line short.
-const MAX_CASES_PER_PROCESS: usize = 256;
 
 /// Builds all switches once, and then runs the tests with one of them on for each request.
 pub fn serve_switched(shim: &Shim) -> Result<u8> {
@@ -122,70 +119,4 @@ impl<'a> Alone<'a> {
         }
         Ok(status)
     }
-}
-
-/// Runs the request's cases in their order, but doctests last, up to the first failure.
-fn run(mut trial: Trial, catalog: &mut Catalog, files: &[String]) -> Result<u8> {
-    let (shim, ids) = (trial.shim, trial.shim.listed("cases"));
-    let (doctests, others): (Vec<_>, Vec<_>) = ids.iter().partition(|id| id.ends_with(doctests::SUFFIX));
-    let mut time_left =
-        Duration::from_millis(shim.listed("limit").first().map_or(Ok(u32::MAX.into()), |it| it.parse())?);
-    shim.emit(&json!({"started": {}}))?;
-    let mut status = 0;
-    for (ids, are_doctests) in [(others, false), (doctests, true)] {
-        if ids.is_empty() || status != 0 {
-            continue;
-        }
-        let mut by_id = FxHashMap::<_, Vec<_>>::default();
-        for case in catalog.cases(shim, trial.slot, trial.build, Some(files), are_doctests)? {
-            by_id.entry(case.id()).or_default().push(case);
-        }
-        let mut cases = Vec::new();
-        for id in ids {
-            cases.extend(by_id.get(id).ok_or_else(|| anyhow::anyhow!("the build with the mutant lacks {id}"))?);
-        }
-        let started = Instant::now();
-        trial.deadline = Some(started + time_left);
-        status = run_until_failure(&trial, cases)?;
-        time_left = time_left.saturating_sub(started.elapsed());
-    }
-    shim.emit(&json!({"finished": {}}))?;
-    Ok(status)
-}
-
-/// The likeliest killers come first and run alone. Later cases share processes, more and more of them.
-fn run_until_failure(trial: &Trial, mut cases: Vec<&Case>) -> Result<u8> {
-    let mut size = 1;
-    while let Some(first) = cases.first() {
-        let program = first.program;
-        let batch: Vec<_> = cases.extract_if(.., |case| case.program == program).take(size).collect();
-        let status = run_batch(trial, &batch)?;
-        if status != 0 {
-            return Ok(status);
-        }
-        size = (4 * size).min(MAX_CASES_PER_PROCESS);
-    }
-    Ok(0)
-}
-
-fn run_batch(trial: &Trial, batch: &[&Case]) -> Result<u8> {
-    let Some(ran) = trial.run(batch)? else {
-        settle(trial.shim, "timed_out")?;
-        return Ok(1);
-    };
-    let Some(failed) = ran.results.iter().position(|result| result.outcome == Outcome::Failed) else { return Ok(0) };
-    if batch.len() == 1 || trial.build.programs[batch[0].program].harness == Harness::Rustdoc {
-        ran.results[failed].emit(batch[failed], trial.shim)?;
-        return Ok(1);
-    }
-    // Only a case that fails alone counts, as it ran alone in the baseline. Those that libtest blames go first.
-    let blamed: BTreeSet<_> = ran.output.lines().filter_map(|line| line.strip_prefix("    ")).collect();
-    let mut suspects = batch.to_vec();
-    suspects.sort_by_key(|case| !blamed.contains(&*case.filter));
-    for case in suspects {
-        if run_batch(trial, &[case])? != 0 {
-            return Ok(1);
-        }
-    }
-    Ok(0)
 }

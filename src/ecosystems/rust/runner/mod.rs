@@ -6,7 +6,7 @@
 //! | `slot.rs`, `mirror.rs` | a folder in the cache to build in, and the project's files within it |
 //! | `build.rs`, `messages.rs`, `start.rs` | running cargo; what it says; how it would start each program |
 //! | `cases.rs`, `modules.rs`, `doctests.rs` | the programs' tests, and the file of each |
-//! | `trial.rs`, `transcript.rs` | running some cases, and reading what they printed and reported |
+//! | `request.rs`, `trial.rs`, `transcript.rs` | the cases that a mutant meets; one process of them; what it said |
 //! | `measure.rs`, `judge.rs`, `switched.rs` | a run with probes; one with a mutant; the build with all switches |
 
 mod build;
@@ -17,6 +17,7 @@ mod measure;
 mod messages;
 mod mirror;
 mod modules;
+mod request;
 mod slot;
 mod start;
 mod switched;
