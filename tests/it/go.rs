@@ -165,6 +165,38 @@ func ExampleShown() {
 }
 
 #[test]
+fn a_local_variable_hides_a_function_only_within_its_scope() {
+    let body = "
+func run(parameter int, _ []int) func(result int) {
+	variable, own := parameter, own()
+	var declared int
+	for _, item := range listed() {
+		use(item, variable, declared, own)
+	}
+	for _, literal := range []func() int{literal} {
+	}
+	if header := 1; header > 0 {
+		block := 1
+	}
+	switch {
+	case true:
+		clause := 1
+	default:
+		clause()
+	}
+	return use(block, header, result)
+}
+";
+    let hidden = ["parameter", "variable", "declared", "item"];
+    let used = ["own", "listed", "literal", "header", "block", "clause", "result"];
+    let functions: String =
+        hidden.iter().chain(&used).map(|name| format!("func {name}() int {{ return 1 }}\n")).collect();
+    let source = format!("package m\n{functions}{body}");
+    let project = Project::new(&[MODULE, ("m.go", &source), ("m_test.go", &test_of("m", "", "run()"))]);
+    assert_eq!(gaps(&project), hidden);
+}
+
+#[test]
 fn external_tests_get_what_internal_ones_export() {
     let project = Project::new(&[
         MODULE,

@@ -9,6 +9,7 @@ use crate::analysis::resolve::{Namespace, Resolved, Target};
 use crate::analysis::select::Parts;
 use crate::scan::facts::{Facts, Import, Sym};
 use crate::scan::index::{File, FileId, Index};
+use crate::scan::outline::DefId;
 use crate::workspace::layout::packages::PackageId;
 use crate::workspace::layout::suites::Suite;
 
@@ -17,7 +18,7 @@ use crate::workspace::layout::suites::Suite;
 pub trait ProjectLinks: Send + Sync {
     // The import graph asks this.
 
-    /// The files of each [`Target::Joint`], by the number of its namespace. [`Self::submodule`] finds the names in it.
+    /// The files of each [`Target::Joint`], by the number of its namespace.
     fn joint_modules(&self) -> &[Vec<ImportNode>] {
         &[]
     }
@@ -39,7 +40,12 @@ pub trait ProjectLinks: Send + Sync {
         true
     }
 
-    // The lookup of names asks these, under `ModuleRules::has_submodules`.
+    // The lookup of names asks this.
+
+    /// Tells `add` of all that a name means in a joint module.
+    fn joint_definitions(&self, _module: Namespace, _name: Sym, _add: &mut dyn FnMut(FileId, DefId)) {}
+
+    // It asks these under `ModuleRules::has_submodules`.
 
     /// The namespace that holds the submodules of the module in `file`.
     fn namespace_of(&self, _file: FileId) -> Option<Namespace> {

@@ -115,7 +115,7 @@ impl Builder<'_> {
             Meaning::AnyOf(file) => Some(self.module(file).any_member()),
             Meaning::Hub(hub) => Some(self.events.hub_loaded(hub)),
             Meaning::Member(name) => self.members.name(name),
-            Meaning::Namespace(_) | Meaning::Library | Meaning::Unknown => None,
+            Meaning::Namespace(_) | Meaning::Joint(_) | Meaning::Library | Meaning::Unknown => None,
         }
     }
 

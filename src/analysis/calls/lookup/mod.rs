@@ -32,6 +32,8 @@ pub enum Meaning {
     /// Any part of a module.
     AnyOf(FileId),
     Namespace(Namespace),
+    /// A module of several files.
+    Joint(Namespace),
     /// Any of the files of a hub of the import graph.
     Hub(ImportNode),
     /// A module outside the project.
@@ -153,7 +155,8 @@ impl<'g> Lookup<'g> {
             Target::Unresolved(_) | Target::Anything => found.push(Meaning::Unknown),
             Target::Files(files) => found.extend(files.iter().map(|&file| self.module(file))),
             Target::Member(file, name) => self.add_attribute(self.module(*file), *name, search, found),
-            Target::Namespace(namespace) | Target::Joint(namespace) => found.push(Meaning::Namespace(*namespace)),
+            Target::Namespace(namespace) => found.push(Meaning::Namespace(*namespace)),
+            Target::Joint(module) => found.push(Meaning::Joint(*module)),
             Target::Pattern(pattern) => found.push(Meaning::Hub(self.imports.pattern_hub(pattern))),
             Target::Several(targets) => {
                 for target in targets {
@@ -182,6 +185,10 @@ impl<'g> Lookup<'g> {
                 if found.len() == before {
                     found.push(Meaning::Unknown);
                 }
+            }
+            Meaning::Joint(module) => {
+                let mut add = |file, def| found.push(Meaning::Def(file, def));
+                self.imports.links(module.language).joint_definitions(module, name, &mut add);
             }
             Meaning::Library => found.push(Meaning::Unknown),
             Meaning::AnyOf(_) | Meaning::Hub(_) | Meaning::Loads(_) => found.extend([owner, Meaning::Member(name)]),

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::analysis::resolve::Namespace;
 use crate::analysis::resolve::tree::{ImportNode, Tree};
-use crate::analysis::resolve::{Namespace, Target};
 use crate::ecosystems::Language;
 use crate::ecosystems::go::conventions::{is_passed_over, is_test_file};
 use crate::ecosystems::go::syntax::imports::{is_external_test, is_program};
 use crate::scan::facts::Sym;
 use crate::scan::index::{File, FileId, Index};
+use crate::scan::outline::{DefId, Referent};
 use crate::workspace::paths;
 
 /// What is compiled or linked into the package of its folder. Headers are left out, as any package may include them.
@@ -49,10 +50,18 @@ pub struct Folders {
 }
 
 struct Folder {
-    /// Sorted.
-    names: Vec<(Sym, Part, FileId)>,
+    /// Namesakes lie side by side.
+    names: Vec<Declared>,
+    first_of_name: FxHashMap<Sym, u32>,
     tests_program: bool,
     has_assembly: bool,
+}
+
+struct Declared {
+    name: Sym,
+    part: Part,
+    file: FileId,
+    def: DefId,
 }
 
 #[derive(Default)]
@@ -98,18 +107,12 @@ impl Folders {
     }
 
     /// All that a name means in a package. There are several if each platform has its own.
-    pub fn find(&self, namespace: Namespace, name: Sym) -> Option<Target> {
+    pub fn find(&self, namespace: Namespace, name: Sym) -> impl Iterator<Item = (FileId, DefId)> {
         let number = namespace.number as usize;
-        let (folder, part) = (&self.folders[number / Part::ALL.len()], Part::ALL[number % Part::ALL.len()]);
-        let namesakes = folder.names[folder.names.partition_point(|it| it.0 < name)..].iter();
-        let visible = namesakes.take_while(|it| it.0 == name).filter(|it| folder.sees(part, it.1));
-        let mut targets = visible.map(|&(_, _, file)| Target::Member(file.into(), name)).peekable();
-        let first = targets.next()?;
-        Some(if targets.peek().is_none() {
-            first
-        } else {
-            Target::Several([first].into_iter().chain(targets).collect())
-        })
+        let (folder, user) = (&self.folders[number / Part::ALL.len()], Part::ALL[number % Part::ALL.len()]);
+        let first = folder.first_of_name.get(&name).map_or(folder.names.len(), |&first| first as usize);
+        let namesakes = folder.names[first..].iter().take_while(move |it| it.name == name);
+        namesakes.filter(move |it| folder.sees(user, it.part)).map(|it| (it.file, it.def))
     }
 }
 
@@ -119,13 +122,17 @@ impl Folder {
         let mut tests_program = false;
         for &id in &contents.code {
             let (file, part) = (index.file(id), Part::of(index.file(id)));
-            names.extend(file.facts.outline.exports.iter().map(|&(name, _)| (name, part, id)));
+            for &(name, export) in &file.facts.outline.exports {
+                if let Referent::Def(def) = export.referent() {
+                    names.push(Declared { name, part, file: id, def });
+                }
+            }
             tests_program |= part >= Part::Tests && is_program(&file.facts) != Some(false);
         }
-        names.sort_unstable();
-        names.dedup();
+        names.sort_by_key(|it| it.name);
+        let first_of_name = names.iter().enumerate().rev().map(|(at, it)| (it.name, at as u32)).collect();
         let has_assembly = contents.others.iter().any(|&node| paths::has_extension(tree.path(node), &["s", "sx"]));
-        Self { names, tests_program, has_assembly }
+        Self { names, first_of_name, tests_program, has_assembly }
     }
 
     /// Whether the code of one part has the names of another without importing them.

@@ -12,12 +12,12 @@ use super::conventions::is_passed_over;
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::imports::ImportGraph;
 use crate::analysis::linking::{Linked, Linking, ModuleRules, ProjectLinks, UnresolvedAdvice, name_of_module};
+use crate::analysis::resolve::Namespace;
 use crate::analysis::resolve::tree::{ImportNode, Tree};
-use crate::analysis::resolve::{Namespace, Target};
 use crate::ecosystems::Language;
 use crate::scan::facts::{Facts, Sym};
 use crate::scan::index::{File, FileId, Index};
-use crate::scan::outline::DefKind;
+use crate::scan::outline::{DefId, DefKind};
 use crate::workspace::paths;
 use folders::{Folders, Part};
 use resolve::Resolver;
@@ -62,13 +62,14 @@ impl ProjectLinks for Folders {
         &self.builds
     }
 
-    fn submodule(&self, namespace: Namespace, name: Sym) -> Option<Target> {
-        self.find(namespace, name)
+    fn joint_definitions(&self, module: Namespace, name: Sym, add: &mut dyn FnMut(FileId, DefId)) {
+        for (file, def) in self.find(module, name) {
+            add(file, def);
+        }
     }
 
     fn holds_after_edit(&self, file: &File, before: &Facts) -> bool {
-        let names = |facts: &Facts| Vec::from_iter(facts.outline.exports.iter().map(|export| export.0));
-        names(before) == names(&file.facts)
+        before.outline.exports == file.facts.outline.exports
     }
 
     fn add_file_calls(&self, graph: &mut Builder, id: FileId) {
@@ -78,8 +79,8 @@ impl ProjectLinks for Folders {
         let types = outline.defs_with_ids().filter(|(_, def)| def.kind == DefKind::Class);
         for (stand_in, def) in types.filter(|(_, def)| outline.exported(def.name).next().is_none()) {
             let stand_in = graph.definition(id, stand_in).in_use();
-            let target = self.namespace(folder, Part::of(file)).and_then(|own| self.find(own, def.name));
-            let declared = target.map(|target| graph.classes_of(&target)).unwrap_or_default();
+            let namesakes = self.namespace(folder, Part::of(file)).into_iter().flat_map(|own| self.find(own, def.name));
+            let declared: Vec<_> = namesakes.map(|(home, def)| graph.definition(home, def)).collect();
             if declared.is_empty() {
                 graph.add(module.in_use(), stand_in);
             }

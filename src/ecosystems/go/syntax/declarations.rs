@@ -105,8 +105,14 @@ impl<'c> Code<'c> {
     }
 
     /// The token after this one, or after all that it opens.
-    fn skip(self, at: usize) -> usize {
+    pub fn skip(self, at: usize) -> usize {
         if self.kind(at).opens() { self.tokens[at].partner as usize + 1 } else { at + 1 }
+    }
+
+    /// The tokens from this one to the end of the brackets around it, without those in further brackets.
+    pub fn onward(self, first: usize) -> impl Iterator<Item = usize> {
+        let is_within = move |&at: &usize| !self.kind(at).closes() && self.kind(at) != Kind::End;
+        std::iter::successors(Some(first), move |&at| Some(self.skip(at))).take_while(is_within)
     }
 
     /// Cuts some tokens at the semicolons that are in none of their brackets.

@@ -88,7 +88,9 @@ impl<'c> Reader<'c> {
         };
         let Some(&first) = names.first() else { return };
         let (def, outer) = self.builder.enter(&self.definition(first, kind, trigger), None);
-        self.uses.read(&mut self.builder, tokens.start + 1..tokens.end);
+        for (&name, &next) in names.iter().zip(names[1..].iter().chain([&tokens.end])) {
+            self.uses.read(&mut self.builder, name + 1..next);
+        }
         self.builder.leave(outer);
         for &name in names {
             self.export(name, def);
@@ -130,6 +132,13 @@ impl<'c> Reader<'c> {
         };
         let outside_type = self.builder.qualify(function.receiver.map_or("", |receiver| self.code.word(receiver)));
         let (def, _) = self.builder.enter(&definition, function.body.map(|brace| self.body(brace)));
+        if let Some(body) = function.body {
+            // The parentheses after a further `func` belong to the type of the result.
+            let head = self.code.onward(tokens.start + 1).take_while(|&at| at < body && self.code.word(at) != "func");
+            for paren in head.filter(|&at| self.code.kind(at) == Kind::OpenParen) {
+                self.uses.locals.declare_parameters(paren, body);
+            }
+        }
         self.uses.read(&mut self.builder, tokens.start..function.name);
         self.uses.read(&mut self.builder, function.name + 1..tokens.end);
         if let Some(symbol) = symbol.filter(|_| function.body.is_none()) {

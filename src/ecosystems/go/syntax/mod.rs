@@ -4,6 +4,7 @@ mod declarations;
 mod definitions;
 pub mod imports;
 pub mod lexer;
+mod locals;
 mod names;
 mod rough;
 mod top_level;

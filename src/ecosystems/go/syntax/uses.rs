@@ -1,11 +1,11 @@
-//! What some code uses. Scopes are not told apart: every name is looked up in the package, so a variable that is
-//! named as a function counts as a use of it. That can only add uses.
+//! What some code uses. Every name that is not known to be a local variable is looked up in the package.
 
 use std::ops::Range;
 
 use super::declarations::Code;
 use super::imports::{self, ANY_TEST_DATA, OWN_PACKAGE, OWN_TEST_DATA};
 use super::lexer::Kind;
+use super::locals::Locals;
 use super::names;
 use crate::scan::facts::{ImportKind, Sym};
 use crate::scan::outline::{Binding, DefId, MODULE, Ref, UseKind};
@@ -16,6 +16,7 @@ const RECENT: usize = 256;
 
 pub struct Uses<'c> {
     code: Code<'c>,
+    pub locals: Locals<'c>,
     /// The bindings of the packages whose names need no qualifier: the file's own, and those imported with a dot.
     in_scope: Vec<u32>,
     qualifiers: Vec<Qualifier>,
@@ -31,7 +32,7 @@ struct Qualifier {
     name: Sym,
     binding: u32,
     is_used: bool,
-    /// The latest definition that has a variable of this name.
+    /// The latest definition that may have a variable of this name.
     hidden_in: DefId,
 }
 
@@ -51,6 +52,7 @@ impl<'c> Uses<'c> {
         let own = builder.add_import(OWN_PACKAGE, ImportKind::Plain, code.tokens[0].start, package);
         Self {
             code,
+            locals: Locals::new(code),
             in_scope: vec![builder.scopes.bind(Binding::Module(own))],
             qualifiers: Vec::new(),
             selected: Vec::new(),
@@ -84,9 +86,17 @@ impl<'c> Uses<'c> {
                     self.member(builder, at);
                 }
                 Kind::String => self.string(builder, code.unquoted(at)),
-                Kind::Keyword | Kind::Operator if matches!(code.word(at), "if" | "for" | "case" | "&&" | "||") => {
-                    builder.count_branch();
-                }
+                Kind::OpenBrace => self.locals.open_block(at),
+                Kind::CloseBrace => self.locals.close_block(),
+                Kind::Keyword | Kind::Operator => match code.word(at) {
+                    "if" | "for" | "&&" | "||" => builder.count_branch(),
+                    "case" => {
+                        builder.count_branch();
+                        self.locals.start_case(at);
+                    }
+                    "default" => self.locals.start_case(at),
+                    _ => {}
+                },
                 _ => {}
             }
             at += 1;
@@ -97,6 +107,10 @@ impl<'c> Uses<'c> {
     fn name(&mut self, builder: &mut Builder, at: usize) -> usize {
         let (code, owner) = (self.code, builder.owner);
         let name = Sym::of(code.word(at));
+        self.locals.notice(at);
+        if self.locals.has(name, at) {
+            return at;
+        }
         let is_selected_from = code.kind(at + 1) == Kind::Dot && code.kind(at + 2) == Kind::Name;
         match self.qualifiers.iter_mut().find(|qualifier| qualifier.name == name) {
             Some(qualifier) if is_selected_from => {
@@ -113,7 +127,8 @@ impl<'c> Uses<'c> {
             }
             None => {}
         }
-        if is_news(&mut self.recent_names, owner, name) {
+        // A name before another is that of a field or a parameter.
+        if code.kind(at + 1) != Kind::Name && is_news(&mut self.recent_names, owner, name) {
             for &package in &self.in_scope {
                 use_from(builder, owner, package, name);
             }
@@ -123,8 +138,9 @@ impl<'c> Uses<'c> {
 
     fn member(&mut self, builder: &mut Builder, at: usize) {
         let word = self.code.word(at);
-        if is_news(&mut self.recent_members, builder.owner, Sym::of(word)) {
-            builder.add_use(UseKind::Member, Sym::of(word).0);
+        let name = Sym::of(word);
+        if is_news(&mut self.recent_members, builder.owner, name) {
+            builder.add_use(UseKind::Member, name.0);
         }
         // A `sync.Once` runs its function for the first caller alone.
         if word == "Do" && (self.code.word(at - 2).ends_with("nce") || self.code.word(at + 2) == "func") {
