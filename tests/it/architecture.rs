@@ -13,6 +13,7 @@ const OPEN_TO_ECOSYSTEMS: [&str; 4] = ["workspace", "scan", "analysis", "executi
 const LANGUAGE_WORDS: &[&str] = &[
     "python", "py", "pyproject", "conftest", "pytest", "unittest", "django", "venv", "javascript", "typescript", "js",
     "ts", "tsconfig", "npm", "pnpm", "jest", "vitest", "mocha", "playwright", "cypress", "vue", "svelte",
+    "golang", "cargo", "rustc", "rust",
 ];
 
 /// Names that users already see, each with the only file that may have it.
@@ -25,6 +26,9 @@ const RELEASED_NAMES: &[(&str, &str)] = &[
     (".js", "frontends/report/html/assets.rs"),
     ("python_roots", "workspace/config.rs"),
 ];
+
+/// What gapscan itself is built with.
+const OWN_BUILD: &[&str] = &["rustc_hash", "xxhash_rust", "CARGO_PKG_VERSION"];
 
 struct Source {
     /// From `src`.
@@ -67,7 +71,7 @@ impl Source {
         find_names(&self.tokens, &mut texts);
         let mut found = Vec::new();
         for text in texts {
-            let mut rest = text.clone();
+            let mut rest = OWN_BUILD.iter().fold(text.clone(), |rest, name| rest.replace(name, ""));
             for (name, _) in RELEASED_NAMES.iter().filter(|(_, path)| *path == self.path) {
                 rest = rest.replace(name, "");
             }
