@@ -116,9 +116,8 @@ fn what_does_not_compile_or_never_gets_to_its_tests_has_not_passed() {
 
 #[test]
 fn a_file_that_does_not_compile_with_probes_is_left_unmeasured() {
-    let clash = "func Odd(_gapscanOS int) int { return 1 }\n";
     let project = module(&[
-        ("m.go", &format!("import _gapscanOS \"fmt\"\nvar _ = _gapscanOS.Sprint\n{clash}")),
+        ("m.go", "import _gapscanOS \"fmt\"\nfunc Odd(n int) string { return _gapscanOS.Sprint(n) }\n"),
         ("n.go", "func Even() int { return 2 }\n"),
         ("m_test.go", "func TestBoth(t *testing.T) { Odd(Even()) }\n"),
     ]);
@@ -129,9 +128,12 @@ fn a_file_that_does_not_compile_with_probes_is_left_unmeasured() {
 #[test]
 fn a_program_that_a_test_builds_is_followed_and_so_is_the_users_own_command() {
     let main = "package main\nfunc main() { print(double(3)) }\nfunc double(n int) int { return n * 2 }\n";
-    let test = "package main\nimport (\"os/exec\"; \"testing\")
+    let test = "package main\nimport (\"os/exec\"; \"runtime\"; \"testing\")
 func TestTool(t *testing.T) {
-	if out, _ := exec.Command(\"go\", \"run\", \".\").CombinedOutput(); string(out) != \"6\" { t.Fatal(string(out)) }
+	tool := exec.Command(t.TempDir() + \"/tool\")
+	exec.Command(\"go\", \"build\", \"-o\", tool.Path).Run()
+	if runtime.GOOS == \"linux\" { tool.Env = []string{} }
+	if out, _ := tool.CombinedOutput(); string(out) != \"6\" { t.Fatal(string(out)) }
 }
 ";
     for command in [&["run"][..], &["run", "--", "go", "test", "./..."]] {
