@@ -255,3 +255,32 @@ fn a_test_that_names_its_crate_reaches_all_of_it() {
         assert_eq!(project.functions(|function| function["evidence"] == "reached"), ["Span::width"], "{import}");
     }
 }
+
+#[test]
+fn a_module_that_a_macro_declares_belongs_to_the_crate_around_it() {
+    let project = package(&[
+        ("src/lib.rs", "declare_all!();\n"),
+        ("src/fee.rs", "pub fn fee() {}\npub fn idle() {}\n"),
+        ("tests/all/main.rs", "mod util;\nautomod::dir!(\"tests/all\");\n"),
+        ("tests/all/util.rs", "pub fn charge() { my_shop::fee::fee() }\n"),
+        ("tests/all/fees.rs", "#[test]\nfn charges() { crate::util::charge() }\n"),
+    ]);
+    assert_eq!(gaps(&project), ["idle"]);
+    for changed in ["src/fee.rs", "tests/all/util.rs"] {
+        assert!(project.affected(&[changed]).contains(&"tests/all/fees.rs".into()), "{changed}");
+    }
+}
+
+#[test]
+fn a_package_among_tests_is_their_data_and_a_test_may_have_no_harness() {
+    let manifest = format!("{}[[test]]\nname = \"plain\"\nharness = false\n", MANIFEST.1);
+    let project = Project::new(&[
+        ("Cargo.toml", &manifest),
+        ("src/lib.rs", "pub fn fee() {}\npub fn idle() {}\n"),
+        ("tests/plain.rs", "fn main() { my_shop::fee() }\n"),
+        ("tests/sample/Cargo.toml", "[package]\nname = \"sample\"\n"),
+        ("tests/sample/src/lib.rs", "#[test]\nfn fails() { panic!() }\n"),
+    ]);
+    assert_eq!(gaps(&project), ["idle"]);
+    assert_eq!(project.affected(&["Cargo.toml"]), ["tests/plain.rs"]);
+}

@@ -29,7 +29,7 @@ pub struct Module {
     pub parents: SmallVec<[FileId; 2]>,
     /// By import, the file that it declares or includes.
     pub files: Vec<Option<ImportNode>>,
-    /// The sources below a crate's root to which no `mod` leads. One that a macro writes may.
+    /// The sources and tests below a crate's root to which no `mod` leads. One that a macro writes may.
     pub strays: Vec<FileId>,
 }
 
@@ -113,10 +113,15 @@ impl Crates {
 
     fn add_stray(&mut self, index: &Index, tree: &Tree, id: FileId) {
         let file = index.file(id);
-        let holds_it = |it: &&Crate| paths::within(paths::parent(&index.file(it.root).path), &file.path).is_some();
-        let kinds = [TargetKind::Library, TargetKind::Program].into_iter();
+        let holds_it = |it: &&Crate| {
+            let root = &index.file(it.root).path;
+            let shares_folder = it.kind == Some(TargetKind::Test) && !has_own_folder(root);
+            !shares_folder && paths::within(paths::parent(root), &file.path).is_some()
+        };
+        let kinds = [TargetKind::Test, TargetKind::Library, TargetKind::Program].into_iter();
         let holder = kinds.flat_map(|kind| self.of_package(file.package, kind)).find(holds_it).map(|it| it.root);
-        match holder.filter(|_| file.role == Role::Source) {
+        // Any other file among tests may be their data.
+        match holder.filter(|_| file.role == Role::Source || file.is_runnable()) {
             Some(root) => {
                 self.modules[root.index()].strays.push(id);
                 self.add_modules(index, tree, self.module(root).crates[0], id, has_own_folder(&file.path));

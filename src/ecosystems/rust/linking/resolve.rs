@@ -76,7 +76,12 @@ impl Resolver<'_> {
     fn files(self, file: FileId, position: usize, depth: usize) -> Nodes {
         match Wanted::of(&self.index.file(file).facts.imports[position]) {
             Wanted::Root("std") => Nodes::new(),
-            Wanted::Root(path) | Wanted::Glob(path) => self.modules_at(file, path, depth),
+            Wanted::Root(path) => self.modules_at(file, path, depth),
+            Wanted::Glob(path) => match self.modules_at(file, path, depth) {
+                // In the edition of 2015, the path starts at the crate's root.
+                none if none.is_empty() && depth == 0 => self.modules_at(file, &format!("crate::{path}"), 1),
+                modules => modules,
+            },
             _ => self.crates.module(file).files.get(position).copied().flatten().into_iter().collect(),
         }
     }

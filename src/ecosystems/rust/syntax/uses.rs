@@ -273,7 +273,10 @@ fn included_path(source: &Source, open: usize) -> Option<String> {
 
 /// The crates by which tests start programs.
 fn is_starter(name: &str) -> bool {
-    matches!(name, "assert_cmd" | "trycmd" | "snapbox" | "escargot" | "duct" | "xshell" | "rexpect" | "subprocess")
+    matches!(
+        name,
+        "assert_cmd" | "trycmd" | "trybuild" | "snapbox" | "escargot" | "duct" | "xshell" | "rexpect" | "subprocess"
+    )
 }
 
 #[rustfmt::skip]
