@@ -142,14 +142,21 @@ impl<'c> Campaign<'c> {
         };
         let mut uncaught = Vec::new();
         while !waiting.is_empty() {
+            let flaky_before = judge.files_with_flaky_tests();
             let is_final = |mutant: &&OpenMutant| is_last || mutant.verdict.is_settled();
             let judged =
                 self.judge_all(&judge, &waiting, |batch| ledger.keep(&self.baselines, batch.iter().filter(is_final)))?;
-            // A test may have decided on some mutants before it was found to be flaky. Those are tried again.
+            // A test may have decided on some mutants before it or a neighbour was found to be flaky. Those are tried
+            // again.
+            let new_suspects = &judge.files_with_flaky_tests() - &flaky_before;
             let mut unfounded = BTreeSet::new();
             for mutant in judged {
                 let tests = mutant.verdict.tests();
-                if !tests.is_empty() && tests.iter().all(|&test| judge.experience().is_flaky(test)) {
+                let is_suspect = |&test: &TestRef| {
+                    let is_in_suspect_file = judge.file_of(test).is_some_and(|file| new_suspects.contains(&file));
+                    judge.experience().is_flaky(test) || (is_in_suspect_file && mutant.verdict.is_settled())
+                };
+                if !tests.is_empty() && tests.iter().all(is_suspect) {
                     unfounded.insert(mutant.planned.key);
                 } else if !mutant.verdict.is_settled() {
                     uncaught.push(mutant);
