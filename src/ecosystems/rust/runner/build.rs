@@ -54,6 +54,13 @@ pub struct Failure {
     pub is_out_of_time: bool,
 }
 
+impl Failure {
+    /// And not of the machine, as with a full disk.
+    pub fn is_of_the_code(&self) -> bool {
+        self.errors.iter().any(|error| !error.places().is_empty()) || self.output.contains("custom build command")
+    }
+}
+
 #[derive(Deserialize)]
 struct Metadata {
     packages: Vec<Package>,

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::super::rewrite::probes::Note;
@@ -57,12 +57,12 @@ pub fn serve(shim: &Shim) -> Result<u8> {
 }
 
 pub fn once(shim: &Shim, files: &[String]) -> Result<u8> {
-    let slot = Slot::claim(&slot::home(shim)?, Kind::OneMutant)?;
-    // A fault of gapscan's own must not pass for a kill.
-    Alone::new(shim, &slot).and_then(|mut alone| alone.judge(files)).or_else(|error| {
+    let judge = || Alone::new(shim, &Slot::claim(&slot::home(shim)?, Kind::OneMutant)?)?.judge(files);
+    // A fault of gapscan's own is neither a kill nor a pass. So a mutant was not loaded, and a control was not built.
+    judge().or_else(|error| {
         eprintln!("error: {error:#}");
         _ = fs::remove_file(shim.work.join(crate::execution::work::EVENTS));
-        settle(shim, "finished")
+        settle(shim, if shim.work.join("swap").exists() { "finished" } else { "unviable" })
     })
 }
 
@@ -109,7 +109,8 @@ impl<'a> Alone<'a> {
                 match self.builder.build(&copies, Some(limit))? {
                     Ok(build) => self.last.insert((copies, build, Catalog::default())),
                     Err(failure) if failure.is_out_of_time => return settle(shim, "timed_out"),
-                    Err(_) => return settle(shim, "unviable"),
+                    Err(failure) if failure.is_of_the_code() => return settle(shim, "unviable"),
+                    Err(failure) => bail!("cargo failed:\n{}", failure.output),
                 }
             }
         };

@@ -211,7 +211,8 @@ fn copy_artifacts(from: &Path, to: &Path) -> std::io::Result<()> {
         let is_the_projects_own = entry.file_name() == "incremental" || (is_in_deps && extension.is_none());
         if is_the_projects_own {
             continue;
-        } else if kind.is_dir() {
+        }
+        if kind.is_dir() {
             copy_artifacts(&old, &new)?;
         } else if is_in_deps && matches!(extension, Some("rlib" | "rmeta")) {
             fs::hard_link(old, new)?;
