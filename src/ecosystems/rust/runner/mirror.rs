@@ -88,7 +88,7 @@ impl<'m> Mirror<'m> {
             if (is_source || name == "Cargo.lock") && real.is_file() {
                 let copy = paths::relative_to(&self.shim.root, &real).and_then(|path| copies.get(&path));
                 self.write(&new, &copy.map_or_else(|| fs::read(&real), |copy| Ok(copy.clone().into_bytes()))?)?;
-            } else if !self.folders.contains(&real) && !(exists && new.is_symlink()) {
+            } else if !(self.folders.contains(&real) || (exists && new.is_symlink())) {
                 remove(&new);
                 link(&real, &new)?;
             }
