@@ -82,7 +82,7 @@ mod tests {
         fn any_text_is_salvaged(parts in prop::collection::vec(prop::sample::select(PARTS), 0..24)) {
             let text = parts.concat();
             for function in Rust.rough_facts(&text, Role::Source).functions {
-                prop_assert!(text[function.body_start as usize..function.end as usize].starts_with('{'));
+                prop_assert_eq!(text[function.body_start as usize..function.end as usize].chars().next(), Some('{'));
             }
             let declarations = top_level::read(&Source::new(&text), false).declarations;
             prop_assert!(declarations.is_sorted_by(|a, b| a.range.end <= b.range.start));
