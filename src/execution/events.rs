@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::work::{EVENTS, Work};
-use crate::evidence::measured::Outcome;
+pub use crate::evidence::measured::Outcome;
 use crate::scan::index::{FileId, Index};
 use crate::workspace::paths;
 

@@ -15,7 +15,7 @@ use super::package::Package;
 use super::toolchain::Toolchain;
 use super::transcript::{CaseResult, Transcript};
 use crate::ecosystems::go::copies::hits::{EVENTS_VARIABLE, Hit, SWITCH_VARIABLE};
-use crate::evidence::measured::Outcome;
+use crate::execution::events::Outcome;
 
 /// The pattern of one run stays well below every system's limit on an argument.
 const MAX_PATTERN_BYTES: usize = if cfg!(windows) { 20_000 } else { 100_000 };

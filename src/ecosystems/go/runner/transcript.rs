@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::evidence::measured::Outcome;
+use crate::execution::events::Outcome;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CaseResult {

@@ -16,7 +16,7 @@ use super::toolchain::Toolchain;
 use super::{from_root, switched};
 use crate::ecosystems::go::copies::hits::Kind;
 use crate::ecosystems::go::copies::switches;
-use crate::evidence::measured::Outcome;
+use crate::execution::events::Outcome;
 use crate::execution::own_shim::Shim;
 use crate::execution::server::UNFIT;
 

@@ -12,7 +12,7 @@ use crate::ecosystems::go::copies::hits::{Hit, Kind};
 use crate::ecosystems::go::runner::package::Case;
 use crate::ecosystems::go::runner::program::{Program, Settings};
 use crate::ecosystems::go::runner::toolchain::Toolchain;
-use crate::evidence::measured::Outcome;
+use crate::execution::events::Outcome;
 use crate::execution::own_shim::Shim;
 
 /// The runs alone get this long, and twice the time of the run together. A slow `TestMain` is repeated for each.

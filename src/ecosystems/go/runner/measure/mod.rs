@@ -18,7 +18,7 @@ use super::program::{Program, Settings, batches};
 use super::toolchain::Toolchain;
 use super::transcript::CaseResult;
 use crate::ecosystems::go::copies::hits::{Hit, Kind};
-use crate::evidence::measured::Outcome;
+use crate::execution::events::Outcome;
 use crate::execution::own_shim::Shim;
 use crate::workspace::paths;
 use attribution::Attribution;
