@@ -3,6 +3,7 @@
 pub mod collect;
 pub mod driver;
 pub mod events;
+pub mod insertions;
 pub mod instrumentation;
 pub mod job;
 pub mod measure;

@@ -1,11 +1,11 @@
 //! Calls that gapscan puts into its copy of a source, to learn what runs. They add no line.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 
+use crate::execution::insertions::Insertions;
 use crate::execution::instrumentation::{Probe, ProbePlace};
 use crate::scan::syntax::mutants::Site;
 use crate::scan::syntax::patterns::regex;
@@ -33,57 +33,12 @@ fn after_prologue(text: &str, start: u32) -> Site {
     Site::Before(start + length as u32)
 }
 
-/// Text to put in. They sort in the order in which they must stand: at one offset, inner ones close first, and then
-/// outer ones open first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Insertion {
-    offset: u32,
-    opens: bool,
-    other_end: Reverse<u32>,
-    /// Of two around the same text, the one that was added first is the outer.
-    rank: isize,
-    text: String,
-}
-
-#[derive(Default)]
-pub struct Insertions(Vec<Insertion>);
-
-impl Insertions {
-    /// Has the expression `call` evaluated whenever the code gets to `site`.
-    pub fn add_call(&mut self, site: Site, call: &str) {
-        match site {
-            Site::Before(at) => self.open(at..u32::MAX, format!(";{call};")),
-            Site::Statement(range) => self.wrap(range, format!("{{{call};"), "}".into()),
-            Site::Expression(range) => self.wrap(range, format!("({call},"), ")".into()),
-        }
-    }
-
-    pub fn wrap(&mut self, range: Range<u32>, opening: String, closing: String) {
-        self.open(range.clone(), opening);
-        let rank = -(self.0.len() as isize);
-        self.0.push(Insertion {
-            offset: range.end,
-            opens: false,
-            other_end: Reverse(range.start),
-            rank,
-            text: closing,
-        });
-    }
-
-    fn open(&mut self, range: Range<u32>, text: String) {
-        let rank = self.0.len() as isize;
-        self.0.push(Insertion { offset: range.start, opens: true, other_end: Reverse(range.end), rank, text });
-    }
-
-    pub fn apply(mut self, text: &str) -> String {
-        self.0.sort();
-        let mut copy = String::with_capacity(text.len() + 64 * self.0.len());
-        let mut copied = 0;
-        for insertion in self.0 {
-            copy.extend([&text[copied..insertion.offset as usize], &insertion.text]);
-            copied = insertion.offset as usize;
-        }
-        copy + &text[copied..]
+/// Has the expression `call` evaluated whenever the code gets to `site`.
+pub fn add_call(insertions: &mut Insertions, site: Site, call: &str) {
+    match site {
+        Site::Before(at) => insertions.insert(at, format!(";{call};")),
+        Site::Statement(range) => insertions.wrap(range, format!("{{{call};"), "}".into()),
+        Site::Expression(range) => insertions.wrap(range, format!("({call},"), ")".into()),
     }
 }
 
@@ -92,7 +47,7 @@ pub fn with_probes(path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> St
     let globals = if is_typed { "(globalThis as any)" } else { "globalThis" };
     let mut insertions = Insertions::default();
     // A module that one case loads serves the later ones too, so the shim is told when that begins and ends.
-    insertions.add_call(start_of_file(text), &format!("{globals}.process?.gapscanLoading?.()"));
+    add_call(&mut insertions, start_of_file(text), &format!("{globals}.process?.gapscanLoading?.()"));
     for (place, probe) in probes {
         // The shim has one function for both kinds, and tells them apart by their sign.
         let number = match *probe {
@@ -105,7 +60,7 @@ pub fn with_probes(path: &str, text: &str, probes: &[(ProbePlace, Probe)]) -> St
             ProbePlace::StartOfFile => start_of_file(text),
             ProbePlace::At(site) => site.clone(),
         };
-        insertions.add_call(site, &call);
+        add_call(&mut insertions, site, &call);
     }
     format!("{}\n;{globals}.process?.gapscanLoaded?.();\n", insertions.apply(text))
 }

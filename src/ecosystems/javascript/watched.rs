@@ -7,10 +7,11 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashSet;
 
-use super::probes::{self, Insertions};
+use super::probes;
 use super::syntax::caches::{self, Cache, Region};
 use super::syntax::statements::{self, Found, Watch};
 use super::syntax::with_program;
+use crate::execution::insertions::Insertions;
 use crate::scan::facts::Function;
 use crate::scan::lines::Lines;
 use crate::scan::syntax::guarded;
@@ -60,7 +61,7 @@ pub fn copy(path: &str, text: &str, file_number: usize, functions: &[Function]) 
         insertions: Insertions::default(),
     };
     let start = writer.probe(Kind::StartOfFile, 0, None);
-    writer.insertions.add_call(probes::start_of_file(text), &start);
+    probes::add_call(&mut writer.insertions, probes::start_of_file(text), &start);
     writer.watch_caches(caches);
     writer.watch_code(statements);
     let end = writer.probe(Kind::EndOfShared, 0, None);
@@ -85,7 +86,7 @@ impl Writer<'_> {
                 Watch::At(site) => {
                     watched.insert((function, site.clone()));
                     let probe = self.probe(Kind::Code, statement.line, function);
-                    self.insertions.add_call(site, &probe);
+                    probes::add_call(&mut self.insertions, site, &probe);
                 }
                 Watch::AsField { value, name } => {
                     let (probe, key) =
@@ -100,7 +101,7 @@ impl Writer<'_> {
             let site = probes::start_of_body(self.text, function.body_start..function.end);
             if !watched.contains(&(Some(place), site.clone())) {
                 let probe = self.probe(Kind::Code, 0, Some(place));
-                self.insertions.add_call(site, &probe);
+                probes::add_call(&mut self.insertions, site, &probe);
             }
         }
     }
@@ -124,7 +125,7 @@ impl Writer<'_> {
                         self.insertions.wrap(first..range.end - 1, format!(";{start};try{{"), finally);
                     }
                     // Without an end, it lasts for the rest of the test case.
-                    site => self.insertions.add_call(site, &start),
+                    site => probes::add_call(&mut self.insertions, site, &start),
                 },
             }
         }

@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use self::slots::{Kind, Slot};
-use super::probes::{self, Insertions};
+use super::probes;
 use super::syntax::with_program;
+use crate::execution::insertions::Insertions;
 use crate::execution::instrumentation::Switched;
 use crate::scan::syntax::guarded;
 use crate::scan::syntax::mutants::Mutant;
@@ -30,7 +31,7 @@ pub fn copy(path: &str, text: &str, mutants: &[(u32, &Mutant)]) -> Option<Switch
 
     let (mut insertions, mut numbers) = (Insertions::default(), Vec::new());
     // A test may take `process` away later.
-    insertions.add_call(probes::start_of_file(text), &format!("{IS_ON}(-2)"));
+    probes::add_call(&mut insertions, probes::start_of_file(text), &format!("{IS_ON}(-2)"));
     for (&place, mutants) in &held {
         let slot = &slots[place];
         let mut branches = String::new();

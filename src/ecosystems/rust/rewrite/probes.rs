@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::insertions::Insertions;
 use super::{RUNTIME, places};
 use crate::execution::events::Mark;
+use crate::execution::insertions::Insertions;
 use crate::execution::instrumentation::{Probe, ProbePlace};
 use crate::scan::facts::Function;
 use crate::scan::index::FileId;

@@ -8,9 +8,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::RUNTIME;
-use super::insertions::Insertions;
 use super::mutants::{REMOVE_CALL, REMOVE_THROW};
 use super::probes::WHOLE_FILE;
+use crate::execution::insertions::Insertions;
 use crate::scan::syntax::mutants::{EMPTY_BODY, Mutant, Watch};
 
 /// No mutant adds more than this to the copy, which so stays in proportion to their number.

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-/// The fields are compared in this order, so that what is wrapped nests.
+/// They sort in the order in which they must stand: at one offset, inner ones close first, and then outer ones open
+/// first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Insertion {
     offset: u32,
     opens: bool,
     other_end: Reverse<u32>,
+    /// Of two around the same text, the one that was added first is the outer.
     rank: isize,
     text: String,
 }
