@@ -47,6 +47,9 @@ pub struct Affected<'m> {
     pub ids: Vec<FileId>,
     #[serde(skip)]
     pub case_choice: CaseChoice,
+    /// By case, what stands for all of each of the `tests` whose runner takes no path.
+    #[serde(skip)]
+    pub whole_file_ids: BTreeMap<&'m str, String>,
     /// Says that git found no difference. It is also the first of the reasons.
     #[serde(skip)]
     pub notice: Option<String>,
@@ -110,6 +113,7 @@ pub fn select<'m>(model: &'m Model, changes: ChangeSet, by: By, filter: &Filter)
         run_all: total_tests > 0 && whole.len() == total_tests,
         reasons: changes.notice.iter().cloned().chain(reasons).collect(),
         diagnostics: model.diagnostics(),
+        whole_file_ids: if by == By::Case { whole_file_ids(index, &ids) } else { BTreeMap::new() },
         ids,
         case_choice,
         notice: changes.notice,
@@ -133,6 +137,11 @@ fn test_cases(index: &Index, names: BTreeMap<FileId, Vec<String>>) -> Vec<TestCa
         }
     }
     cases
+}
+
+fn whole_file_ids<'m>(index: &'m Index, tests: &[FileId]) -> BTreeMap<&'m str, String> {
+    let files = tests.iter().map(|&test| index.file(test));
+    files.filter_map(|it| Some((&*it.path, index.runner_of(it).driver().whole_file_id(index, &it.path)?))).collect()
 }
 
 /// Says why some test files are selected with all their cases, where a user could not guess.
@@ -163,16 +172,18 @@ fn why_whole(model: &Model, changed: &Changed, whole: &[FileId]) -> Option<Strin
 }
 
 impl Affected<'_> {
-    /// One for each case whose runner has ids, and for each other file its path.
+    /// One for each case whose runner has ids, and for each other file its path or id.
     pub fn runner_arguments(&self) -> Vec<&str> {
         let by_file: BTreeMap<_, _> = self.cases.chunk_by(|a, b| a.file == b.file).map(|it| (it[0].file, it)).collect();
         let mut arguments = Vec::new();
         for &test in &self.tests {
             match by_file.get(test).filter(|cases| cases.iter().all(|case| case.is_runners_id)) {
                 Some(cases) => arguments.extend(cases.iter().map(|case| case.id.as_str())),
-                None => arguments.push(test),
+                None => arguments.push(self.whole_file_ids.get(test).map_or(test, String::as_str)),
             }
         }
+        let mut seen = BTreeSet::new();
+        arguments.retain(|&argument| seen.insert(argument));
         arguments
     }
 }

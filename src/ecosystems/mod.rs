@@ -122,6 +122,11 @@ impl Runner {
         format!("{self:?}").to_lowercase()
     }
 
+    /// Whether `runner_args` may name it. The others have configs of their own.
+    pub fn takes_arguments(self) -> bool {
+        matches!(self, Self::Go | Self::Cargo)
+    }
+
     pub fn starts_browser(self) -> bool {
         matches!(self, Self::Playwright | Self::Cypress)
     }

@@ -37,6 +37,11 @@ pub trait Driver: Sync {
         None
     }
 
+    /// What stands among such ids for all cases of a file, if the runner does not take its path.
+    fn whole_file_id(&self, _index: &Index, _file: &str) -> Option<String> {
+        None
+    }
+
     /// Called after a run in which no test ran. Fails with the way to install the runner, if it is missing.
     fn check_installed(&self, _job: &Job) -> Result<()> {
         Ok(())

@@ -76,6 +76,17 @@ pub enum Event {
     Unviable {},
     /// The tests took longer than the milliseconds in the list `limit`, and were ended.
     TimedOut {},
+    /// The shim itself has failed, which says nothing of the mutant.
+    Fault {},
+    /// The code around a probe is left out of this build, though other settings would have it.
+    Unbuilt {
+        probe: u32,
+    },
+    /// What the user should know of a file or a folder. The message goes on from its name.
+    Notice {
+        file: String,
+        message: String,
+    },
 
     /// A runner began its tests. One command may start several runners.
     Started {},

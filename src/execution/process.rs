@@ -1,8 +1,8 @@
 //! Child processes that never outlive gapscan, however it ends.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::process::{Child, Command, Stdio};
+use std::fs::{self, File};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -69,6 +69,39 @@ impl Drop for Group {
         _ = self.child.kill();
         _ = self.child.wait();
     }
+}
+
+/// Waits for a child of a shim. `None` if the deadline came first, at which it is killed with all that it has started.
+pub fn wait_until(child: &mut Child, deadline: Option<Instant>) -> Result<Option<ExitStatus>> {
+    let Some(deadline) = deadline else { return Ok(Some(child.wait()?)) };
+    let started = Instant::now();
+    while Instant::now() < deadline {
+        if let Some(status) = child.try_wait()? {
+            return Ok(Some(status));
+        }
+        std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(5)));
+    }
+    let descendants = descendants_of(child.id());
+    child.kill()?;
+    if !descendants.is_empty() {
+        // Some may have ended by now.
+        _ = shell("kill -s KILL \"$@\"").args(descendants).stdin(Stdio::null()).output();
+    }
+    child.wait()?;
+    Ok(None)
+}
+
+/// Only Linux tells. Elsewhere they end with the shim's [`Group`].
+fn descendants_of(process: u32) -> Vec<String> {
+    let (mut found, mut parents) = (Vec::new(), vec![process.to_string()]);
+    while let Some(parent) = parents.pop() {
+        for thread in fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten() {
+            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+            parents.extend(children.split_whitespace().map(String::from));
+            found.extend(children.split_whitespace().map(String::from));
+        }
+    }
+    found
 }
 
 /// Sends a command's output to the work folder's log, or else to stderr. It gets no input.

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
 use globset::{GlobBuilder, GlobSet};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::languages::Languages;
 use super::read::read_text;
+use crate::ecosystems::Runner;
 
 pub const FILE: &str = "gapscan.toml";
 
@@ -36,6 +38,8 @@ pub struct Config {
     only_read_by: BTreeMap<String, Globs>,
     /// A line for the shell that runs the tests, in place of the detected runners.
     pub test_command: Option<String>,
+    /// More arguments for a detected runner, by its name.
+    runner_args: BTreeMap<String, Vec<String>>,
     pub check: Conditions,
 }
 
@@ -153,7 +157,16 @@ impl Config {
         for (files, tests) in std::mem::take(&mut config.only_read_by) {
             config.depends.push(Depends { tests, on: OneOrMany::One(files).try_into()?, claim: Claim::OnlyReadBy });
         }
+        let runners = Runner::value_variants().iter().filter(|runner| runner.takes_arguments());
+        let names: Vec<_> = runners.map(|runner| runner.name()).collect();
+        if let Some(other) = config.runner_args.keys().find(|name| !names.contains(name)) {
+            bail!("runner_args is for {}, and not for {other}; set test_command instead", names.join(" and "));
+        }
         Ok(config)
+    }
+
+    pub fn arguments_for(&self, runner: Runner) -> &[String] {
+        self.runner_args.get(&runner.name()).map_or(&[], Vec::as_slice)
     }
 }
 

@@ -252,3 +252,19 @@ fn every_kind_of_statement_takes_probes_and_switches() {
     assert!(statuses.len() > 15 && !statuses.contains(&&json!("unviable")), "{:#?}", verdicts(&result));
     assert!(verdicts(&result).contains(&"23 Add->Sub killed".into()), "{:#?}", verdicts(&result));
 }
+
+#[test]
+fn a_mutant_that_the_users_own_command_cannot_compile_is_unviable() {
+    let source = "func Join(a, b string) string {\n\treturn a + b\n}\n";
+    let test = "func TestJoin(t *testing.T) { if Join(\"a\", \"b\") != \"ab\" { t.Fail() } }\n";
+    let expected = ["3 Return->Zero killed", "3 Add->Sub unviable"];
+    let project = module(&[("m.go", source), ("m_test.go", test)]);
+    assert_eq!(verdicts(&project.json(&["mutate", "m.go", "--cmd", "go test ./... > /dev/null 2>&1"])), expected);
+
+    let tagged = format!("//go:build extra\n// +build extra\n\npackage m\n{source}");
+    let project = module(&[("m.go", &tagged), ("m_test.go", test)]);
+    let expected = expected.map(|verdict| verdict.replace('3', "6"));
+    assert_eq!(verdicts(&project.json(&["mutate", "m.go", "--cmd", "go test -tags extra ./..."])), expected);
+    project.write("gapscan.toml", "runner_args.go = [\"-tags=extra\"]\n");
+    assert_eq!(project.json(&["run"])["tests"]["passed"], 1);
+}

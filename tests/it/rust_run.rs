@@ -1,6 +1,8 @@
 //! Running and mutating Rust, with the real cargo.
 
-use serde_json::Value;
+use std::process::Command;
+
+use serde_json::{Value, json};
 
 use crate::project::{Project, column};
 
@@ -135,13 +137,19 @@ fn a_run_tells_what_each_kind_of_test_ran_and_writes_nothing() {
     assert_eq!(with_evidence(&project, "ran"), ["fee", "refuse", "in_docs", "in_child", "in_bare_child", "main"]);
     assert_eq!(with_evidence(&project, "never_ran"), ["unbuilt", "later"]);
     let coverage = project.json(&["coverage", "src/deep"]);
-    assert_eq!(coverage["files"][0]["missed"], serde_json::json!([3, 6, 7]));
+    assert_eq!(coverage["files"][0]["missed"], json!([3, 6, 7]));
 
     project.edit("src/lib.rs", "\"child\"", "\"kid\"");
-    let selected = project.affected(&["--by", "case"]);
-    assert!(selected.contains(&"tests/children.rs".into()) && !selected.contains(&"src/deep/other.rs".into()));
+    let selected = &project.json(&["affected", "--by", "case"])["tests"];
+    assert!(selected.to_string().contains("tests/children.rs") && !selected.to_string().contains("other.rs"));
+    let ids = project.affected(&["--by", "case"]);
+    let id = ids.iter().find(|id| id.contains("--test children")).unwrap_or_else(|| panic!("{ids:?}"));
+    let output = Command::new("cargo").arg("test").args(id.split(' ')).current_dir(&project.root).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("running 1 test\ntest starts_the_program"));
+    std::fs::remove_file(project.root.join("Cargo.lock")).unwrap();
     project.edit("src/deep/other.rs", "        1\n", "        2\n");
     project.fails(&["affected", "--by", "case", "--run"], 3, &["src/deep/other.rs::tests::generated"]);
+    assert!(project.affected(&["--by", "case"]).contains(&"--manifest-path Cargo.toml".into()));
 }
 
 #[test]
@@ -256,4 +264,136 @@ fn mutants_keep_to_code_that_runs_and_to_its_precedence() {
         #[cfg(all(test, unix))]\nfn helper() -> u8 {\n    1\n}\n";
     let listed = library(source).json(&["mutate", "src", "--list"]);
     assert_eq!(column(&listed["mutants"], "after"), ["a && a || a", "(a || a)", "(c as usize) < N"]);
+}
+
+const FEATURED: &str = r#"pub fn plain() -> impl Sized {
+    String::new() + stringify!(a)
+}
+
+#[cfg(feature = "extra")]
+pub fn extra(n: u8) -> impl PartialEq<u8> + std::fmt::Debug {
+    n + n
+}
+
+#[test]
+fn is_plain() {
+    plain();
+}
+
+#[test]
+#[cfg(feature = "extra")]
+fn is_extra() {
+    assert_eq!(extra(2), 4);
+}
+"#;
+
+fn with_feature() -> Project {
+    Project::new(&[("Cargo.toml", &manifest("shop", 2021, "[features]\nextra = []\n")), ("src/lib.rs", FEATURED)])
+}
+
+#[test]
+fn code_behind_a_feature_is_unmeasured_until_that_is_turned_on() {
+    let project = with_feature();
+    assert!(project.json(&["run"])["diagnostics"].to_string().contains("These features were off: extra."));
+    assert_eq!(project.evidence(), "plain:ran extra:reached");
+    let unviable = "2 String::new() - stringify!(a): unviable";
+    assert_eq!(verdicts(&project.json(&["mutate", "src"])), [unviable, "7 n - n: not_run"]);
+
+    project.write("gapscan.toml", "runner_args.cargo = [\"--features\", \"extra\"]\n");
+    assert_eq!(verdicts(&project.json(&["mutate", "src"])), [unviable, "7 n - n: killed"]);
+    let run = project.json(&["run"]);
+    assert_eq!((&run["tests"]["passed"], &run["diagnostics"]), (&json!(2), &json!([])));
+
+    project.write("gapscan.toml", "runner_args.pytest = [\"-x\"]\n");
+    project.fails(&["run"], 1, &["runner_args is for go and cargo"]);
+}
+
+#[test]
+fn the_users_own_cargo_test_is_measured_and_gets_mutants() {
+    let project = with_feature();
+    project.commit();
+    let run = project.json(&["run", "--", "cargo", "-q", "test", "--all-features", "--", "--skip", "is_plain"]);
+    assert_eq!(run["tests"]["passed"], 1);
+    assert_eq!(project.evidence(), "plain:reached extra:ran");
+
+    let result = project.json(&["mutate", "src", "--cmd", "cargo --version && cargo test -F extra {files}"]);
+    assert_eq!(verdicts(&result), ["2 String::new() - stringify!(a): unviable", "7 n - n: killed"]);
+    assert_eq!(project.git(&["status", "--porcelain", "--ignored", "--", ":!.gapscan"]), "");
+
+    project.edit("src/lib.rs", "n + n", "n + n + 1");
+    project.fails(&["run", "--", "cargo", "test", "--all-features"], 3, &["src/lib.rs::is_extra"]);
+    project.fails(&["mutate", "src", "--cmd", "cargo nextest run"], 1, &["cannot load mutants into `cargo nextest`"]);
+}
+
+#[test]
+fn functions_in_macros_are_measured_and_tests_do_not_fail_by_being_apart() {
+    let source = r#"macro_rules! sized {
+    ($name:ident) => {
+        pub struct $name;
+        impl $name {
+            pub fn size() -> u8 { 1 }
+            pub fn weight() -> u8 { 2 }
+        }
+    };
+}
+sized!(Small);
+
+macro_rules! pass_on { ($($item:item)*) => { $($item)* }; }
+pass_on! {
+    pub fn passed_on(is_heavy: bool) -> u8 { if is_heavy { Small::weight() } else { Small::size() } }
+}
+
+#[cfg(test)]
+mod tests {
+    static NEXT: std::sync::atomic::AtomicU8 = std::sync::atomic::AtomicU8::new(0);
+
+    fn with_own_folder() {
+        let folder = format!("folder-{}", NEXT.fetch_add(1, std::sync::atomic::Ordering::SeqCst));
+        std::fs::create_dir(&folder).unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        std::fs::remove_dir(folder).unwrap();
+        super::passed_on(false);
+    }
+
+    #[test]
+    fn first() { with_own_folder() }
+    #[test]
+    fn second() { with_own_folder() }
+}
+"#;
+    let project = library(source);
+    assert_eq!(project.json(&["run"])["tests"]["passed"], 2);
+    assert_eq!(project.evidence(), "size:ran weight:never_ran passed_on:ran");
+}
+
+#[test]
+fn doctests_that_are_kept_judge_as_rustdoc_does() {
+    let source = r#"/// ```
+/// assert!(shop::check(9) == 81);
+/// ```
+///
+/// ```should_panic
+/// shop::check(0);
+/// ```
+pub fn check(n: u8) -> impl PartialEq<u8> {
+    if n < u8::BITS as u8 {
+        panic!();
+    }
+    n * n
+}
+"#;
+    let expected =
+        ["9 !(n < u8::BITS as u8): killed", "9 n <= u8::BITS as u8: survived", "10 ;: killed", "12 n / n: killed"];
+    for edition in [2021, 2024] {
+        let project = Project::new(&[("Cargo.toml", &manifest("shop", edition, "")), ("src/lib.rs", source)]);
+        // Each start of rustdoc leaves a line.
+        let (rustdoc, starts) = (project.scratch.path().join("rustdoc"), project.scratch.path().join("starts"));
+        std::fs::write(&rustdoc, format!("#!/bin/sh\necho \"$@\" >> '{}'\nexec rustdoc \"$@\"\n", starts.display()))
+            .unwrap();
+        assert!(Command::new("chmod").arg("+x").arg(&rustdoc).status().unwrap().success());
+        let output = project.command(&["--format", "json", "mutate", "src"]).env("RUSTDOC", rustdoc).output().unwrap();
+        assert_eq!(verdicts(&serde_json::from_slice(&output.stdout).unwrap()), expected);
+        let starts = std::fs::read_to_string(starts).unwrap();
+        assert_eq!(starts.lines().filter(|line| !line.contains("--list")).count(), 2, "for the baseline, and to keep");
+    }
 }

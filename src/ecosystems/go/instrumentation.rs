@@ -3,7 +3,8 @@
 use std::process::Command;
 
 use super::copies::{probes, switches};
-use super::{Go, bodies, runner};
+use super::runner::own_command;
+use super::{Go, bodies};
 use crate::execution::instrumentation::{Instrumentation, Probe, ProbePlace, Shim, Switched};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::work::Work;
@@ -20,7 +21,7 @@ impl Instrumentation for Go {
     fn load_shims(&self, job: &Job, command: &mut Command, _purpose: Purpose, work: &Work) {
         // The user's own command may have no use for Go at all.
         if job.runner().is_none()
-            && let Err(error) = runner::watch_command(job, command, work)
+            && let Err(error) = own_command::watch(job, command, work)
         {
             tracing::debug!("Go is not watched: {error:#}");
         }
@@ -40,6 +41,14 @@ impl Instrumentation for Go {
 
     fn with_switches(&self, path: &str, text: &str, mutants: &[(u32, &Mutant)]) -> Option<Switched> {
         switches::with_switches(path, text, mutants)
+    }
+
+    fn is_compiled(&self) -> bool {
+        true
+    }
+
+    fn is_unviable(&self, job: &Job, path: &str, work: &Work) -> bool {
+        own_command::is_unviable(job, path, work).unwrap_or(false)
     }
 
     fn uses_probes(&self) -> bool {

@@ -5,6 +5,7 @@ use std::process::Command;
 use super::Rust;
 use super::rewrite::switches::Switchboard;
 use super::rewrite::{mutants, probes};
+use super::runner::own_command;
 use crate::execution::instrumentation::{Instrumentation, Probe, ProbePlace, Shim, Switched};
 use crate::execution::job::{Job, Purpose};
 use crate::execution::work::Work;
@@ -18,7 +19,12 @@ impl Instrumentation for Rust {
         &[]
     }
 
-    fn load_shims(&self, _job: &Job, command: &mut Command, purpose: Purpose, _work: &Work) {
+    fn load_shims(&self, job: &Job, command: &mut Command, purpose: Purpose, work: &Work) {
+        if job.runner().is_none()
+            && let Err(error) = own_command::watch(job, command, work)
+        {
+            tracing::warn!("Rust is not watched: {error:#}");
+        }
         // Nobody reads the backtrace of a kill, and it takes far longer than most tests.
         if matches!(purpose, Purpose::Baseline | Purpose::Mutant) {
             command.env("RUST_BACKTRACE", "0");
@@ -41,6 +47,10 @@ impl Instrumentation for Rust {
         let board = Switchboard::new(text, mutants);
         let numbers = board.switches.iter().map(|switch| switch.number).collect();
         Some(Switched { text: serde_json::to_string(&board).ok()?, numbers })
+    }
+
+    fn is_compiled(&self) -> bool {
+        true
     }
 
     fn uses_probes(&self) -> bool {

@@ -215,6 +215,11 @@ impl<'r> Run<'r> {
                 report.has_unnamed_failure = trace.outcomes.failures().next().is_none();
             }
         }
+        for notice in &trace.notices {
+            if !self.ran.diagnostics.contains(notice) {
+                self.ran.diagnostics.push(notice.clone());
+            }
+        }
         let uncollected = if is_believed { silent } else { Vec::new() };
         for &test in &uncollected {
             let message = format!("looks like a test, but {} runs nothing in it", job.name());

@@ -19,6 +19,7 @@ use crate::execution::work::Work;
 use crate::scan::index::{File, FileId, FunctionId, Index};
 use crate::scan::lines;
 use crate::scan::syntax::Role;
+use crate::workspace::error::Diagnostic;
 use crate::workspace::progress::Progress;
 use crate::workspace::read;
 
@@ -43,6 +44,7 @@ pub struct Trace {
     pub shared_reads: BTreeSet<String>,
     /// By test, the names of the cases that were not to run, and did not.
     pub left_out: BTreeMap<FileId, FxHashSet<String>>,
+    pub notices: Vec<Diagnostic>,
     functions_by_mark: FxHashMap<Mark, Option<FunctionId>>,
 }
 
@@ -118,6 +120,7 @@ impl Trace {
     fn add(&mut self, index: &Index, event: Event) {
         match self.outcomes.note(event) {
             Some(Event::Ran(ran)) => self.add_ran(index, ran),
+            Some(Event::Notice { file, message }) => self.notices.push(Diagnostic::new(file, message)),
             Some(Event::WatchesSpawns {}) => self.watches_spawns = true,
             Some(Event::Spawned { test, case }) => {
                 self.spawners.entry(index.find(&test)).or_default().insert(case);

@@ -19,12 +19,14 @@ use super::plan::{Plan, Planned};
 use super::probes::Probes;
 use super::queue::Queue;
 use super::worker::Worker;
+use crate::evidence::measured::Status;
 use crate::evidence::model::Model;
 use crate::evidence::record;
 use crate::execution::job::{Job, Launcher};
 use crate::execution::server::StartMode;
 use crate::execution::work::Work;
 use crate::scan::index::{FileId, Index};
+use crate::scan::syntax::mutants::Watch;
 use crate::workspace::error::Diagnostic;
 use crate::workspace::progress::Progress;
 
@@ -80,7 +82,12 @@ impl<'c> Campaign<'c> {
         }
         self.run_baselines(&tests, &mut open)?;
         self.require_a_passing_test()?;
-        let (uncovered, covered): (Vec<_>, Vec<_>) = open.into_iter().partition(|mutant| mutant.covers.is_empty());
+        let (mut uncovered, covered): (Vec<_>, Vec<_>) = open.into_iter().partition(|mutant| mutant.covers.is_empty());
+        for mutant in &mut uncovered {
+            if mutant.verdict.status() == Status::Uncovered && self.is_unbuilt(mutant.planned) {
+                mutant.verdict.doubt = Some("its code is left out of this build");
+            }
+        }
         ledger.keep(&self.baselines, &uncovered)?;
         self.judge_wave(spread(covered, self.request.max_mutants), ledger, true)?;
         Ok(())
@@ -113,6 +120,12 @@ impl<'c> Campaign<'c> {
             }
         }
         Ok(())
+    }
+
+    fn is_unbuilt(&self, planned: &Planned) -> bool {
+        let Watch::Probe(site) = &planned.mutant.watch else { return false };
+        let probe = self.probes.number_of(planned.file, site);
+        probe.is_some_and(|probe| self.baselines.iter().any(|baseline| baseline.unbuilt.contains(&probe)))
     }
 
     /// If every test fails, the cause is likely one that their output shows.
@@ -218,6 +231,11 @@ impl<'c> Campaign<'c> {
                 let fault = if test.fails { "fails without any mutant" } else { "is flaky" };
                 diagnostics.push(Diagnostic::new(&test.name, format!("{fault}, and was left out")));
             }
+            for notice in &baseline.notices {
+                if !diagnostics.contains(notice) {
+                    diagnostics.push(notice.clone());
+                }
+            }
             if let Some(resource) = &baseline.shared_resource {
                 tracing::info!("mutants ran one at a time, as {} uses {resource}", baseline.job.name());
             }
@@ -225,7 +243,8 @@ impl<'c> Campaign<'c> {
         let cure = "write a test for it, have the tests import it and not a build or an installed copy, or give --cmd";
         for &file in sources {
             let is_loaded = self.baselines.iter().any(|baseline| baseline.covers.of_source(file).is_some());
-            if !is_loaded && !self.candidates.is_known_to_run(file) {
+            let is_unbuilt = || self.plan.mutants.iter().any(|it| it.file == file && self.is_unbuilt(it));
+            if !is_loaded && !is_unbuilt() && !self.candidates.is_known_to_run(file) {
                 let path = &*self.model.index.file(file).path;
                 diagnostics.push(Diagnostic::new(path, format!("is loaded by no test; {cure}")));
             }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::plan::{Plan, Planned};
+use crate::ecosystems::Language;
 use crate::execution::instrumentation::{Probe, ProbePlace, Switched};
 use crate::execution::work::Work;
 use crate::scan::index::{FileId, Index};
@@ -11,6 +12,7 @@ use crate::scan::index::{FileId, Index};
 /// One or more mutants, ready to be loaded.
 pub struct MutatedFile<'c> {
     pub path: &'c str,
+    pub language: Language,
     pub text: String,
     /// It reports that this very mutant was loaded, and not the original or an earlier mutant.
     pub canary: u32,
@@ -31,13 +33,14 @@ fn number_of(planned: &Planned) -> u32 {
 
 impl<'c> Copies<'c> {
     pub fn new(index: &'c Index, plan: &'c Plan) -> Self {
+        // One build may hold the switches of all files, so two mutants with the same number get none.
+        let mut counts = FxHashMap::<u32, usize>::default();
+        for planned in &plan.mutants {
+            *counts.entry(number_of(planned)).or_default() += 1;
+        }
         let mut switched = FxHashMap::default();
         for of_file in plan.mutants.chunk_by(|a, b| a.file == b.file) {
             let (id, file) = (of_file[0].file, index.file(of_file[0].file));
-            let mut counts = FxHashMap::<u32, usize>::default();
-            for planned in of_file {
-                *counts.entry(number_of(planned)).or_default() += 1;
-            }
             let numbered = of_file.iter().map(|planned| (number_of(planned), &planned.mutant));
             let mutants: Vec<_> = numbered.filter(|(number, _)| counts[number] == 1).collect();
             let text = &plan.sources[&id].text;
@@ -74,6 +77,6 @@ impl<'c> Copies<'c> {
         text += &original[copied..];
         let probes = [(ProbePlace::StartOfFile, Probe::Canary(canary))];
         let text = file.language.ecosystem().with_probes(&file.path, &text, &probes).unwrap_or(text);
-        MutatedFile { path: &file.path, text, canary, switched: None }
+        MutatedFile { path: &file.path, language: file.language, text, canary, switched: None }
     }
 }

@@ -26,8 +26,8 @@ pub struct Report {
     outcomes: Outcomes,
     /// The mutant was loaded, or there is none.
     is_loaded: bool,
-    /// The runner had kept an earlier mutant.
-    has_stale_mutant: bool,
+    /// The runner had kept an earlier mutant, or the shim itself has failed.
+    is_void: bool,
     /// What the shim has decided by itself.
     settled: Option<TrialOutcome>,
 }
@@ -35,17 +35,13 @@ pub struct Report {
 impl Report {
     /// `expected` is the canary of the trial's mutant.
     pub fn take(work: &Work, job: &Job, expected: Option<u32>) -> Self {
-        let mut report = Self {
-            outcomes: Outcomes::default(),
-            is_loaded: expected.is_none(),
-            has_stale_mutant: false,
-            settled: None,
-        };
+        let mut report =
+            Self { outcomes: Outcomes::default(), is_loaded: expected.is_none(), is_void: false, settled: None };
         events::take(work, &job.index.root, |event| match report.outcomes.note(event) {
             Some(Event::Loaded { canary }) if expected.is_some() && (canary.is_none() || canary == expected) => {
                 report.is_loaded = true;
             }
-            Some(Event::Loaded { .. }) => report.has_stale_mutant = true,
+            Some(Event::Loaded { .. } | Event::Fault {}) => report.is_void = true,
             Some(Event::Unviable {}) if expected.is_none() => report.settled = Some(TrialOutcome::Unfit),
             Some(Event::Unviable {}) => report.settled = Some(TrialOutcome::Unviable),
             Some(Event::TimedOut {}) => report.settled = Some(TrialOutcome::TimedOut),
@@ -56,7 +52,7 @@ impl Report {
 
     pub fn outcome(&self, ending: Ending, trial: &Trial, baseline: &Baseline) -> TrialOutcome {
         let is_refused_by_server = ending == Ending::Exit(UNFIT) && trial.start != StartMode::NewProcess;
-        if is_refused_by_server || self.has_stale_mutant {
+        if is_refused_by_server || self.is_void {
             return TrialOutcome::Unfit;
         }
         if let Some(outcome) = self.settled {

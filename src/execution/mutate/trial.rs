@@ -92,6 +92,8 @@ impl Trial {
     pub fn time_limit(&self, baseline: &Baseline) -> Duration {
         let share_of_files = self.files(baseline).len() as f64 / baseline.job.tests.len().max(1) as f64;
         let overhead = match self.start {
+            // Each case was timed with the start of its process.
+            _ if baseline.job.abilities().isolates_cases => Duration::ZERO,
             // Most of the baseline's overhead went into building, which the limit does not cover.
             _ if baseline.job.abilities().compiles => Duration::from_millis(200) * self.files(baseline).len() as u32,
             // The worker adds the time that files take the first time that a server runs them.

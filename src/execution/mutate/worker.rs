@@ -93,13 +93,22 @@ impl<'w> Worker<'w> {
             start => self.run_on_server(baseline, start, &files, limit)?,
         };
         let canary = (!order.is_control).then_some(order.mutant.canary);
-        let outcome = Report::take(&self.work, &baseline.job, canary).outcome(ending, trial, baseline);
+        let mut outcome = Report::take(&self.work, &baseline.job, canary).outcome(ending, trial, baseline);
+        if matches!(outcome, TrialOutcome::Failed { .. }) && self.has_failed_to_compile(order) {
+            outcome = TrialOutcome::Unviable;
+        }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             bail!(OutOfTime);
         }
         let (duration, tests) = (started.elapsed(), trial.tests.len());
         tracing::debug!(?canary, start = ?trial.start, files = files.len(), tests, ?duration, ?outcome, "trial");
         Ok(Attempt { outcome, duration })
+    }
+
+    /// The user's own command fails alike for a test and for a build.
+    fn has_failed_to_compile(&self, Order { baseline, mutant, is_control, .. }: &Order) -> bool {
+        let is_own_command = baseline.job.runner().is_none();
+        is_own_command && !is_control && mutant.language.ecosystem().is_unviable(&baseline.job, mutant.path, &self.work)
     }
 
     /// Makes the next trial that starts in this way get a new server.

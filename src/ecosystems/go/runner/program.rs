@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -16,6 +16,7 @@ use super::toolchain::Toolchain;
 use super::transcript::{CaseResult, Transcript};
 use crate::ecosystems::go::copies::hits::{EVENTS_VARIABLE, Hit, SWITCH_VARIABLE};
 use crate::execution::events::Outcome;
+use crate::execution::process::wait_until;
 
 /// The pattern of one run stays well below every system's limit on an argument.
 const MAX_PATTERN_BYTES: usize = if cfg!(windows) { 20_000 } else { 100_000 };
@@ -80,8 +81,8 @@ impl Program {
         command.env(EVENTS_VARIABLE, events.path()).stdout(output.try_clone()?).stderr(output.try_clone()?);
         let started = Instant::now();
         let mut child = command.spawn().with_context(|| format!("cannot start {}", self.path.display()))?;
-        let ending = wait(&mut child, settings.deadline)?;
-        let (duration, has_succeeded) = (started.elapsed(), ending == Some(true));
+        let ending = wait_until(&mut child, settings.deadline)?;
+        let (duration, has_succeeded) = (started.elapsed(), ending.is_some_and(|status| status.success()));
         // A mutant that loops may have printed without end.
         let output = if ending.is_some() { read_all(&mut output)? } else { String::new() };
         let mut transcript = Transcript::read(&output, names, has_succeeded);
@@ -113,31 +114,4 @@ fn read_all(file: &mut File) -> Result<String> {
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// Whether the child succeeded. `None` if it had to be ended.
-fn wait(child: &mut Child, deadline: Option<Instant>) -> Result<Option<bool>> {
-    let Some(deadline) = deadline else { return Ok(Some(child.wait()?.success())) };
-    while Instant::now() < deadline {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status.success()));
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    end_descendants(child.id());
-    child.kill()?;
-    child.wait()?;
-    Ok(None)
-}
-
-/// What loops may be a program that the test started. Only Linux lists those; elsewhere they end with gapscan's group.
-fn end_descendants(parent: u32) {
-    for thread in fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten() {
-        let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-        for child in children.split_whitespace().filter_map(|id| id.parse().ok()) {
-            end_descendants(child);
-            let mut kill = crate::execution::process::shell("kill -s KILL \"$1\"");
-            _ = kill.arg(child.to_string()).stdin(Stdio::null()).output();
-        }
-    }
 }

@@ -25,14 +25,21 @@ pub struct Toolchain {
 pub type Answer = Result<String, String>;
 
 impl Toolchain {
-    pub fn find(folder: &Path) -> Result<Self> {
+    /// `more_flags` count as if they stood in `GOFLAGS`.
+    pub fn find(folder: &Path, more_flags: &[String]) -> Result<Self> {
         let output = go_in(folder).args(["env", "-json", "GOROOT", "GOFLAGS", "GOVERSION"]).output();
         let output = output.with_context(|| format!("cannot start go; {CURE}"))?;
-        let Ok(go) = serde_json::from_slice::<Self>(&output.stdout) else {
+        let Ok(mut go) = serde_json::from_slice::<Self>(&output.stdout) else {
             bail!("`go env` failed: {}", String::from_utf8_lossy(&output.stderr).trim());
         };
         if go.version.is_empty() {
             bail!("this go is too old; {CURE}");
+        }
+        for flag in more_flags {
+            if !flag.starts_with('-') || flag.contains(char::is_whitespace) {
+                bail!("runner_args.go has `{flag}`; write each flag as one word, such as -tags=a,b");
+            }
+            go.flags += &format!(" {flag}");
         }
         if go.flag("overlay").is_some() {
             bail!("GOFLAGS has -overlay, which gapscan needs for itself; take it out");

@@ -36,15 +36,21 @@ struct Build {
     programs: BTreeMap<String, Result<Program, String>>,
 }
 
+/// The builds that are worth keeping.
+#[derive(Default)]
+struct Builds {
+    original: Option<Build>,
+    switched: Option<Build>,
+    /// That of the last mutant with a copy of its own, whose kill is about to be repeated.
+    mutated: Option<Build>,
+}
+
 struct Trials<'t> {
     shim: &'t Shim,
     go: &'t Toolchain,
     takes_switches: bool,
     packages: BTreeMap<String, Package>,
-    original: Option<Build>,
-    switched: Option<Build>,
-    /// That of the last mutant with a copy of its own, whose kill is about to be repeated.
-    mutated: Option<Build>,
+    builds: Builds,
 }
 
 pub fn run_one(shim: &Shim, go: &Toolchain, files: &[String]) -> Result<u8> {
@@ -76,18 +82,34 @@ impl Build {
     }
 }
 
-impl<'t> Trials<'t> {
-    fn new(shim: &'t Shim, go: &'t Toolchain, takes_switches: bool) -> Self {
-        Self { shim, go, takes_switches, packages: BTreeMap::new(), original: None, switched: None, mutated: None }
+impl Builds {
+    fn with_switches(&mut self, shim: &Shim, go: &Toolchain) -> Result<&mut Build> {
+        let build = match self.switched.take() {
+            Some(build) => build,
+            None => Build::new(switched::that_compile(go, &shim.root, &shim.work)?, &shim.work)?,
+        };
+        Ok(self.switched.insert(build))
     }
 
-    /// Returns the exit status. An error of gapscan's own must not look like a failing test, and so like a kill.
+    fn of(&mut self, texts: BTreeMap<PathBuf, String>, shim: &Shim) -> Result<&mut Build> {
+        let kept = if texts.is_empty() { &mut self.original } else { &mut self.mutated };
+        let build = match kept.take() {
+            Some(build) if build.texts == texts => build,
+            _ => Build::new(texts, &shim.work)?,
+        };
+        Ok(kept.insert(build))
+    }
+}
+
+impl<'t> Trials<'t> {
+    fn new(shim: &'t Shim, go: &'t Toolchain, takes_switches: bool) -> Self {
+        Self { shim, go, takes_switches, packages: BTreeMap::new(), builds: Builds::default() }
+    }
+
+    /// Returns the exit status.
     fn run(&mut self, files: &[String]) -> Result<u8> {
         self.shim.emit(&json!({"started": {}}))?;
-        let status = self.run_packages(files).unwrap_or_else(|error| {
-            eprintln!("error: {error:#}");
-            UNFIT as u8
-        });
+        let status = self.run_packages(files).or_else(|error| self.shim.emit_fault(&error))?;
         self.shim.emit(&json!({"finished": {}}))?;
         Ok(status)
     }
@@ -97,19 +119,7 @@ impl<'t> Trials<'t> {
         let number_in = |list| shim.listed(list).first().and_then(|it| it.parse::<u32>().ok());
         let texts = Overlay::of_folder(&shim.root, &shim.work.join("swap")).texts()?;
         let is_switched = self.takes_switches && texts.values().any(|text| switches::parts(text).next().is_some());
-        let build = match (is_switched, texts.is_empty()) {
-            (true, _) => &mut self.switched,
-            (false, true) => &mut self.original,
-            (false, false) => &mut self.mutated,
-        };
-        build.take_if(|build| !is_switched && build.texts != texts);
-        let build = match build {
-            Some(build) => build,
-            None if is_switched => {
-                build.insert(Build::new(switched::that_compile(go, &shim.root, &shim.work)?, &shim.work)?)
-            }
-            None => build.insert(Build::new(texts, &shim.work)?),
-        };
+        let build = if is_switched { self.builds.with_switches(shim, go)? } else { self.builds.of(texts, shim)? };
         let switch = number_in("switch");
         if switch.is_some_and(|number| !build.switches.contains(&number)) {
             return Ok(UNFIT as u8);
@@ -180,7 +190,7 @@ fn passes(shim: &Shim, go: &Toolchain, program: &Program, cases: &[&Case], setti
         // A program that fails outside its cases, or never gets to them, fails with any of them.
         let culprit = failed.or(asked.find(|case| !run.has_succeeded || (case.must_run() && outcome(case).is_none())));
         if let Some(Case { file, name }) = culprit {
-            shim.emit(&json!({"case": {"file": file, "name": name, "outcome": Outcome::Failed, "seconds": 0}}))?;
+            shim.emit_case(file, name, Outcome::Failed, 0.0)?;
             return Ok(false);
         }
     }

@@ -1,6 +1,7 @@
 //! A source's statements and mutants, and the copies of it that are built in its place. None of this is part of a scan,
 //! so it can afford a full syntax tree.
 
+mod macros;
 pub mod mutants;
 mod places;
 pub mod probes;

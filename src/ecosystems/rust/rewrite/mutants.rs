@@ -7,7 +7,7 @@ use syn::{BinOp, Block, Expr, Lit, ReturnType, Signature, Stmt, Type, UnOp};
 
 use super::places::{entry_of, is_empty};
 use super::probes::WHOLE_FILE;
-use super::tree::{Extent, attributes_of, bytes, comments, is_for_tests, range_of, with_tree};
+use super::tree::{Extent, attributes_of, bytes, comments, is_for_tests, range_of, visit_functions, with_tree};
 use crate::scan::syntax::ParseFailure;
 use crate::scan::syntax::mutants::{Collector, EMPTY_BODY, EMPTY_STRING, Mutant, NEXT_NUMBER, Site, Watch, is_logging};
 
@@ -228,21 +228,7 @@ impl Visit<'_> for Finder<'_> {
         }
     }
 
-    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
-        self.function(&function.sig, &function.block);
-    }
-
-    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        if !is_for_tests(&function.attrs) {
-            self.function(&function.sig, &function.block);
-        }
-    }
-
-    fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
-        if let Some(body) = function.default.as_ref().filter(|_| !is_for_tests(&function.attrs)) {
-            self.function(&function.sig, body);
-        }
-    }
+    visit_functions!();
 
     fn visit_stmt(&mut self, statement: &Stmt) {
         if is_removable_call(statement) {

@@ -1,11 +1,12 @@
-//! The function bodies and statements of a source, without its tests. The arguments of macros are not entered.
+//! The function bodies and statements of a source, without its tests. Within macros, only bodies are found.
 
 use std::ops::Range;
 
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Signature, Stmt};
 
-use super::tree::{Extent, attributes_of, bytes, is_for_tests, with_tree};
+use super::macros;
+use super::tree::{Extent, attributes_of, bytes, is_for_tests, visit_functions, with_tree};
 use crate::scan::syntax::ParseFailure;
 
 #[derive(Default)]
@@ -20,6 +21,7 @@ pub struct Body {
     /// Where a statement would run first.
     pub entry: u32,
     pub end: u32,
+    pub is_in_macro: bool,
 }
 
 pub struct Statement {
@@ -106,7 +108,8 @@ impl Finder {
         if signature.constness.is_some() {
             return self.within(Context::ConstFunction, |finder| finder.visit_block(body));
         }
-        self.places.bodies.push(Body { entry: entry_of(body), end: bytes(body.brace_token.span.close()).end });
+        let end = bytes(body.brace_token.span.close()).end;
+        self.places.bodies.push(Body { entry: entry_of(body), end, is_in_macro: false });
         self.within(Context::RunTime, |finder| finder.visit_block(body));
     }
 }
@@ -118,21 +121,7 @@ impl Visit<'_> for Finder {
         }
     }
 
-    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
-        self.function(&function.sig, &function.block);
-    }
-
-    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        if !is_for_tests(&function.attrs) {
-            self.function(&function.sig, &function.block);
-        }
-    }
-
-    fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
-        if let Some(body) = function.default.as_ref().filter(|_| !is_for_tests(&function.attrs)) {
-            self.function(&function.sig, body);
-        }
-    }
+    visit_functions!();
 
     fn visit_block(&mut self, block: &Block) {
         self.note_inner(bytes(block.brace_token.span.join()));
@@ -142,6 +131,10 @@ impl Visit<'_> for Finder {
                 _ => self.statement(Extent::of(statement), false, |finder| finder.visit_stmt(statement)),
             }
         }
+    }
+
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        macros::find_bodies(call.tokens.clone(), &mut self.places.bodies);
     }
 
     fn visit_arm(&mut self, arm: &syn::Arm) {

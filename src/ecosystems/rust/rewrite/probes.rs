@@ -26,6 +26,8 @@ pub struct Note {
     /// The marks of the functions that have a probe, and of those that cannot have one.
     pub watched: Vec<u64>,
     pub unwatched: Vec<u64>,
+    /// Those of `watched` that stand in a macro, which may make anything of them.
+    pub in_macros: Vec<u64>,
     /// The numbers of a baseline's probes.
     pub probes: Vec<u64>,
     pub canary: Option<u32>,
@@ -45,13 +47,18 @@ fn call(number: u64) -> String {
     format!("{RUNTIME}::hit({number}); ")
 }
 
+/// A call of which the compiler also says whether it was built.
+fn traced_call(number: u64) -> String {
+    format!("{RUNTIME}::traced_hit!({number}); ")
+}
+
 /// A statement that `#[cfg]` takes away must take its probe along.
-fn watch(insertions: &mut Insertions, statement: &places::Statement, number: u64) {
+fn watch(insertions: &mut Insertions, statement: &places::Statement, call: &str) {
     let extent = &statement.extent;
     if statement.is_bare {
-        insertions.wrap(extent.outer_start..extent.range.end, format!("{{ {}", call(number)), " }".into());
+        insertions.wrap(extent.outer_start..extent.range.end, format!("{{ {call}"), " }".into());
     } else {
-        insertions.insert(extent.outer_start, format!("{}{}", extent.conditions, call(number)));
+        insertions.insert(extent.outer_start, format!("{}{call}", extent.conditions));
     }
 }
 
@@ -60,11 +67,12 @@ pub fn watched_copy(text: &str, file: FileId, functions: &[Function]) -> String 
     let places = guarded(text, || places::find(text)).unwrap_or_default();
     let mark = |position| u64::from(Mark::new(file, position));
     let (mut insertions, mut note) = (Insertions::default(), Note { when_built: vec![mark(0)], ..Note::default() });
-    let entries: FxHashMap<_, _> = places.bodies.iter().map(|body| (body.end, body.entry)).collect();
+    let bodies: FxHashMap<_, _> = places.bodies.iter().map(|body| (body.end, body)).collect();
     for (place, function) in (0..).zip(functions) {
-        match entries.get(&function.end) {
-            Some(&entry) => {
-                insertions.insert(entry, call(mark(place) | IS_CALL));
+        match bodies.get(&function.end) {
+            Some(body) => {
+                insertions.insert(body.entry, traced_call(mark(place) | IS_CALL));
+                note.in_macros.extend(body.is_in_macro.then_some(mark(place)));
                 note.watched.push(mark(place));
             }
             None => note.unwatched.push(mark(place)),
@@ -74,7 +82,7 @@ pub fn watched_copy(text: &str, file: FileId, functions: &[Function]) -> String 
     for statement in places.statements.iter().filter(|statement| !statement.is_constant) {
         let line = lines.line_of(statement.extent.range.start);
         if std::mem::replace(&mut last_line, line) != line {
-            watch(&mut insertions, statement, mark(line));
+            watch(&mut insertions, statement, &call(mark(line)));
         }
     }
     note.append_to(insertions.apply(text))
@@ -96,9 +104,9 @@ pub fn with_probes(text: &str, probes: &[(ProbePlace, Probe)]) -> String {
         };
         note.probes.push(number);
         match place {
-            ProbePlace::At(Site::Statement(body)) => insertions.insert(body.start, call(number)),
+            ProbePlace::At(Site::Statement(body)) => insertions.insert(body.start, traced_call(number)),
             ProbePlace::At(Site::Before(start)) if by_start.contains_key(start) => {
-                watch(&mut insertions, by_start[start], number);
+                watch(&mut insertions, by_start[start], &traced_call(number));
             }
             _ => note.when_built.push(number),
         }

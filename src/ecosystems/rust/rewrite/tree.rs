@@ -80,6 +80,29 @@ fn needs_test(condition: &Meta) -> bool {
     }
 }
 
+/// The methods of a `Visit` that pass each function with a body, unless it is for tests, to its method `function`.
+/// For a free function, that is up to its `visit_item`.
+macro_rules! visit_functions {
+    () => {
+        fn visit_item_fn(&mut self, function: &syn::ItemFn) {
+            self.function(&function.sig, &function.block);
+        }
+
+        fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
+            if !is_for_tests(&function.attrs) {
+                self.function(&function.sig, &function.block);
+            }
+        }
+
+        fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
+            if let Some(body) = function.default.as_ref().filter(|_| !is_for_tests(&function.attrs)) {
+                self.function(&function.sig, body);
+            }
+        }
+    };
+}
+pub(super) use visit_functions;
+
 /// The attributes of the kinds of item that can hold code.
 pub fn attributes_of(item: &syn::Item) -> &[Attribute] {
     match item {

@@ -1,7 +1,7 @@
 //! The test cases of a build, by file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Result, bail};
 
@@ -22,7 +22,9 @@ pub struct Case {
     /// Its program's place in the build.
     pub program: usize,
     /// What that program must be given in order to run it.
-    pub filter: String,
+    pub filters: Vec<String>,
+    /// For a doctest, what keeps the filters from choosing other examples too.
+    pub skips: Vec<String>,
 }
 
 impl Case {
@@ -61,29 +63,41 @@ impl Catalog {
 }
 
 fn list(shim: &Shim, slot: &Slot, place: usize, program: &Program) -> Result<Vec<Case>> {
-    let case = |file, name, filter| Case { file, name, program: place, filter };
-    let mut command = match program.harness {
-        Harness::Own => return Ok(vec![case(program.root.clone(), WHOLE_PROGRAM.into(), String::new())]),
-        Harness::Libtest => program.start.command(&program.start.words[0], slot),
-        Harness::Rustdoc => doctests::command(program, slot),
-    };
-    command.arg(if program.harness == Harness::Rustdoc { "--test-args=--list" } else { "--list" });
+    let case = |file, name, filters| Case { file, name, program: place, filters, skips: Vec::new() };
+    if program.harness == Harness::Own {
+        return Ok(vec![case(program.root.clone(), WHOLE_PROGRAM.into(), Vec::new())]);
+    }
+    let options = program.options();
+    let mut command = command(program, slot, options.filters.into_iter().chain(["--list".into()]));
     // What runs before `main` runs for each case too, and is reported then.
     let said = command.env(slot.variable(), ":").stdin(Stdio::null()).output()?;
     if !said.status.success() {
         bail!("cannot list the tests of {}: {}", program.root, String::from_utf8_lossy(&said.stderr));
     }
-    let (mut modules, mut cases, mut seen) = (Modules::new(&shim.root, &program.files), Vec::new(), BTreeSet::new());
-    for line in String::from_utf8_lossy(&said.stdout).lines() {
-        let Some(test) = line.strip_suffix(": test").or(line.strip_suffix(": benchmark")) else { continue };
-        if program.harness == Harness::Libtest {
-            let (file, name) = modules.place_of(&program.root, test);
-            cases.push(case(file, name, test.into()));
-        } else if let Some(found) = doctests::case_of(test, place, program, shim, slot)
-            && seen.insert((found.id(), found.filter.clone()))
-        {
-            cases.push(found);
-        }
+    let said = String::from_utf8_lossy(&said.stdout);
+    let tests = said.lines().filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")));
+    if program.harness == Harness::Rustdoc {
+        return Ok(doctests::cases(&Vec::from_iter(tests), place, program, shim, slot));
+    }
+    let (mut modules, mut cases) = (Modules::new(&shim.root, &program.files), Vec::new());
+    for test in tests {
+        let (file, name) = modules.place_of(&program.root, test);
+        cases.push(case(file, name, vec![test.into()]));
     }
     Ok(cases)
+}
+
+/// Starts a program with these arguments for libtest. One without a harness gets those that cargo had for it.
+pub fn command(program: &Program, slot: &Slot, arguments: impl Iterator<Item = String>) -> Command {
+    let (words, arguments) = (&program.start.words, arguments.chain(program.options().ignored));
+    let mut command = match program.harness {
+        Harness::Rustdoc => doctests::command(program, slot),
+        Harness::Libtest | Harness::Own => program.start.command(&words[0], slot),
+    };
+    match program.harness {
+        Harness::Rustdoc => command.args(arguments.map(|argument| format!("--test-args={argument}"))),
+        Harness::Libtest => command.args(arguments),
+        Harness::Own => command.args(&words[1..]),
+    };
+    command
 }

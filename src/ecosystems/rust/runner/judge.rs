@@ -8,11 +8,12 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::super::rewrite::probes::Note;
+use super::arguments::Arguments;
 use super::build::{Build, Builder};
 use super::cases::Catalog;
 use super::from_root;
 use super::mirror::{Copies, read_copies};
-use super::request::run;
+use super::request::{FAILED, PASSED, run_all, run_listed};
 use super::slot::{self, Kind, Slot};
 use super::switched::Switched;
 use super::transcript::Transcript;
@@ -24,8 +25,8 @@ const UNFIT: u8 = server::UNFIT as u8;
 const BUILD_TIME: &str = "longest-build";
 
 /// Builds all switches once, and then runs the tests with one of them on for each request.
-pub fn serve_switched(shim: &Shim) -> Result<u8> {
-    let (slot, switched) = Switched::build_or_share(shim)?;
+pub fn serve_switched(shim: &Shim, arguments: &Arguments) -> Result<u8> {
+    let (slot, switched) = Switched::build_or_share(shim, arguments)?;
     let mut catalog = Catalog::default();
     answer_requests(shim, |files| {
         let switch = shim.listed("switch").first().and_then(|switch| switch.parse().ok());
@@ -37,10 +38,9 @@ pub fn serve_switched(shim: &Shim) -> Result<u8> {
             None if read_copies(shim, "swap")?.values().all(|copy| Note::of(copy).canary.is_none()) => {}
             _ => return Ok(UNFIT),
         }
-        let status =
-            run(Trial { shim, slot: &slot, build: &switched.build, switch, deadline: None }, &mut catalog, files)?;
+        let status = run_listed(Trial { switch, ..Trial::new(shim, &slot, &switched.build) }, &mut catalog, files)?;
         if let Some(switch) = switch {
-            if status == 0 && is_missed(switch) {
+            if status == PASSED && is_missed(switch) {
                 return Ok(UNFIT);
             }
             shim.emit(&json!({"loaded": {"canary": switch}}))?;
@@ -50,33 +50,35 @@ pub fn serve_switched(shim: &Shim) -> Result<u8> {
 }
 
 /// Builds the mutant of each request alone, unless it is that of the last.
-pub fn serve(shim: &Shim) -> Result<u8> {
+pub fn serve(shim: &Shim, arguments: &Arguments) -> Result<u8> {
     let slot = Slot::claim(&slot::home(shim)?, Kind::OneMutant)?;
-    let mut alone = Alone::new(shim, &slot)?;
+    let mut alone = Alone::new(shim, arguments, &slot)?;
     answer_requests(shim, |files| alone.judge(files))
 }
 
-pub fn once(shim: &Shim, files: &[String]) -> Result<u8> {
-    let judge = || Alone::new(shim, &Slot::claim(&slot::home(shim)?, Kind::OneMutant)?)?.judge(files);
-    // A fault of gapscan's own is neither a kill nor a pass. So a mutant was not loaded, and a control was not built.
-    judge().or_else(|error| {
-        eprintln!("error: {error:#}");
-        _ = fs::remove_file(shim.work.join(crate::execution::work::EVENTS));
-        settle(shim, if shim.work.join("swap").exists() { "finished" } else { "unviable" })
-    })
+pub fn once(shim: &Shim, arguments: &Arguments, files: &[String]) -> Result<u8> {
+    report_run(shim, || Alone::new(shim, arguments, &Slot::claim(&slot::home(shim)?, Kind::OneMutant)?)?.judge(files))
 }
 
 fn answer_requests(shim: &Shim, mut answer: impl FnMut(&[String]) -> Result<u8>) -> Result<u8> {
     println!("ready");
     for _ in std::io::stdin().lines() {
-        println!("{}", answer(&from_root(shim, shim.listed("files").iter())?)?);
+        println!("{}", report_run(shim, || answer(&from_root(shim, shim.listed("files").iter())?))?);
     }
-    Ok(0)
+    Ok(PASSED)
 }
 
+fn report_run(shim: &Shim, run: impl FnOnce() -> Result<u8>) -> Result<u8> {
+    shim.emit(&json!({"started": {}}))?;
+    let status = run().or_else(|error| shim.emit_fault(&error))?;
+    shim.emit(&json!({"finished": {}}))?;
+    Ok(status)
+}
+
+/// Reports a verdict that needs no test.
 fn settle(shim: &Shim, event: &str) -> Result<u8> {
     shim.emit(&json!({event: {}}))?;
-    Ok(0)
+    Ok(FAILED)
 }
 
 /// A mutant may keep the compiler in a loop, so its build has a limit, which comes from the baseline's.
@@ -90,14 +92,15 @@ fn longest_build(home: &Path) -> Duration {
 
 struct Alone<'a> {
     shim: &'a Shim,
+    arguments: &'a Arguments,
     slot: &'a Slot,
     builder: Builder<'a>,
     last: Option<(Copies, Build, Catalog)>,
 }
 
 impl<'a> Alone<'a> {
-    fn new(shim: &'a Shim, slot: &'a Slot) -> Result<Self> {
-        Ok(Self { shim, slot, builder: Builder::new(shim, slot)?, last: None })
+    fn new(shim: &'a Shim, arguments: &'a Arguments, slot: &'a Slot) -> Result<Self> {
+        Ok(Self { shim, arguments, slot, builder: Builder::new(shim, arguments, slot)?, last: None })
     }
 
     fn judge(&mut self, files: &[String]) -> Result<u8> {
@@ -114,7 +117,8 @@ impl<'a> Alone<'a> {
                 }
             }
         };
-        let status = run(Trial { shim, slot, build, switch: None, deadline: None }, catalog, files)?;
+        let run = if self.arguments.is_own_command { run_all } else { run_listed };
+        let status = run(Trial::new(shim, slot, build), catalog, files)?;
         for (_, copy) in copies.iter().filter(|(path, _)| build.files.contains(*path)) {
             shim.emit(&json!({"loaded": {"canary": Note::of(copy).canary}}))?;
         }

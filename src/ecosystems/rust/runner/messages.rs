@@ -4,7 +4,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
@@ -18,10 +18,26 @@ pub struct Artifact {
     pub manifest_path: PathBuf,
     pub target: Target,
     pub executable: Option<PathBuf>,
+    pub features: Vec<String>,
+    pub profile: Profile,
     filenames: Vec<PathBuf>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Deserialize)]
+pub struct Profile {
+    pub test: bool,
+}
+
+/// What went into an artifact.
+#[derive(Default)]
+pub struct Ingredients {
+    /// From the workspace's root.
+    pub sources: Vec<PathBuf>,
+    /// The numbers of the `traced_hit!`s.
+    pub probes: Vec<u64>,
+}
+
+#[derive(Deserialize)]
 pub struct Target {
     pub name: String,
     pub kind: Vec<String>,
@@ -78,6 +94,12 @@ impl Diagnostic {
         }
         places
     }
+
+    /// The files of its primary place: where that is written, and where the macros around it are called.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let primary = self.spans.iter().find(|span| span.is_primary);
+        std::iter::successors(primary, |span| Some(&span.expansion.as_ref()?.span)).map(|span| &*span.file_name)
+    }
 }
 
 impl Target {
@@ -92,8 +114,7 @@ impl Target {
 }
 
 impl Artifact {
-    /// The files that went into it, from the workspace's root.
-    pub fn sources(&self) -> Vec<PathBuf> {
+    pub fn ingredients(&self) -> Ingredients {
         let mut lists = Vec::new();
         for file in &self.filenames {
             let (folder, stem) =
@@ -105,7 +126,11 @@ impl Artifact {
             lists.extend(stem.strip_prefix("lib").map(|name| folder.join(format!("{name}.d"))));
         }
         lists.retain(|list| list.extension().is_some_and(|extension| extension == "d"));
-        lists.iter().flat_map(|list| read_dep_info(list)).collect()
+        let mut ingredients = Ingredients::default();
+        for list in lists {
+            ingredients.add(&fs::read_to_string(list).unwrap_or_default());
+        }
+        ingredients
     }
 
     /// Whether it is run by libtest. Cargo tells that to nobody, so the manifest is read.
@@ -120,9 +145,13 @@ impl Artifact {
     }
 }
 
-/// Its first line is a rule for make.
-fn read_dep_info(path: &Path) -> Vec<PathBuf> {
-    let text = fs::read_to_string(path).unwrap_or_default();
-    let sources = text.lines().next().and_then(|rule| rule.split_once(": ")).map_or("", |(_, sources)| sources);
-    sources.replace("\\ ", "\0").split(' ').map(|source| source.replace('\0', " ").into()).collect()
+impl Ingredients {
+    /// The first line of a dep-info file is a rule for make. Comments name the variables that the code has asked for.
+    fn add(&mut self, dep_info: &str) {
+        let rule = dep_info.lines().next().and_then(|rule| rule.split_once(": "));
+        let sources = rule.map_or("", |(_, sources)| sources).replace("\\ ", "\0");
+        self.sources.extend(sources.split(' ').map(|source| source.replace('\0', " ").into()));
+        let numbers = dep_info.lines().filter_map(|line| line.strip_prefix("# env-dep:GAPSCAN_BUILT_"));
+        self.probes.extend(numbers.filter_map(|number| number.parse::<u64>().ok()));
+    }
 }

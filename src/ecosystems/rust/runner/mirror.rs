@@ -46,12 +46,12 @@ pub struct Mirror<'m> {
 }
 
 impl<'m> Mirror<'m> {
-    pub fn new(shim: &'m Shim, slot: &'m Slot) -> Self {
-        let mut folders = BTreeSet::new();
+    pub fn new(shim: &'m Shim, slot: &'m Slot) -> Result<Self> {
+        let mut folders: BTreeSet<_> = std::env::current_dir()?.ancestors().map(PathBuf::from).collect();
         for folder in shim.listed(FOLDERS) {
             folders.extend(shim.root.join(folder).ancestors().map(PathBuf::from));
         }
-        Self { shim, slot, folders, ran_in_build: Transcript::read(&slot.unclaimed()).numbers().collect() }
+        Ok(Self { shim, slot, folders, ran_in_build: Transcript::read(&slot.unclaimed()).numbers().collect() })
     }
 
     /// A file keeps its time unless its text changes.

@@ -5,24 +5,32 @@
 //! | --- | --- |
 //! | `slot.rs`, `mirror.rs` | a folder in the cache to build in, and the project's files within it |
 //! | `build.rs`, `messages.rs`, `start.rs` | running cargo; what it says; how it would start each program |
-//! | `cases.rs`, `modules.rs`, `doctests.rs` | the programs' tests, and the file of each |
+//! | `arguments.rs`, `workspace.rs`, `own_command.rs` | what the user has asked of cargo; of which packages; by a command |
+//! | `cases.rs`, `modules.rs`, `doctests.rs`, `ids.rs` | the programs' tests; the file of each; how cargo is given one |
 //! | `request.rs`, `trial.rs`, `transcript.rs` | the cases that a mutant meets; one process of them; what it said |
-//! | `measure.rs`, `judge.rs`, `switched.rs` | a run with probes; one with a mutant; the build with all switches |
+//! | `measure.rs`, `unbuilt.rs` | a run with probes; what it cannot see |
+//! | `judge.rs`, `switched.rs`, `kept.rs` | a run with a mutant; the build with all switches; its compiled doctests |
 
+mod arguments;
 mod build;
 mod cases;
 mod doctests;
+mod ids;
 mod judge;
+mod kept;
 mod measure;
 mod messages;
 mod mirror;
 mod modules;
+pub mod own_command;
 mod request;
 mod slot;
 mod start;
 mod switched;
 mod transcript;
 mod trial;
+mod unbuilt;
+mod workspace;
 
 use std::process::Command;
 
@@ -34,8 +42,10 @@ use crate::execution::job::{Job, Purpose};
 use crate::execution::own_shim::{self, Shim};
 use crate::execution::server::StartMode;
 use crate::execution::work::Work;
+use crate::scan::index::Index;
 use crate::scan::syntax::STACK_BYTES;
 use crate::workspace::paths;
+use arguments::Arguments;
 
 /// The list of the folders that hold Rust or its manifests, and that of all the job's test files.
 const FOLDERS: &str = "rust_folders";
@@ -76,6 +86,14 @@ impl Driver for CargoTest {
         })
     }
 
+    fn case_id(&self, index: &Index, file: &str, name: &str) -> Option<String> {
+        ids::of_case(index, file, name)
+    }
+
+    fn whole_file_id(&self, index: &Index, file: &str) -> Option<String> {
+        ids::of_file(index, file)
+    }
+
     fn check_installed(&self, job: &Job) -> Result<()> {
         let version = Command::new("cargo").arg("--version").current_dir(job.index.root.join(job.dir)).output();
         match version {
@@ -90,25 +108,35 @@ fn shim_command(job: &Job, work: &Work) -> Result<Command> {
     if !cfg!(unix) {
         bail!("gapscan runs Rust's tests only on Linux and macOS; use WSL, or `gapscan ingest` with an lcov report");
     }
+    list_job(job, work)?;
+    own_shim::command(Runner::Cargo, job, work)
+}
+
+fn list_job(job: &Job, work: &Work) -> Result<()> {
     let code = job.index.files.iter().filter(|file| file.language == Runner::Cargo.language());
     let mut folders: Vec<_> = code.map(|file| paths::parent(&file.path)).collect();
     folders.dedup();
-    work.list(FOLDERS, folders.into_iter().chain([job.dir]))?;
-    work.list(JOB_TESTS, job.tests.iter().map(|&test| &*job.index.file(test).path))?;
-    own_shim::command(Runner::Cargo)
+    work.list(FOLDERS, folders.into_iter())?;
+    work.list(JOB_TESTS, job.tests.iter().map(|&test| &*job.index.file(test).path))
 }
 
 fn act(shim: &Shim) -> Result<u8> {
     let (verb, rest) = shim.arguments.split_first().context("the shim was given no task")?;
+    let rest: Vec<String> = rest.iter().map(|word| word.to_string_lossy().into()).collect();
+    let configured = || Arguments::configured(shim.runner_args());
     match verb.to_str().unwrap_or_default() {
         start::NOTE => start::note(shim, rest),
-        "serve-switched" => judge::serve_switched(shim),
-        "serve" => judge::serve(shim),
-        _ => {
-            let files = from_root(shim, rest.iter().map(|file| file.to_string_lossy()))?;
-            if shim.mode == "mutant" { judge::once(shim, &files) } else { measure::run(shim, &files) }
-        }
+        kept::KEEP => kept::keep(&rest),
+        own_command::STAND_IN => own_command::stand_in(shim, &rest),
+        "serve-switched" => judge::serve_switched(shim, &configured()),
+        "serve" => judge::serve(shim, &configured()),
+        _ => run(shim, &configured(), &from_root(shim, rest.iter())?),
     }
+}
+
+/// With no `files`, it runs all that cargo would, but for the list `unwanted`.
+fn run(shim: &Shim, arguments: &Arguments, files: &[String]) -> Result<u8> {
+    if shim.is_for_trial() { judge::once(shim, arguments, files) } else { measure::run(shim, arguments, files) }
 }
 
 /// Turns paths from the job's folder into paths from the project's root.

@@ -11,7 +11,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::super::rewrite::RUNTIME;
 use super::start;
-use crate::execution::own_shim::Shim;
+use crate::ecosystems::Runner;
+use crate::execution::own_shim::{self, Shim};
 use crate::scan::index::cache::Cache;
 
 const RUNTIME_SOURCE: &str = include_str!("probes.rs.in");
@@ -144,11 +145,8 @@ impl Slot {
             self.compile_runtime(&rustc)?;
             fs::write(stamp, wanted)?;
         }
-        let own = quoted(&std::env::current_exe()?.to_string_lossy())?;
-        write_script(
-            &self.tools().join(start::NOTE),
-            &format!("exec {own} --act-as-shim cargo {} \"$@\"", start::NOTE),
-        )?;
+        let shim = shlex::try_join(own_shim::words(Runner::Cargo)?.iter().map(String::as_str))?;
+        write_script(&self.tools().join(start::NOTE), &format!("exec {shim} {} \"$@\"", start::NOTE))?;
         let host = version.lines().find_map(|line| line.strip_prefix("host: "));
         Ok(host.context("rustc does not name its host")?.into())
     }
@@ -189,11 +187,11 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     Ok(output.stdout)
 }
 
-fn quoted(word: &str) -> Result<String> {
+pub fn quoted(word: &str) -> Result<String> {
     Ok(shlex::try_quote(word)?.into())
 }
 
-fn write_script(path: &Path, lines: &str) -> Result<()> {
+pub fn write_script(path: &Path, lines: &str) -> Result<()> {
     fs::write(path, format!("#!/bin/sh\n{lines}\n"))?;
     #[cfg(unix)]
     fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;

@@ -27,13 +27,10 @@ pub struct Start {
 }
 
 /// Runs in place of a test program or rustdoc.
-pub fn note(shim: &Shim, words: &[OsString]) -> Result<u8> {
+pub fn note(shim: &Shim, words: Vec<String>) -> Result<u8> {
     let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
-    let start = Start {
-        words: words.iter().map(|word| word.to_string_lossy().into()).collect(),
-        folder: std::env::current_dir()?,
-        variables: std::env::vars_os().filter_map(text).collect(),
-    };
+    let start =
+        Start { words, folder: std::env::current_dir()?, variables: std::env::vars_os().filter_map(text).collect() };
     let mut notes = fs::File::options().create(true).append(true).open(shim.work.join(NOTES))?;
     notes.write_all(format!("{}\n", serde_json::to_string(&start)?).as_bytes())?;
     Ok(0)

@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::super::rewrite::switches::{Placed, Switchboard};
 use super::JOB_TESTS;
+use super::arguments::Arguments;
 use super::build::{Build, Builder};
 use super::messages::Diagnostic;
 use super::mirror::{Copies, read_copies};
@@ -32,7 +33,7 @@ pub struct Switched {
 }
 
 impl Switched {
-    pub fn build_or_share(shim: &Shim) -> Result<(Slot, Self)> {
+    pub fn build_or_share(shim: &Shim, arguments: &Arguments) -> Result<(Slot, Self)> {
         // The workers' folders lie side by side, in one that is new for each run.
         let (home, run) = (slot::home(shim)?, shim.work.parent().unwrap_or(&shim.work));
         let stamp = xxh3_64(format!("{run:?} {:?}", shim.listed(JOB_TESTS)).as_bytes());
@@ -48,19 +49,19 @@ impl Switched {
         }
         let slot = Slot::claim(&home, Kind::Switches)?;
         _ = fs::remove_file(slot.folder.join(SAVED));
-        let switched = Self { stamp, ..Self::build(shim, &slot)? };
+        let switched = Self { stamp, ..Self::build(shim, arguments, &slot)? };
         fs::write(slot.folder.join(SAVED), serde_json::to_vec(&switched)?)?;
         slot.share()?;
         Ok((slot, switched))
     }
 
     /// Builds again and again, without the switches that the compiler has refused.
-    fn build(shim: &Shim, slot: &Slot) -> Result<Self> {
+    fn build(shim: &Shim, arguments: &Arguments, slot: &Slot) -> Result<Self> {
         let mut boards = BTreeMap::new();
         for (path, text) in read_copies(shim, "switched")? {
             boards.insert(path, serde_json::from_str::<Switchboard>(&text)?);
         }
-        let (mut builder, mut switched) = (Builder::new(shim, slot)?, Self::default());
+        let (mut builder, mut switched) = (Builder::new(shim, arguments, slot)?, Self::default());
         loop {
             let (mut copies, mut places) = (Copies::new(), BTreeMap::new());
             for (path, board) in &boards {

@@ -1,27 +1,20 @@
 //! Runs some cases of one program in one process.
 
-use std::fs::{self, File};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
-use serde_json::json;
 
-use super::build::{Build, Harness};
-use super::cases::Case;
+use super::build::{Build, Harness, Program};
+use super::cases::{self, Case};
 use super::doctests;
 use super::slot::Slot;
 use super::transcript::Transcript;
+use crate::execution::events::Outcome;
 use crate::execution::own_shim::Shim;
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Skipped,
-    Passed,
-    Failed,
-}
+use crate::execution::process::wait_until;
 
 #[derive(Clone, Copy)]
 pub struct Trial<'t> {
@@ -30,6 +23,8 @@ pub struct Trial<'t> {
     pub build: &'t Build,
     pub switch: Option<u32>,
     pub deadline: Option<Instant>,
+    /// The tests' temporary folder, if that is not the shim's.
+    pub scratch: Option<&'t Path>,
 }
 
 pub struct Ran {
@@ -45,29 +40,22 @@ pub struct CaseResult {
     pub numbers: Vec<u64>,
 }
 
-impl CaseResult {
-    pub fn emit(&self, case: &Case, shim: &Shim) -> Result<()> {
-        let Self { outcome, seconds, .. } = self;
-        shim.emit(&json!({"case": {"file": case.file, "name": case.name, "outcome": outcome, "seconds": seconds}}))
+impl<'t> Trial<'t> {
+    /// Without a mutant or a limit.
+    pub fn new(shim: &'t Shim, slot: &'t Slot, build: &'t Build) -> Self {
+        Self { shim, slot, build, switch: None, deadline: None, scratch: None }
     }
-}
 
-impl Trial<'_> {
+    pub fn program_of(&self, case: &Case) -> &'t Program {
+        &self.build.programs[case.program]
+    }
+
     /// `None` if the deadline came first.
     pub fn run(&self, cases: &[&Case]) -> Result<Option<Ran>> {
-        let program = &self.build.programs[cases[0].program];
-        let path = tempfile::NamedTempFile::new_in(&self.shim.work)?.into_temp_path();
-        let log = File::options().append(true).open(&path)?;
-        let mut command = self.command(cases);
-        let switch = self.switch.map(|switch| switch.to_string()).unwrap_or_default();
-        command.env(self.slot.variable(), format!("{switch}:{}", path.display()));
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-        let started = Instant::now();
-        let mut child = command.spawn().with_context(|| format!("cannot start the tests of {}", program.root))?;
-        let Some(status) = wait(&mut child, self.deadline)? else { return Ok(None) };
+        let (program, started) = (self.program_of(cases[0]), Instant::now());
+        let Some((status, transcript)) = self.execute(self.command(cases))? else { return Ok(None) };
         let seconds = started.elapsed().as_secs_f64() / cases.len() as f64;
 
-        let transcript = Transcript::read(&path);
         let mut results = Vec::new();
         if program.harness == Harness::Rustdoc {
             let found = doctests::results(&transcript, program, self.shim, self.slot);
@@ -89,20 +77,31 @@ impl Trial<'_> {
         Ok(Some(Ran { results, output }))
     }
 
-    fn command(&self, cases: &[&Case]) -> Command {
-        let (program, filters) = (&self.build.programs[cases[0].program], cases.iter().map(|case| &case.filter));
-        if program.harness == Harness::Rustdoc {
-            let mut command = doctests::command(program, self.slot);
-            command.arg("--test-args=--test-threads=1").args(filters.map(|filter| format!("--test-args={filter}")));
-            // Output in the midst of a result's line would hide that.
-            command.env_remove("RUST_TEST_NOCAPTURE");
-            return command;
+    /// Runs any command with this trial's switch. `None` if the deadline came first.
+    pub fn execute(&self, mut command: Command) -> Result<Option<(ExitStatus, Transcript)>> {
+        let path = tempfile::NamedTempFile::new_in(&self.shim.work)?.into_temp_path();
+        let log = File::options().append(true).open(&path)?;
+        let switch = self.switch.map(|switch| switch.to_string()).unwrap_or_default();
+        command.env(self.slot.variable(), format!("{switch}:{}", path.display()));
+        command.envs(self.scratch.map(|folder| ("TMPDIR", folder)));
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        let mut child = command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        Ok(wait_until(&mut child, self.deadline)?.map(|status| (status, Transcript::read(&path))))
+    }
+
+    pub fn command(&self, cases: &[&Case]) -> Command {
+        let program = self.program_of(cases[0]);
+        let mut arguments: Vec<_> = cases.iter().flat_map(|case| &case.filters).cloned().collect();
+        if let [only] = cases {
+            arguments.extend(only.skips.iter().cloned());
         }
-        let mut command = program.start.command(&program.start.words[0], self.slot);
         if program.harness == Harness::Libtest {
-            command.arg("--exact").args(filters).args((cases.len() > 1).then_some("--test-threads=1"));
+            arguments.push("--exact".into());
         }
-        command
+        if program.harness == Harness::Rustdoc || cases.len() > 1 {
+            arguments.push("--test-threads=1".into());
+        }
+        cases::command(program, self.slot, arguments.into_iter())
     }
 }
 
@@ -115,36 +114,4 @@ fn outcome_of(status: ExitStatus, harness: Harness, transcript: &Transcript, cas
         (Some(passed), Some(ignored)) if passed + ignored == cases => Outcome::Passed,
         _ => Outcome::Failed,
     }
-}
-
-/// `None` if the deadline came first, at which the child is killed with all that it has started.
-pub fn wait(child: &mut Child, deadline: Option<Instant>) -> Result<Option<ExitStatus>> {
-    let Some(deadline) = deadline else { return Ok(Some(child.wait()?)) };
-    let started = Instant::now();
-    while Instant::now() < deadline {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        }
-        std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_micros(200), Duration::from_millis(5)));
-    }
-    let descendants = descendants_of(child.id());
-    child.kill()?;
-    if !descendants.is_empty() {
-        Command::new("/bin/sh").args(["-c", "kill -s KILL \"$@\"", "sh"]).args(descendants).output()?;
-    }
-    child.wait()?;
-    Ok(None)
-}
-
-/// Only Linux tells. Elsewhere they end with the shim's process group.
-fn descendants_of(process: u32) -> Vec<String> {
-    let (mut found, mut parents) = (Vec::new(), vec![process.to_string()]);
-    while let Some(parent) = parents.pop() {
-        for thread in fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten() {
-            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            parents.extend(children.split_whitespace().map(String::from));
-            found.extend(children.split_whitespace().map(String::from));
-        }
-    }
-    found
 }

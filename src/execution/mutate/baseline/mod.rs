@@ -14,6 +14,7 @@ use crate::execution::events::Event;
 use crate::execution::job::Job;
 use crate::execution::work::Work;
 use crate::scan::index::FileId;
+use crate::workspace::error::Diagnostic;
 use crate::workspace::progress::Progress;
 pub use covers::{Cover, Covers};
 use covers::{Hit, Watched};
@@ -49,6 +50,9 @@ pub struct Baseline<'i> {
     pub shared_resource: Option<String>,
     /// The end of the runner's output, if some tests failed.
     pub failure_output: Option<String>,
+    /// The probes whose code other settings would have built.
+    pub unbuilt: BTreeSet<u32>,
+    pub notices: Vec<Diagnostic>,
 }
 
 impl<'i> Baseline<'i> {
@@ -74,6 +78,8 @@ impl<'i> Baseline<'i> {
             outside_users: BTreeSet::new(),
             shared_resource: None,
             failure_output: run.failure_output,
+            unbuilt: BTreeSet::new(),
+            notices: Vec::new(),
         };
         for event in run.events {
             baseline.add_event(event, probes);
@@ -112,6 +118,8 @@ impl<'i> Baseline<'i> {
                 let hit = self.hit("", "", true);
                 self.covers.add(self.id, Watched::Probe(probe), probes.file_of(probe), hit);
             }
+            Event::Unbuilt { probe } => _ = self.unbuilt.insert(probe),
+            Event::Notice { file, message } => self.notices.push(Diagnostic::new(file, message)),
             Event::Outside { test, case, what } => {
                 tracing::debug!("{test}::{case} uses {what}");
                 let users = self.hit(&test, &case, false).tests;

@@ -1,5 +1,7 @@
 //! Makes sure that a failure or a time-out is the mutant's doing.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::{Finding, Scenario};
@@ -9,6 +11,8 @@ use crate::execution::mutate::trial::Trial;
 use crate::execution::server::StartMode;
 
 const REPEATS_IF_RACY: usize = 5;
+/// The user's own command has to compile a mutant, while the code of its control may come from a cache.
+const BUILD_IN_OWN_COMMAND: Duration = Duration::from_secs(60);
 
 impl Scenario<'_, '_> {
     /// The machine may be busy, so the limit is taken afresh from a run without the mutant.
@@ -22,7 +26,10 @@ impl Scenario<'_, '_> {
         if matches!(control.outcome, TrialOutcome::TimedOut | TrialOutcome::Unfit) {
             return Ok(TrialOutcome::Unfit);
         }
-        let limit = trial.time_limit(self.baseline).max(5 * control.duration);
+        let mut limit = trial.time_limit(self.baseline).max(5 * control.duration);
+        if self.baseline.job.runner().is_none() && self.mutant.language.ecosystem().is_compiled() {
+            limit += BUILD_IN_OWN_COMMAND;
+        }
         Ok(self.attempt(trial, false, limit)?.outcome)
     }
 

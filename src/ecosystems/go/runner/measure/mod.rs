@@ -6,7 +6,6 @@
 mod attribution;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -19,7 +18,7 @@ use super::toolchain::Toolchain;
 use super::transcript::CaseResult;
 use crate::ecosystems::go::copies::hits::{Hit, Kind};
 use crate::execution::events::Outcome;
-use crate::execution::own_shim::Shim;
+use crate::execution::own_shim::{self, Shim};
 use crate::workspace::paths;
 use attribution::Attribution;
 
@@ -46,22 +45,10 @@ pub fn run(shim: &Shim, go: &Toolchain, files: &[String]) -> Result<u8> {
     let overlay = Overlay::of_folder(&shim.root, &shim.work.join("swap"));
     let measuring = Measuring { shim, go, overlay, left_out: shim.listed("cases_left_out").into_iter().collect() };
     shim.emit(&json!({"started": {}}))?;
-    let waiting = Mutex::new(by_folder(files).into_iter());
-    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let work = || -> Result<bool> {
-        let mut all_passed = true;
-        while let Some((dir, files)) = next() {
-            let has_passed = measuring.run_package(dir, &files)?;
-            eprintln!("{} {}", if has_passed { "ok  " } else { "FAIL" }, paths::shown(dir));
-            all_passed &= has_passed;
-        }
-        Ok(all_passed)
-    };
-    let passes = std::thread::scope(|scope| {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        let ends = threads.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        ends.collect::<Result<Vec<_>>>()
+    let passes = own_shim::side_by_side(own_shim::cores(), by_folder(files).into_iter(), |(dir, files)| {
+        let has_passed = measuring.run_package(dir, &files)?;
+        eprintln!("{} {}", if has_passed { "ok  " } else { "FAIL" }, paths::shown(dir));
+        Ok(has_passed)
     })?;
     shim.emit(&json!({"finished": {}}))?;
     Ok(u8::from(passes.contains(&false)))
@@ -110,7 +97,7 @@ impl Measuring<'_> {
     fn fail(&self, files: &[&str], complaint: &str) -> Result<bool> {
         eprintln!("{}", complaint.trim_end());
         for file in files {
-            self.shim.emit(&json!({"case": {"file": file, "name": "", "outcome": Outcome::Failed, "seconds": 0}}))?;
+            self.shim.emit_case(file, "", Outcome::Failed, 0.0)?;
         }
         Ok(false)
     }
@@ -134,7 +121,8 @@ impl Measuring<'_> {
             }
             for original in faulty {
                 if let Some(copy) = overlay.copies.remove(&original) {
-                    eprintln!("{} does not compile with probes, and is not measured", original.display());
+                    let path = paths::relative_to(&self.shim.root, &original).unwrap_or_default();
+                    self.shim.emit_notice(&path, "does not compile with probes, and is not measured")?;
                     self.report_unseen(&std::fs::read_to_string(copy)?)?;
                 }
             }
@@ -184,7 +172,7 @@ impl Measuring<'_> {
         }
         for Case { name, .. } in cases {
             let Some(&CaseResult { outcome, seconds }) = together.results.get(name) else { continue };
-            self.shim.emit(&json!({"case": {"file": file, "name": name, "outcome": outcome, "seconds": seconds}}))?;
+            self.shim.emit_case(file, name, outcome, seconds)?;
         }
         Ok(())
     }
