@@ -5,4 +5,4 @@
   args: [--since, HEAD]
   language: rust
   pass_filenames: false
-  files: \.(py|[cm]?[jt]sx?)$
+  files: \.(py|go|rs|[cm]?[jt]sx?)$

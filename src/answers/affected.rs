@@ -50,7 +50,7 @@ pub struct Affected<'m> {
     /// By case, what stands for all of each of the `tests` whose runner takes no path.
     #[serde(skip)]
     pub whole_file_ids: BTreeMap<&'m str, String>,
-    /// Says that git found no difference. It is also the first of the reasons.
+    /// That of the [`ChangeSet`]. It is also the first of the reasons.
     #[serde(skip)]
     pub notice: Option<String>,
 }

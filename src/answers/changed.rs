@@ -55,7 +55,7 @@ impl Location {
 #[derive(Default)]
 pub struct ChangeSet {
     pub changed: Changed,
-    /// Says that git found no difference, and from what.
+    /// Says that git found no difference, or that some changed code is not read.
     pub notice: Option<String>,
 }
 
@@ -78,6 +78,7 @@ impl Changes {
         for location in &locations {
             set.add(index, location)?;
         }
+        set.notice = set.notice.or_else(|| index.layout.languages.notice_of_change(set.changed.keys()));
         Ok(set)
     }
 }

@@ -46,7 +46,7 @@ enum Target {
 
 impl Target {
     fn parse(project: &Project, text: &str) -> Result<Self> {
-        let is_path = text.contains(['/', '\\', ':']) || Language::of(text).is_some();
+        let is_path = text.replace("::", ".").contains(['/', '\\', ':']) || Language::of(text).is_some();
         match Location::parse(project, text) {
             Ok(location) if is_path || project.model.index.root.join(&location.path).is_file() => {
                 Ok(Self::Location(location))
@@ -141,7 +141,14 @@ pub fn answer<'m>(project: &Project<'m>, request: &Request) -> Result<Explanatio
 }
 
 fn find_file(index: &Index, path: &str) -> Result<FileId> {
-    index.find(path).with_context(|| format!("{path} is no file that gapscan reads; see `gapscan doctor`"))
+    index
+        .find(path)
+        .with_context(|| format!("{path} is no file that gapscan reads; see `gapscan doctor`{}", left_out(index)))
+}
+
+/// A further sentence for the end of an error, if some language was left out.
+fn left_out(index: &Index) -> String {
+    index.layout.languages.notice().map(|notice| format!(". {notice}")).unwrap_or_default()
 }
 
 fn function_at(index: &Index, path: &str, line: u32) -> Result<FunctionId> {
@@ -150,15 +157,43 @@ fn function_at(index: &Index, path: &str, line: u32) -> Result<FunctionId> {
 }
 
 fn functions_named(index: &Index, name: &str) -> Result<Vec<FunctionId>> {
-    let is_named = |&id: &FunctionId| {
-        let rest = index.function(id).1.qualified_name.strip_suffix(name);
-        rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    };
-    let ids: Vec<_> = index.function_ids().filter(is_named).collect();
+    let mut ids: Vec<_> = index.function_ids().filter(|&id| has_name(index, id, name)).collect();
     if ids.is_empty() {
-        bail!("no file or function is named `{name}`; `gapscan functions` lists the functions");
+        ids = functions_with_module(index, name);
+    }
+    if ids.is_empty() {
+        bail!("no file or function is named `{name}`; `gapscan functions` lists the functions{}", left_out(index));
     }
     Ok(ids)
+}
+
+/// Whether `name` is a function's qualified name, or some of its last parts.
+fn has_name(index: &Index, id: FunctionId, name: &str) -> bool {
+    let rest = index.function(id).1.qualified_name.strip_suffix(name);
+    rest.is_some_and(|rest| rest.is_empty() || rest.ends_with('.') || rest.ends_with("::"))
+}
+
+/// For a name as code or a stack trace has it, such as `shop::fee::total` or `fee.(*Cart).Total`. The word before the
+/// function's own name must be that of its package, or of a file or folder on its path.
+fn functions_with_module(index: &Index, name: &str) -> Vec<FunctionId> {
+    let name = name.replace(['(', '*', ')'], "");
+    let separator = if name.contains("::") { "::" } else { "." };
+    let words: Vec<_> = name.split(separator).collect();
+    for start in 0..words.len() {
+        let own = words[start..].join(separator);
+        let is_in_module = |&id: &FunctionId| {
+            let (file, Some(&module)) = (index.function(id).0, words[..start].last()) else { return true };
+            let manifest = index.layout.packages.get(file.package).manifest(file.language);
+            let package = manifest.map_or("", |manifest| &manifest.name);
+            let mut places = paths::split_extension(&file.path).0.split('/').chain(package.split('/'));
+            places.any(|place| place.replace('-', "_") == module)
+        };
+        let ids: Vec<_> = index.function_ids().filter(|&id| has_name(index, id, &own)).filter(is_in_module).collect();
+        if !ids.is_empty() {
+            return ids;
+        }
+    }
+    Vec::new()
 }
 
 pub fn of_file<'m>(model: &'m Model, path: &str, test: Option<FileId>) -> OfFile<'m> {
@@ -254,7 +289,7 @@ fn measured_tests(model: &Model, id: FunctionId) -> impl Iterator<Item = &str> {
 fn fitting_test(model: &Model, source: FileId, importing: &[FileId]) -> String {
     let (index, file) = (&model.index, model.index.file(source));
     let ecosystem = file.language.ecosystem();
-    let subject = ecosystem.subject_name(&file.path);
+    let Some(subject) = ecosystem.subject_name(&file.path) else { return ecosystem.new_test_path(index, file, None) };
     let is_namesake = |&&test: &&FileId| ecosystem.subject_of_test(&index.file(test).path) == subject;
     let is_direct = |&&test: &&FileId| {
         model.imports().needs(test.into()).iter().any(|it| it.node == source.into() && it.why.is_written())

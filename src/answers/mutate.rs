@@ -13,7 +13,7 @@ pub fn answer(project: &Project, request: &Request) -> Result<Mutated> {
     let mut mutated = mutate(project.model, &within, request, project.progress)?;
 
     let root = &project.model.index.root;
-    let mut rerun = Rerun::new(root, &dunce::canonicalize(".").unwrap_or_else(|_| root.clone()));
+    let mut rerun = Rerun::new(&project.model.index, &dunce::canonicalize(".").unwrap_or_else(|_| root.clone()));
     rerun.options.extend(request.command.iter().flat_map(|command| ["--cmd".into(), command.clone()]));
     rerun.options.extend(request.plain.then(|| "--plain".into()));
     for row in mutated.mutants.iter_mut().filter(|row| row.is_unnoticed()) {

@@ -72,6 +72,9 @@ pub struct Ran {
     pub gaps: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verification: Option<Verification>,
+    /// That of the selection.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
 }
 
 /// `announce` is told which tests were chosen before they take their time.
@@ -83,6 +86,7 @@ pub fn answer(project: &Project, request: &Request, announce: impl FnOnce(&Chose
     let filter = Filter::new(project, request.runner, &request.sharding)?;
     let chosen = choose(project, request, &filter)?;
     announce(&chosen);
+    let notice = chosen.affected.as_ref().and_then(|affected| affected.notice.clone());
     let options = Options {
         choice: chosen.choice,
         command: request.command.clone().map(Launcher::Words),
@@ -101,7 +105,7 @@ pub fn answer(project: &Project, request: &Request, announce: impl FnOnce(&Chose
     let afterwards = model.with(Stored::read(&model.index.root, model.index.rules));
     let summary = summary::summary(&View::whole(&afterwards));
     run.diagnostics.extend(summary.diagnostics);
-    Ok(Ran { run, flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps, verification })
+    Ok(Ran { run, flaky: summary.flaky, tested: summary.tested, gaps: summary.gaps, verification, notice })
 }
 
 fn choose<'m>(project: &Project<'m>, request: &Request, filter: &Filter) -> Result<Chosen<'m>> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::evidence::measured::Judged;
 use crate::evidence::model::Model;
 use crate::execution::mutate::mutant_id;
-use crate::scan::index::{FileId, FunctionId};
+use crate::scan::index::{FileId, FunctionId, Index};
 use crate::workspace::{paths, root};
 
 #[derive(Serialize)]
@@ -35,7 +35,8 @@ pub struct Rerun {
 }
 
 impl Rerun {
-    pub fn new(root: &Path, folder: &Path) -> Self {
+    pub fn new(index: &Index, folder: &Path) -> Self {
+        let root = &*index.root;
         let (here, way_in, to_root) = match paths::relative_to(root, folder) {
             Some(here) => {
                 let to_root = paths::from_folder(&here, "");
@@ -47,7 +48,8 @@ impl Rerun {
             }
         };
         let is_found_anyway = root::around(folder).is_ok_and(|found| found == root);
-        let options = if is_found_anyway { Vec::new() } else { vec!["--root".into(), as_argument(&to_root)] };
+        let mut options = if is_found_anyway { Vec::new() } else { vec!["--root".into(), as_argument(&to_root)] };
+        options.extend(index.layout.languages.option(index.config.languages));
         Self { here, way_in, options }
     }
 
@@ -102,7 +104,7 @@ fn listed<'m>(
     first_line: u32,
 ) -> Vec<Survivor<'m>> {
     let Some(keys) = keys.filter(|keys| !keys.is_empty()) else { return Vec::new() };
-    let (mut survivors, rerun) = (Vec::new(), Rerun::new(&model.index.root, &model.index.root));
+    let (mut survivors, rerun) = (Vec::new(), Rerun::new(&model.index, &model.index.root));
     for key in keys {
         let Judged { line, operator, before, after, tests, .. } = &model.measured().mutants[key];
         let (id, tests) = (mutant_id(*key), tests.iter().map(|(name, _)| name.as_str()).collect());

@@ -137,6 +137,7 @@ fn unnamed_data(model: &Model, within: &str) -> Vec<Widener> {
             name.starts_with('.') || index.languages().settings_of(path).is_some() || path == config::FILE;
         let is_known = is_settings
             || index.languages().of(path).is_some()
+            || index.layout.languages.leaves_out(path)
             || unseen::unseen(index.languages(), path).is_some()
             || kinds::snapshot_owner(path).is_some()
             || named.contains(&Sym::of(name))

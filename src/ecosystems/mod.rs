@@ -35,7 +35,7 @@ pub enum Language {
 
 impl Language {
     pub const ALL: [Self; 4] = [Self::Python, Self::JavaScript, Self::Go, Self::Rust];
-    /// Those that are read in any project, unless the user chooses. They alone have a say in which folders are walked.
+    /// Those that are read in any project, unless the user chooses. They alone may keep a folder from being walked.
     pub const USUAL: [Self; 2] = [Self::Python, Self::JavaScript];
 
     pub fn is_usual(self) -> bool {

@@ -20,8 +20,7 @@ const OWN_FOLDERS: [&str; 2] = [".gapscan", ".gapproof"];
 
 pub struct Change {
     pub commit: String,
-    /// The base in words.
-    base: String,
+    notice: Option<String>,
     /// Sorted.
     pub paths: Vec<String>,
 }
@@ -37,12 +36,16 @@ impl Change {
         drop_own_output(&index.root, &mut paths);
         let base = since.map_or("HEAD".into(), |since| format!("{commit:.10}, the merge base of {since} and HEAD"));
         tracing::debug!("{} files differ from {base}", paths.len());
-        Ok(Self { commit, base, paths })
+        let notice = match paths.is_empty() {
+            true => Some(format!("Nothing differs from {base}.")),
+            false => index.layout.languages.notice_of_change(paths.iter()),
+        };
+        Ok(Self { commit, notice, paths })
     }
 
-    /// What to tell the user if nothing differs.
+    /// What to tell the user if nothing differs, or code does that is not read.
     pub fn notice(&self) -> Option<String> {
-        self.paths.is_empty().then(|| format!("Nothing differs from {}.", self.base))
+        self.notice.clone()
     }
 
     /// How each changed source that still exists differs from the base.

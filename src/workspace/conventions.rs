@@ -60,7 +60,7 @@ pub trait Conventions {
         &[]
     }
 
-    /// Whether a folder holds sources, although its name is the usual one for a build's output.
+    /// Whether a folder holds sources, although its name is the usual one for a build's output. All languages are asked.
     fn is_source_folder(&self, _folder: &Path) -> bool {
         false
     }
@@ -136,6 +136,11 @@ pub trait Conventions {
 
     /// The project's packages that this language's manifest of `package` depends on.
     fn needs(&self, packages: &Packages, package: PackageId) -> Vec<PackageId>;
+
+    /// Whether one of its packages may use the code of another that lies within it, without declaring so.
+    fn has_parts_with_manifests(&self) -> bool {
+        true
+    }
 
     /// Adds to one of its suites what depends on the packages and their needs.
     fn complete_suite(&self, _suite: &mut Suite, _packages: &Packages) {}

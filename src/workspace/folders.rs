@@ -50,7 +50,7 @@ pub enum Dist {
 /// `parent` is the folder that holds `dist`, within `root`.
 pub fn judge_dist(root: &Path, parent: &str) -> Dist {
     let project = root.join(parent);
-    let ecosystems = Language::USUAL.map(Language::ecosystem);
+    let ecosystems = Language::ALL.map(Language::ecosystem);
     if ecosystems.iter().any(|ecosystem| ecosystem.is_source_folder(&project.join(DIST))) {
         return Dist::Source;
     }

@@ -85,12 +85,13 @@ pub struct Choice {
     pub read: Languages,
     /// Those that the project has code in, and that are not read since nobody asked for them.
     pub left_out: Languages,
-    is_by_default: bool,
+    /// What the user asked for, if anything.
+    wanted: Option<Languages>,
 }
 
 impl Choice {
     pub fn usual() -> Self {
-        Self { read: Languages::usual(), left_out: Languages::default(), is_by_default: true }
+        Self { read: Languages::usual(), left_out: Languages::default(), wanted: None }
     }
 
     /// A walk lists the usual languages as code. This puts the wanted ones there in their place. By default, those are
@@ -113,7 +114,7 @@ impl Choice {
         if !Language::USUAL.into_iter().all(|language| read.contains(language)) {
             move_to_others(read, listing);
         }
-        Self { read, left_out, is_by_default: wanted.is_none() }
+        Self { read, left_out, wanted }
     }
 
     /// Whether it must be applied to a whole listing again once this file has come or gone.
@@ -121,7 +122,7 @@ impl Choice {
         let has_further = self.read.iter().any(|language| !language.is_usual());
         match Language::of(path) {
             Some(language) if !language.is_usual() || !self.read.contains(language) => true,
-            Some(_) if self.is_by_default && test_names::is_test_path(path) => {
+            Some(_) if self.wanted.is_none() && test_names::is_test_path(path) => {
                 if is_added {
                     has_further
                 } else {
@@ -131,6 +132,25 @@ impl Choice {
             Some(_) => false,
             None => is_vendor_marker(paths::file_name(path)),
         }
+    }
+
+    /// Whether a file is code or a manifest of a language that was left out.
+    pub fn leaves_out(&self, path: &str) -> bool {
+        self.left_out.of(path).or_else(|| self.left_out.settings_of(path)).is_some()
+    }
+
+    /// The option by which another command makes the same choice. None is needed for what is `configured`.
+    pub fn option(&self, configured: Option<Languages>) -> Vec<String> {
+        let Some(wanted) = self.wanted.filter(|&wanted| Some(wanted) != configured) else { return Vec::new() };
+        let names: Vec<_> = wanted.iter().map(Language::name).collect();
+        vec!["--languages".into(), if names.len() == Language::ALL.len() { "all".into() } else { names.join(",") }]
+    }
+
+    /// Says so if one of the changed files is in a language that was left out, since no answer covers it.
+    pub fn notice_of_change<'p>(&self, mut changed: impl Iterator<Item = &'p String>) -> Option<String> {
+        let notice = self.notice()?;
+        let path = changed.find(|path| self.leaves_out(path))?;
+        Some(format!("{path} changed, but neither its functions nor its own tests are known. {notice}"))
     }
 
     /// Says which languages were left out, and how to include them.

@@ -10,8 +10,8 @@ use super::layout::packages::Packages;
 pub struct ReportKind {
     /// As it stands in a list of the kinds that are known.
     pub title: &'static str,
-    /// Every such report starts with one of these.
-    pub starts: &'static [&'static str],
+    /// Whether a text that starts so is such a report. It may be cut off anywhere.
+    pub is_its_start: fn(&str) -> bool,
     pub read: fn(&mut dyn BufRead) -> Result<ToolReport>,
     /// The path in the project of a file or folder that a report names, if manifests tell.
     pub locate: fn(&Packages, &str) -> Option<String>,

@@ -273,6 +273,17 @@ fn modules_find_each_other_by_name_and_by_replacement() {
 }
 
 #[test]
+fn a_module_within_another_is_no_part_of_it() {
+    let project = shop();
+    project.write("tools/go.mod", "module example.com/m/tools\nrequire example.com/m v1.0.0\n");
+    project.write("tools/a_test.go", test_of("tools", "", ""));
+    assert_eq!(project.affected(&["tools/go.sum"]), ["tools/a_test.go"]);
+    assert_eq!(project.affected(&["go.sum"]).len(), 5);
+    project.edit("go.mod", "go 1.19", "require example.com/m/tools v1.0.0");
+    assert_eq!(project.affected(&["tools/go.sum"]).len(), 5);
+}
+
+#[test]
 fn a_file_that_does_not_parse_keeps_its_functions_and_imports() {
     let project = shop();
     project.edit("app/app.go", "func Run(", "func (a *App[T]) Open() {\n\tif {\n}\n\nfunc Run(");
@@ -322,4 +333,25 @@ fn the_events_of_go_test_give_outcomes_and_must_be_whole() {
     assert_eq!([&tests["passed"], &tests["failed"], &tests["skipped"]], [1, 2, 1]);
     project.write("events.json", lines[..8].join("\n"));
     project.fails(&["ingest", "events.json"], 1, &["cut short"]);
+
+    let after_chatter = format!("go: downloading a.com/a v1.0.0\n# example.com/m/app\n{}\n", lines.join("\n"));
+    project.write("events.json", &after_chatter);
+    assert_eq!(&project.json(&["ingest", "events.json"])["tests"], tests);
+    project.write("events.json", after_chatter + "{\"Action\": 1}\n");
+    project.fails(&["ingest", "events.json"], 1, &["line 12 is no event"]);
+}
+
+#[test]
+fn junit_names_a_package_by_its_import_path() {
+    let project = shop();
+    let report = r#"<testsuite name="example.com/m/cart">
+        <testcase classname="example.com/m/cart" name="TestIt"/>
+        <testcase classname="example.com/m/other" name="TestIt/sub"><failure/></testcase>
+        <testcase classname="example.com/m/other" name="TestIt"><failure/></testcase>
+        <system-out>
+{"Action":"pass"}
+        </system-out></testsuite>"#;
+    project.write("junit.xml", report);
+    project.text(&["ingest", "junit.xml"]);
+    assert_eq!(project.functions(|function| function["proven"] == true), ["Label"]);
 }

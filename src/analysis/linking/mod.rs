@@ -17,7 +17,7 @@ use crate::scan::index::{File, Index};
 use crate::workspace::error::Diagnostic;
 use crate::workspace::paths;
 pub use advice::{UnresolvedAdvice, name_of_module};
-pub use project::{Mention, ProjectLinks};
+pub use project::{ForeignLibrary, Mention, ProjectLinks};
 pub use rules::{MissingName, ModuleRules};
 
 /// The part of an [`Ecosystem`](crate::ecosystems::Ecosystem) that knows how files load and call each other.
@@ -69,8 +69,11 @@ pub trait Linking {
     /// What to tell the user about an import that leads to no file.
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice;
 
-    /// The name that a test of this source would be named after: `cart` for `shop/cart.py`.
-    fn subject_name<'p>(&self, source_path: &'p str) -> &'p str;
+    /// The name that a test of this source would be named after: `cart` for `shop/cart.py`. `None` if all its tests
+    /// belong at [`Self::new_test_path`], as those elsewhere cannot call its private functions.
+    fn subject_name<'p>(&self, _source_path: &'p str) -> Option<&'p str> {
+        None
+    }
 
     /// The reverse of [`Self::subject_name`]: `cart` for `test_cart.py` or `cart.test.ts`.
     fn subject_of_test<'p>(&self, test_path: &'p str) -> &'p str {

@@ -7,6 +7,7 @@ use crate::analysis::imports::{ImportGraph, Why};
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Resolved, Target};
 use crate::analysis::select::Parts;
+use crate::ecosystems::Language;
 use crate::scan::facts::{Facts, Import, Sym};
 use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::DefId;
@@ -104,6 +105,11 @@ pub trait ProjectLinks: Send + Sync {
         Vec::new()
     }
 
+    /// The libraries that are built for code in other languages to load.
+    fn foreign_libraries(&self, _index: &Index) -> Vec<ForeignLibrary> {
+        Vec::new()
+    }
+
     /// Why any test of this language in the package may depend on a file that no import leads to, if it may. The
     /// answer continues a sentence that starts with the path: "is a template". It is asked of every changed file.
     fn why_any_test_may_read(&self, _index: &Index, _graph: &ImportGraph, _path: &str) -> Option<&'static str> {
@@ -138,4 +144,11 @@ pub trait ProjectLinks: Send + Sync {
 pub struct Mention {
     pub config: ImportNode,
     pub source: ImportNode,
+}
+
+pub struct ForeignLibrary {
+    /// The file whose imports lead to all of its code.
+    pub root: FileId,
+    /// The language that it is for, if that is known.
+    pub user: Option<Language>,
 }

@@ -7,6 +7,7 @@
 //! 3. It was measured to use a changed file.
 //! 4. No test seems to use some changed code, but this one might in a way that gapscan cannot see: see [`unknown`].
 
+mod bindings;
 mod blind_spots;
 mod namers;
 mod parts;

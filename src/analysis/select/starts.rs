@@ -4,6 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bindings::{self, Binding};
 use super::namers::{ChangedFile, Namers};
 use super::widening::{self, Widening};
 use super::{Extent, Inputs};
@@ -25,7 +26,7 @@ pub struct Starts {
     causes: FxHashMap<ImportNode, Edge>,
     /// Files that name a file of which only parts changed, and so may read its text.
     pub namers_of_parts: Vec<FileId>,
-    /// The changed files that tested code names in a string.
+    /// The changed files that tested code names in a string, or loads from another language.
     pub named: FxHashSet<ImportNode>,
     /// Some package is selected whole, and a reason says why.
     pub is_widened: bool,
@@ -51,6 +52,7 @@ impl Starts {
         starts.add_declared_loaders(inputs);
         starts.add_readers_of_configs(inputs, &files, reasons);
         starts.add_unseen_users(inputs, &whole, reasons);
+        starts.add_users_in_other_languages(inputs, reasons);
         starts
     }
 
@@ -144,11 +146,26 @@ impl Starts {
             self.add(affected.file.into(), affected.cause, Why::Holds);
         }
     }
+
+    fn add_users_in_other_languages(&mut self, inputs: Inputs, reasons: &mut Vec<String>) {
+        let mut widenings = Vec::new();
+        for Binding { mut users, reason } in bindings::affected(inputs, &self.nodes) {
+            users.cause = self.cause_of(users.cause).map_or(users.cause, |changed| changed.node);
+            self.named.insert(users.cause);
+            self.is_widened = true;
+            widenings.push(users);
+            reasons.push(reason);
+        }
+        for affected in widening::affected_files(inputs.index, &widenings) {
+            self.add(affected.file.into(), affected.cause, Why::Holds);
+        }
+    }
 }
 
 /// The sentence with the line of gapscan.toml that would keep a file from selecting its whole package, if one would.
 fn cure_of_data(index: &Index, path: &str) -> String {
-    if index.languages().settings_of(path).is_some() || path == config::FILE {
+    if index.languages().settings_of(path).is_some() || path == config::FILE || index.layout.languages.leaves_out(path)
+    {
         return String::new();
     }
     format!(" List its tests in gapscan.toml: {}", config::only_read_by_line(&globset::escape(path)))

@@ -11,9 +11,9 @@ use crate::workspace::paths;
 pub struct Widening {
     pub package: PackageId,
     /// `None` for its code in every language.
-    language: Option<Language>,
+    pub language: Option<Language>,
     /// The changed file.
-    cause: ImportNode,
+    pub cause: ImportNode,
 }
 
 impl Widening {

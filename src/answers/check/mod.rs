@@ -265,7 +265,7 @@ fn validate(wanted: &Conditions) -> Result<(), Usage> {
 
 /// The command that repeats a check in the project's root.
 fn command(view: &View, wanted: &Conditions) -> String {
-    let root = &view.model.index.root;
+    let (index, root) = (&view.model.index, &view.model.index.root);
     let baseline = wanted.baseline.as_ref().and_then(|path| std::path::absolute(path).ok());
     let valued = [
         ("--since", wanted.since.clone()),
@@ -280,5 +280,6 @@ fn command(view: &View, wanted: &Conditions) -> String {
     words.extend((!view.within.is_empty()).then(|| format!("./{}", view.within)));
     words.extend(valued.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
     words.extend(wanted.strict.then(|| "--strict".into()));
+    words.extend(index.layout.languages.option(index.config.languages));
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }

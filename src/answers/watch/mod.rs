@@ -111,7 +111,8 @@ impl Watch<'_> {
         let files: Vec<_> = changed.keys().cloned().collect();
         self.failing.retain(|test| model.index.find(test).is_some());
         changed.extend(self.failing.iter().map(|test| (test.clone(), Extent::Whole)));
-        let mut affected = affected::select(&model, ChangeSet { changed, notice: None }, by, &Filter::default());
+        let notice = model.index.layout.languages.notice_of_change(changed.keys());
+        let mut affected = affected::select(&model, ChangeSet { changed, notice }, by, &Filter::default());
         affected.changed = files;
         let will_run = self.request.run && !affected.ids.is_empty();
         (self.tell)(&Event::Change {

@@ -1,5 +1,7 @@
 //! What Go's files are for, by their names.
 
+use std::path::Path;
+
 use super::{Go, layout, reports};
 use crate::ecosystems::Runner;
 use crate::workspace::conventions::{Conventions, FileKind};
@@ -7,8 +9,8 @@ use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
 use crate::workspace::layout::unseen::ToolFiles;
-use crate::workspace::paths;
 use crate::workspace::tool_report::ReportKind;
+use crate::workspace::{paths, read};
 
 const TOOL_FILES: &[ToolFiles] = &[
     ToolFiles { tools: &["golangci-lint"], names: &[".golangci.*"] },
@@ -32,6 +34,18 @@ impl Conventions for Go {
 
     fn file_kind(&self, path: &str) -> Option<FileKind> {
         (path.ends_with(".go") && !is_passed_over(path)).then_some(FileKind::Plain)
+    }
+
+    /// A web application's build may hold a Go file that embeds it, and is no source for that.
+    fn is_source_folder(&self, folder: &Path) -> bool {
+        if !folder.ancestors().any(|outer| read::exists(&outer.join("go.mod"))) {
+            return false;
+        }
+        let has = |folder: &Path, extensions: &[&str]| {
+            read::entries(folder).any(|entry| paths::has_extension(&entry.to_string_lossy(), extensions))
+        };
+        let has_package = has(folder, &["go"]) || read::entries(folder).any(|it| it.is_dir() && has(&it, &["go"]));
+        has_package && !has(folder, &["js", "mjs", "cjs", "html"])
     }
 
     fn is_test_name(&self, stem: &str, extension: &str) -> bool {
@@ -60,6 +74,10 @@ impl Conventions for Go {
 
     fn needs(&self, packages: &Packages, package: PackageId) -> Vec<PackageId> {
         layout::needs(packages, package)
+    }
+
+    fn has_parts_with_manifests(&self) -> bool {
+        false
     }
 
     fn default_runner(&self) -> Runner {

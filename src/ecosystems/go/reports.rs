@@ -11,13 +11,8 @@ use crate::workspace::layout::packages::{Packages, ROOT};
 use crate::workspace::tool_report::{Block, Place, ReportKind, ToolCase, ToolReport};
 
 pub const KINDS: &[ReportKind] = &[
-    ReportKind { title: "a Go cover profile", starts: &["mode: "], read: read_profile, locate },
-    ReportKind {
-        title: "the output of go test -json",
-        starts: &[r#"{"Time":"#, r#"{"Action":"#, r#"{"ImportPath":"#],
-        read: read_events,
-        locate,
-    },
+    ReportKind { title: "a Go cover profile", is_its_start: starts_profile, read: read_profile, locate },
+    ReportKind { title: "the output of go test -json", is_its_start: starts_events, read: read_events, locate },
 ];
 
 const CUT_SHORT: &str = "it is cut short; run the tests again to write it whole";
@@ -29,12 +24,20 @@ fn locate(packages: &Packages, name: &str) -> Option<String> {
     (!is_path).then(path)?.or_else(|| layout::has_modules(packages).then(|| name.into()))
 }
 
+fn starts_profile(start: &str) -> bool {
+    start.trim_start().lines().next().is_some_and(is_mode)
+}
+
+fn is_mode(line: &str) -> bool {
+    matches!(line.trim(), "mode: set" | "mode: count" | "mode: atomic")
+}
+
 fn read_profile(text: &mut dyn BufRead) -> Result<ToolReport> {
     let mut report = ToolReport::default();
     for (number, line) in (1u64..).zip(text.lines()) {
         let line = line?;
         // Profiles are often joined, each with its first line.
-        if line.starts_with("mode: ") || line.trim().is_empty() {
+        if is_mode(&line) || line.trim().is_empty() {
             continue;
         }
         let invalid = || format!("its line {number} is not that of a cover profile; write it again");
@@ -66,17 +69,27 @@ struct Event {
     elapsed: f64,
 }
 
+/// With `2>&1`, what `go` downloads or the compiler says comes first. JUnit's XML may quote events.
+fn starts_events(start: &str) -> bool {
+    let first = start.lines().find(|line| line.trim_start().starts_with(['{', '<']));
+    first.and_then(|line| serde_json::from_str(line).ok()).is_some_and(|event: Event| !event.action.is_empty())
+}
+
 fn read_events(text: &mut dyn BufRead) -> Result<ToolReport> {
     let mut report = ToolReport::default();
     // By package, while it runs.
     let mut running = BTreeMap::<String, Vec<ToolCase>>::new();
-    for line in text.lines() {
+    for (number, line) in (1u64..).zip(text.lines()) {
         let line = line?;
         // What the compiler says may stand between the events.
         if !line.starts_with('{') {
             continue;
         }
-        let Event { action, package, test, elapsed } = serde_json::from_str(&line).context(CUT_SHORT)?;
+        let Event { action, package, test, elapsed } = match serde_json::from_str(&line) {
+            Ok(event) => event,
+            Err(error) if error.is_eof() => bail!(CUT_SHORT),
+            Err(_) => bail!("its line {number} is no event of go test -json; write it again"),
+        };
         let passed = (action != "skip").then_some(action == "pass");
         // A subtest that fails makes its parent fail.
         if package.is_empty() || test.contains('/') || test.starts_with("Benchmark") {

@@ -98,15 +98,19 @@ impl Linking for JavaScript {
         UnresolvedAdvice { start: start.into(), cure }
     }
 
-    fn subject_name<'p>(&self, source_path: &'p str) -> &'p str {
-        name_of_module(source_path, &["index"])
+    fn subject_name<'p>(&self, source_path: &'p str) -> Option<&'p str> {
+        Some(subject_name(source_path))
     }
 
     fn new_test_path(&self, _: &Index, source: &File, test_folder: Option<&str>) -> String {
         let extension = paths::split_extension(&source.path).1;
-        let name = format!("{}.test{extension}", self.subject_name(&source.path));
+        let name = format!("{}.test{extension}", subject_name(&source.path));
         paths::join(test_folder.unwrap_or(paths::parent(&source.path)), &name)
     }
+}
+
+fn subject_name(source_path: &str) -> &str {
+    name_of_module(source_path, &["index"])
 }
 
 fn resolve_file<'i>(resolver: &Resolver<'i>, file: &'i File, memo: &mut Memo<'i>) -> Box<[Resolved]> {

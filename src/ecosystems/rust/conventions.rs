@@ -1,5 +1,7 @@
 //! What Rust's files are for, by their names.
 
+use std::path::Path;
+
 use super::{Rust, layout};
 use crate::ecosystems::Runner;
 use crate::workspace::conventions::{Conventions, FileKind, Installed};
@@ -7,7 +9,7 @@ use crate::workspace::layout::packages::{PackageId, Packages};
 use crate::workspace::layout::suites::Suite;
 use crate::workspace::layout::survey::Survey;
 use crate::workspace::layout::unseen::ToolFiles;
-use crate::workspace::paths;
+use crate::workspace::{paths, read};
 
 pub const MANIFEST: &str = "Cargo.toml";
 pub const VENDOR_MARKER: &str = ".cargo-checksum.json";
@@ -37,6 +39,10 @@ impl Conventions for Rust {
 
     fn is_build_folder(&self, folder: &str, has_file: &dyn Fn(&str) -> bool) -> bool {
         paths::file_name(folder) == BUILD_FOLDER && has_file(&paths::join(paths::parent(folder), MANIFEST))
+    }
+
+    fn is_source_folder(&self, folder: &Path) -> bool {
+        [folder.join(MANIFEST), folder.join("mod.rs"), folder.with_extension("rs")].iter().any(|it| read::exists(it))
     }
 
     fn is_test_name(&self, stem: &str, extension: &str) -> bool {

@@ -22,6 +22,9 @@ use crate::scan::index::Index;
 use crate::workspace::tool_report::Block;
 use functions::Listed;
 
+/// A report's kind is told from this much of it.
+const BUFFER_BYTES: usize = 1 << 16;
+
 #[derive(Default)]
 pub struct Report {
     /// The folders that it says its paths start from.
@@ -112,9 +115,10 @@ impl Report {
         let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
         let mut rest = decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(File::open(path)?);
         start.clear();
-        rest.by_ref().take(64).read_to_end(&mut start)?;
-        let mut text = BufReader::with_capacity(1 << 16, start.chain(rest));
-        match of_tools::kinds().find(|kind| kind.starts.iter().any(|it| start.starts_with(it.as_bytes()))) {
+        rest.by_ref().take(BUFFER_BYTES as u64).read_to_end(&mut start)?;
+        let mut text = BufReader::with_capacity(BUFFER_BYTES, start.chain(rest));
+        let start = String::from_utf8_lossy(&start);
+        match of_tools::kinds().find(|kind| (kind.is_its_start)(&start)) {
             Some(kind) => Ok(of_tools::take_over(index, kind, (kind.read)(&mut text)?)),
             None => Self::parse_text(text),
         }

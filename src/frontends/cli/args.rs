@@ -143,7 +143,7 @@ pub enum Command {
     },
     /// After each save, show what is untested and which tests are affected
     Watch(WatchArgs),
-    /// Store JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or another evidence.db
+    /// Store JUnit XML, lcov, Cobertura, coverage.py or Istanbul JSON, Go's cover profiles and JSON, or another evidence.db
     Ingest {
         /// The reports of one whole run
         #[arg(value_name = "FILE", required = true)]

@@ -49,7 +49,8 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "ingest_results",
-        description: "Stores JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON or another evidence.db.",
+        description: "Stores JUnit XML, lcov, Cobertura, coverage.py JSON, Istanbul JSON, a Go cover profile, \
+            the output of go test -json, or another evidence.db.",
         effect: Effect::Stores,
         handler: &Typed(ingest_results),
     },

@@ -135,7 +135,12 @@ impl Packages {
             return None;
         }
         let outer = self.above(paths::parent(&package.dir)).next().unwrap_or(ROOT);
-        (package.is_fixture() || self.get(outer).is_declared()).then_some(outer)
+        let stands_alone = |manifest: &Manifest| {
+            !manifest.language.ecosystem().has_parts_with_manifests()
+                && self.get(outer).manifest(manifest.language).is_some()
+        };
+        let is_part = self.get(outer).is_declared() && !package.manifests.iter().all(stands_alone);
+        (package.is_fixture() || is_part).then_some(outer)
     }
 
     pub fn ids(&self) -> Ids<PackageId> {

@@ -7,17 +7,18 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Go;
 use super::conventions::is_passed_over;
+use super::{Go, layout};
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::imports::ImportGraph;
-use crate::analysis::linking::{Linked, Linking, ModuleRules, ProjectLinks, UnresolvedAdvice, name_of_module};
+use crate::analysis::linking::{ForeignLibrary, Linked, Linking, ModuleRules, ProjectLinks, UnresolvedAdvice};
 use crate::analysis::resolve::Namespace;
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::ecosystems::Language;
 use crate::scan::facts::{Facts, Sym};
 use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::{DefId, DefKind};
+use crate::workspace::layout::packages::ROOT;
 use crate::workspace::paths;
 use folders::{Folders, Part};
 use resolve::Resolver;
@@ -46,10 +47,6 @@ impl Linking for Go {
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice {
         let cure = "If `go generate` makes that package, run it; else mend the imports, or exclude their files";
         UnresolvedAdvice { start: specifier.into(), cure: cure.into() }
-    }
-
-    fn subject_name<'p>(&self, source_path: &'p str) -> &'p str {
-        name_of_module(source_path, &[])
     }
 
     fn new_test_path(&self, _index: &Index, source: &File, _test_folder: Option<&str>) -> String {
@@ -95,6 +92,31 @@ impl ProjectLinks for Folders {
         if file.facts.starts_process {
             graph.add(module.in_use(), graph.in_package(file.package, PackageEvent::ProcessStarted));
         }
+    }
+
+    /// A shared library is built from a `package main` that uses cgo, and WebAssembly from one that talks to its host.
+    fn foreign_libraries(&self, index: &Index) -> Vec<ForeignLibrary> {
+        let mut libraries = Vec::new();
+        let files = index.files_with_ids().filter(|(_, file)| file.language == Language::Go);
+        for (root, file) in files.filter(|(_, file)| Part::of(file) == Part::Program) {
+            for import in &file.facts.imports {
+                match import.specifier.as_str() {
+                    "C" => libraries.push(ForeignLibrary { root, user: None }),
+                    "syscall/js" => libraries.push(ForeignLibrary { root, user: Some(Language::JavaScript) }),
+                    _ => {}
+                }
+            }
+        }
+        libraries
+    }
+
+    /// gotestsum and go-junit-report call a package by its import path. A subtest's outcome counts for its parent.
+    fn place_of_case(&self, index: &Index, group: &str, name: &str) -> Option<(FileId, String)> {
+        let folder = layout::folder_of(&index.layout.packages, ROOT, group)?;
+        let built = &self.builds[self.namespace(&folder, Part::Tests)?.number as usize];
+        let parent = name.split('/').next()?;
+        let has_case = |&file: &FileId| index.file(file).facts.cases.iter().any(|case| case == parent);
+        Some((built.iter().filter_map(|node| node.as_code(index)).find(has_case)?, parent.into()))
     }
 
     fn why_any_test_may_read(&self, _index: &Index, _graph: &ImportGraph, path: &str) -> Option<&'static str> {

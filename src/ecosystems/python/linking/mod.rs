@@ -74,14 +74,18 @@ impl Linking for Python {
         UnresolvedAdvice { start: start.into(), cure }
     }
 
-    fn subject_name<'p>(&self, source_path: &'p str) -> &'p str {
-        name_of_module(source_path, &["__init__", "index"])
+    fn subject_name<'p>(&self, source_path: &'p str) -> Option<&'p str> {
+        Some(subject_name(source_path))
     }
 
     fn new_test_path(&self, index: &Index, source: &File, test_folder: Option<&str>) -> String {
         let usual = paths::join(&index.layout.packages.get(source.package).dir, "tests");
-        paths::join(test_folder.unwrap_or(&usual), &format!("test_{}.py", self.subject_name(&source.path)))
+        paths::join(test_folder.unwrap_or(&usual), &format!("test_{}.py", subject_name(&source.path)))
     }
+}
+
+fn subject_name(source_path: &str) -> &str {
+    name_of_module(source_path, &["__init__", "index"])
 }
 
 fn resolve_file(index: &Index, modules: &Modules, file: &File) -> Box<[Resolved]> {

@@ -41,6 +41,8 @@ pub struct CargoPackage {
     pub dependencies: Vec<Dependency>,
     /// The folder of its workspace, which may be its own.
     pub workspace: String,
+    /// Its library is built as one that other languages can link or load.
+    pub is_for_other_languages: bool,
 }
 
 /// A manifest with its folder.

@@ -45,6 +45,9 @@ pub fn read(survey: &mut Survey) -> Vec<Suite> {
             targets: manifest::targets(manifest, &code),
             dependencies: manifest::dependencies(manifest, workspace),
             workspace: workspace.dir.into(),
+            is_for_other_languages: manifest
+                .strings("lib", "crate-type")
+                .any(|it| matches!(it, "cdylib" | "staticlib")),
         };
         let tests = package.targets.iter().filter(|target| target.kind == TargetKind::Test && !target.has_harness);
         let patterns = tests.filter_map(|target| folder.patterns.file_glob(&target.path));

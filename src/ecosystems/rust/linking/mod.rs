@@ -5,6 +5,7 @@
 
 mod calls;
 mod crates;
+mod foreign;
 mod resolve;
 
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use super::names::{self, Wanted};
 use super::syntax::doctests;
 use crate::analysis::calls::Builder;
 use crate::analysis::imports::Why;
-use crate::analysis::linking::{Linked, Linking, ModuleRules, ProjectLinks, UnresolvedAdvice, name_of_module};
+use crate::analysis::linking::{ForeignLibrary, Linked, Linking, ModuleRules, ProjectLinks, UnresolvedAdvice};
 use crate::analysis::resolve::tree::{ImportNode, Tree};
 use crate::analysis::resolve::{Namespace, Resolved, Target};
 use crate::ecosystems::Language;
@@ -71,10 +72,6 @@ impl Linking for Rust {
     fn unresolved_advice(&self, _specifier: &str) -> UnresolvedAdvice {
         let cure = "If a build makes those files, nothing is wrong; else add them, or remove their `mod` lines";
         UnresolvedAdvice { start: "mod".into(), cure: cure.into() }
-    }
-
-    fn subject_name<'p>(&self, source_path: &'p str) -> &'p str {
-        name_of_module(source_path, &["mod"])
     }
 
     /// Only a test within the source can call its private functions.
@@ -174,6 +171,10 @@ impl ProjectLinks for Links {
 
     fn add_file_calls(&self, graph: &mut Builder, file: FileId) {
         calls::add(self, graph, file);
+    }
+
+    fn foreign_libraries(&self, index: &Index) -> Vec<ForeignLibrary> {
+        foreign::libraries(index, &self.crates)
     }
 
     fn file_blind_spot(&self, file: &File) -> Option<String> {

@@ -11,9 +11,11 @@ pub fn doctor(page: &mut Page, doctor: &Doctor) {
     row("root", doctor.root.clone());
     row("gapscan", format!("{}, {} word split", doctor.version, doctor.simd));
     row("config", if doctor.has_config { crate::workspace::config::FILE } else { "none (none is needed)" }.into());
+    let has_sources = doctor.sources.values().any(|&files| files > 0);
     let sources = doctor
         .sources
         .iter()
+        .filter(|&(_, &files)| files > 0 || !has_sources)
         .map(|(language, files)| format!("{files} {}", language.ecosystem().title_with_dialects()));
     row("sources", sources.collect::<Vec<_>>().join(", "));
     let runners: String =

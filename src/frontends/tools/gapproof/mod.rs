@@ -14,6 +14,7 @@ use super::{Effect, Tool, Toolbox, Typed};
 use crate::answers::{self, View, ratio};
 use crate::evidence::model::Model;
 use crate::evidence::snapshot::{self, Run, Snapshot};
+use crate::workspace::layout::packages::ROOT;
 use crate::workspace::read;
 use arguments::{ChangedImpact, ExplainTest, FindTestGaps, Listing, RecordRun, Root, test_name};
 use counts::Counts;
@@ -154,11 +155,12 @@ fn status(project: Root, toolbox: &Toolbox) -> Result<Value> {
 
 fn doctor(Listing { project, .. }: Listing, toolbox: &Toolbox) -> Result<Value> {
     let root = Path::new(project.folder()?);
-    let has_manifest = ["package.json", "pyproject.toml"].iter().any(|name| root.join(name).is_file());
+    let mut has_manifest = ["package.json", "pyproject.toml"].iter().any(|name| root.join(name).is_file());
     let (mut sources, mut tests, mut issues) = (0, 0, Vec::new());
     if root.is_dir() {
         let model = project.model(toolbox)?;
         (sources, tests) = (model.index.sources().count(), model.index.test_files().count());
+        has_manifest |= model.index.layout.packages.get(ROOT).manifests.iter().any(|it| !it.language.is_usual());
         let missing = [
             (!has_manifest, "package.json or pyproject.toml"),
             (sources == 0, "source files"),
