@@ -89,9 +89,7 @@ pub trait Conventions {
     fn is_settings_file(&self, path: &str) -> bool;
 
     /// The settings of its linters, formatters and tools for publishing, which no runner or compiler reads.
-    fn tool_files(&self) -> &'static [ToolFiles] {
-        &[]
-    }
+    fn tool_files(&self) -> &'static [ToolFiles];
 
     /// The name of the test file whose results a snapshot file of this name holds.
     fn snapshot_owner(&self, _name: &str) -> Option<String> {
@@ -147,9 +145,6 @@ pub trait Conventions {
 
     // Which files its runners collect.
 
-    /// The runner that is assumed when nothing names one.
-    fn default_runner(&self) -> Runner;
-
     /// Whether one of its runners collects `path`, given from the runner's folder, when no pattern is configured.
     fn collects_by_default(&self, runner: Runner, path: &str) -> bool;
 
@@ -161,6 +156,9 @@ pub trait Conventions {
         true
     }
 
-    /// Whether one of its runners passes over folders that start with a dot, unless a pattern names them.
-    fn skips_dot_folders(&self, runner: Runner) -> bool;
+    /// Whether one of its runners passes over folders that start with a dot, unless a pattern names them. `None`
+    /// stands for the runner that is assumed when nothing names one.
+    fn skips_dot_folders(&self, _runner: Option<Runner>) -> bool {
+        true
+    }
 }

@@ -289,3 +289,31 @@ fn a_docstring_selects_the_tests_that_reach_code_which_reads_docstrings() {
     ];
     check(&files, &[edit("tool.py", "Copies", "Moves", "eager usage")]);
 }
+
+#[test]
+fn a_new_method_selects_the_tests_that_look_at_its_prototype() {
+    let test = |body: &str| format!("import {{ Cart }} from './cart'\ntest('a', () => {body})\n");
+    check(
+        &[
+            ("cart.js", "export class Cart {\n  total() { return 1 }\n}\n"),
+            ("calls.test.js", &test("{ const cart = new Cart(); cart.total(); cart.clear?.() }")),
+            ("lists.test.js", &test("Object.getOwnPropertyNames(Cart.prototype)")),
+            ("total.test.js", &test("new Cart().total()")),
+        ],
+        &[edit("cart.js", "  total()", "  clear() { return 0 }\n  total()", "calls lists")],
+    );
+}
+
+#[test]
+fn a_name_that_is_bound_in_a_try_statement_concerns_its_readers() {
+    let source = "try:\n    from fast import LIMIT\nexcept ImportError:\n    LIMIT = 3\n\n\
+        def limit():\n    return LIMIT\n\ndef one():\n    return 1\n";
+    check(
+        &[
+            ("lib.py", source),
+            ("test_limit.py", "from lib import limit\ndef test_a(): limit()\n"),
+            ("test_one.py", "from lib import one\ndef test_a(): one()\n"),
+        ],
+        &[edit("lib.py", "LIMIT = 3", "LIMIT = 4", "limit")],
+    );
+}

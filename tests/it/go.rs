@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::project::Project;
+use crate::resident::server::Server;
 
 const MODULE: (&str, &str) = ("go.mod", "module example.com/m // the shop\n\ngo 1.19\n");
 
@@ -270,6 +271,20 @@ fn modules_find_each_other_by_name_and_by_replacement() {
     assert_eq!(project.affected(&["fork/sub/sub.go"]), ["a/a_test.go"]);
     assert_eq!(project.affected(&["fork/go.mod"]), ["a/a_test.go"]);
     assert_eq!(project.affected(&["fork/lone/lone.go"]), [""; 0]);
+}
+
+#[test]
+fn the_server_answers_as_a_fresh_scan_after_edits() {
+    let project = shop();
+    let mut server = Server::start(&project);
+    assert_eq!(server.gaps(), [""; 0]);
+    project.edit("cart/total.go", "tax(c.n)", "fee(c.n)");
+    project.edit("cart/price.go", "const rate", "func spare(n int) int { return n }\nconst rate");
+    assert_eq!(server.gaps(), ["spare"]);
+    // The call in the other file, which is not edited, now has a target.
+    project.edit("cart/price.go", "spare", "fee");
+    assert_eq!(server.gaps(), [""; 0]);
+    assert_eq!(server.walks(), 1);
 }
 
 #[test]

@@ -105,6 +105,23 @@ fn doctors_speak_of_the_languages_that_a_project_has() {
     assert_eq!(project.tool("orangepro_doctor", json!({"root": "."}))["issues"], json!([]));
 }
 
+#[test]
+fn the_server_follows_an_edited_re_export() {
+    let project = Project::new(&[
+        ("Cargo.toml", "[package]\nname = \"m\"\n"),
+        ("src/lib.rs", "mod old;\nmod new;\npub use old as current;\npub use current::*;\n"),
+        ("src/old.rs", "pub fn fee() -> u8 { by_weight() }\nfn by_weight() -> u8 { 1 }\n"),
+        ("src/new.rs", "pub fn fee() -> u8 { by_size() }\nfn by_size() -> u8 { 1 }\n"),
+        ("tests/fee.rs", "#[test]\nfn charges() { m::fee(); }\n"),
+    ]);
+    let mut server = Server::start(&project);
+    assert_eq!(server.gaps(), ["by_size", "fee"]);
+    project.edit("src/lib.rs", "use old as", "use new as");
+    assert_eq!(server.gaps(), ["by_weight", "fee"]);
+    project.edit("src/new.rs", "{ by_size() }", "{ 2 }");
+    assert_eq!(server.gaps(), ["by_size", "by_weight", "fee"]);
+}
+
 /// The tests in Python and JavaScript import nothing that the project has as a source.
 fn with_tests_of_bindings(files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);

@@ -7,6 +7,7 @@ mod cases;
 mod declarations;
 mod dependencies;
 mod docs;
+mod doctor;
 mod files;
 mod frameworks;
 mod gapproof;

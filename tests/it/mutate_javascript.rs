@@ -146,3 +146,24 @@ fn ports_files_and_programs_are_put_down_to_their_cases() {
         assert_eq!(outside_users(script, header), ["fixed socket", "fixed file", "program"], "{script}");
     }
 }
+
+#[test]
+fn mutants_in_arguments_defaults_and_loops_are_switched_on() {
+    let source = "export const largest = (a, b, rest) => Math.max(a - b, ...rest)
+export const gap = ({ a, b, size = a - b }) => size
+export function steps(n) { let i = 0; while (i < n - 1) i++; return i }
+export function more(n) { let i = 0; do i++; while (i < n - 1); return i }
+export function kind(n) { switch (n) { case 3 - 1: return 'two' } }
+export const loose = (a, b) => String(a - b)
+";
+    let test = "import assert from 'node:assert'\nimport { test } from 'node:test'\nimport * as lib from './lib.mjs'
+        test('all', () => {
+            const got = [lib.largest(3, 1, [0]), lib.gap({ a: 3, b: 1 }), lib.steps(3), lib.more(3), lib.kind(2)]
+            assert.deepEqual(got, [2, 2, 2, 2, 'two'])
+            lib.loose(3, 1)
+        })";
+    let project = project("node --test", &[("lib.mjs", source), ("lib.test.mjs", test)]);
+    let mut expected = vec!["killed by lib.test.mjs::all"; 5];
+    expected.push("survived");
+    assert_eq!(verdicts(&project, "lib.mjs", &[]), expected);
+}

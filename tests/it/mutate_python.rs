@@ -209,3 +209,12 @@ def test_fixture(folder): pass
         assert_eq!(users(&["manage.py", "test"], &project).contains(":"), is_outside);
     }
 }
+
+#[test]
+fn a_failure_with_imports_of_the_original_code_is_no_kill() {
+    let source = "def grow(n):\n    return n + 1\n\ndef shrink(n):\n    return n - 1\n\nSIZES = grow(2), shrink(2)\n";
+    let test =
+        "from lib import *\ndef test_grow(): assert grow(2) == 3\ndef test_shrink(): assert shrink(2) == SIZES[1]\n";
+    let project = Project::new(&[("lib.py", source), ("test_lib.py", test)]).with_python();
+    assert_has(&verdicts(&project, &["lib.py"]), &["2 n - 1: killed", "5 n + 1: survived"]);
+}

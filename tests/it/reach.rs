@@ -125,3 +125,48 @@ fn explain_gives_the_chain_or_says_why_there_is_none() {
     );
     project.fails(&["explain", "nothing"], 1, &["nothing", "gapscan functions"]);
 }
+
+#[test]
+fn a_tag_with_dots_reaches_only_the_component_that_it_names() {
+    let source = "export function Item() { return 1 }\nexport function Dead() { return 2 }\n";
+    only_dead_are_gaps(&[
+        ("menu.jsx", source),
+        ("index.js", "export * as Menu from './menu'\n"),
+        ("a.test.jsx", "import * as ui from './index'\nrender(<ui.Menu.Item />)\n"),
+    ]);
+}
+
+#[test]
+fn a_method_is_used_by_a_destructuring_assignment_and_in_a_class_that_is_returned() {
+    let source =
+        "export const make = () => class {\n  open() { return 1 }\n  close() { return 2 }\n  dead() { return 3 }\n}\n";
+    let test = "import { make } from './lib'\nlet open, end\n;({ open, close: end } = new (make())())\n";
+    only_dead_are_gaps(&[("lib.js", source), ("a.test.js", test)]);
+}
+
+#[test]
+fn the_classes_that_a_base_lists_are_in_use() {
+    let source = "
+class Rule:
+    @classmethod
+    def all(cls): return [rule().check() for rule in cls.__subclasses__()]
+class Short(Rule):
+    def check(self): return 1
+class Dead:
+    def check(self): return 1
+";
+    only_dead_are_gaps(&[("rules.py", source), ("test_a.py", "from rules import Rule\ndef test_a(): Rule.all()\n")]);
+}
+
+#[test]
+fn a_function_is_explained_from_the_test_that_is_asked_about() {
+    let project = Project::new(&[
+        ("lib.py", "def inner():\n    return 1\ndef outer():\n    return inner()\n"),
+        ("test_near.py", "from lib import inner\ndef test_a(): inner()\n"),
+        ("test_far.py", "from lib import outer\ndef test_a(): outer()\n"),
+        ("test_idle.py", "import lib\ndef test_a(): pass\n"),
+    ]);
+    let from = |test| project.json(&["explain", "inner", "--test", test])["functions"][0].clone();
+    assert_eq!(json!(column(&from("test_far.py")["chain"], "name")), json!([null, "outer", "inner"]));
+    assert_eq!(from("test_idle.py")["why"], "No imports and calls lead to it from test_idle.py.");
+}

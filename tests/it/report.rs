@@ -98,3 +98,15 @@ fn a_huge_source_does_not_take_the_room_of_the_others() {
     let sources = data["sources"].as_array().unwrap();
     assert_eq!(sources.iter().map(|source| &source[0]).collect::<Vec<_>>(), [1]);
 }
+
+#[test]
+fn the_page_names_the_cases_that_ran_a_function() {
+    let test = format!("{TEST_CALC}\ndef test_nothing():\n    pass\n");
+    let project = Project::new(&[("calc.py", CALC), ("test_calc.py", &test)]).with_python();
+    project.text(&["run"]);
+    let data = data(&project, &[]);
+    let name = |number: &Value| &data["names"][number.as_u64().unwrap() as usize];
+    // The gap `sub` ranks before `add`.
+    let [file, count, cases] = &data["traces"][1][1]["tests"][0].as_array().unwrap()[..] else { panic!("{data}") };
+    assert_eq!([name(file), count, name(&cases[0])], [&json!("test_calc.py"), &json!(1), &json!("test_add")]);
+}

@@ -289,3 +289,80 @@ fn selecting_every_test_names_the_file_to_blame() {
         assert!(tests == json!(["a.test.js", "b.test.js"]) && reasons.contains(blamed), "{tests} {reasons}");
     }
 }
+
+#[test]
+fn a_computed_name_behind_an_alias_selects_for_the_files_that_fit() {
+    let tsconfig = ("tsconfig.json", r#"{"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}"#);
+    let hit = ("hit.test.ts", "await import(`@/pages/${name}.ts`)");
+    let other = ("other.test.ts", "await import(`@/locales/${name}.ts`)");
+    selects_hit("src/pages/a.ts", &[tsconfig, ("src/locales/en.ts", ""), hit, other]);
+}
+
+#[test]
+fn a_computed_name_in_a_package_means_any_of_its_files_only_if_the_package_is_the_project_s() {
+    selects_hit(
+        "packages/icons/a.js",
+        &[
+            ("package.json", r#"{"workspaces": ["packages/*"]}"#),
+            ("packages/icons/package.json", r#"{"name": "icons"}"#),
+            ("packages/app/package.json", r#"{"name": "app", "dependencies": {"icons": "*", "dayjs": "1"}}"#),
+            ("packages/app/hit.test.js", "await import(`icons/${name}.js`)"),
+            ("packages/app/other.test.js", "await import(`dayjs/locale/${name}.js`)"),
+        ],
+    );
+}
+
+#[test]
+fn a_local_dependency_that_is_not_found_may_be_a_package_whose_manifest_is_broken() {
+    selects_hit(
+        "packages/icons/logo.svg",
+        &[
+            ("package.json", r#"{"workspaces": ["packages/*"]}"#),
+            ("packages/icons/package.json", r#"{"name": "icons","#),
+            ("packages/app/package.json", r#"{"name": "app", "dependencies": {"icons": "workspace:*"}}"#),
+            ("packages/app/hit.test.js", ""),
+            ("packages/other/package.json", r#"{"name": "other"}"#),
+            ("packages/other/other.test.js", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_source_that_is_not_listed_selects_nothing_if_it_is_gone_and_its_package_if_it_is_ignored() {
+    let project =
+        Project::new(&[(".gitignore", "local.py\n"), ("local.py", ""), ("test_a.py", "def test_a(): pass\n")]);
+    project.commit();
+    assert_eq!(project.affected(&["local.py"]), ["test_a.py"]);
+    assert_eq!(project.affected(&["gone.py"]), NONE);
+    project.fails(&["affected", "gone.py"], 0, &["gone.py does not exist, and nothing imports it"]);
+}
+
+#[test]
+fn before_the_first_commit_every_file_is_a_change() {
+    let project = Project::new(&[("a.py", ""), ("test_a.py", "import a\ndef test_a(): pass\n")]);
+    project.git(&["init", "-q"]);
+    assert_eq!(project.json(&["affected"])["changed"], json!(["a.py", "test_a.py"]));
+}
+
+#[test]
+fn a_test_in_a_dot_folder_is_run_only_if_the_assumed_runner_looks_there() {
+    let project =
+        Project::new(&[(".ci/a.test.js", "test('a', () => {})\n"), (".ci/test_a.py", "def test_a(): pass\n")]);
+    assert_eq!(project.affected(&[".ci"]), [".ci/a.test.js"]);
+}
+
+#[test]
+fn a_computed_list_of_apps_loads_every_folder_that_looks_like_one() {
+    let project = Project::new(&[
+        ("manage.py", "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\n"),
+        ("settings.py", "import os\nINSTALLED_APPS = os.environ['APPS'].split()\n"),
+        ("shop/__init__.py", ""),
+        ("shop/models.py", ""),
+        ("tools/__init__.py", ""),
+        ("tools/export.py", ""),
+    ]);
+    assert_eq!(
+        project.json(&["graph", "settings.py"])["files"][0]["imports"],
+        json!(["shop/__init__.py", "shop/models.py"])
+    );
+}

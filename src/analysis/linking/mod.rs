@@ -26,9 +26,7 @@ pub trait Linking {
     fn link(&self, index: &Index, tree: &Arc<Tree>) -> Linked;
 
     /// How its modules offer names to each other.
-    fn module_rules(&self) -> ModuleRules {
-        ModuleRules::default()
-    }
+    fn module_rules(&self) -> ModuleRules;
 
     /// Whether the file at `path` stands for its folder, and imports names in order to pass them on. This is only
     /// asked under [`ModuleRules::imports_are_exports`].
@@ -62,9 +60,7 @@ pub trait Linking {
     }
 
     /// Whether the text of a test may list the members of a class or an object.
-    fn may_list_members(&self, _text: &str) -> bool {
-        true
-    }
+    fn may_list_members(&self, text: &str) -> bool;
 
     /// What to tell the user about an import that leads to no file.
     fn unresolved_advice(&self, specifier: &str) -> UnresolvedAdvice;

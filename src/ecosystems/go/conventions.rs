@@ -80,10 +80,6 @@ impl Conventions for Go {
         false
     }
 
-    fn default_runner(&self) -> Runner {
-        Runner::Go
-    }
-
     fn collects_by_default(&self, _runner: Runner, path: &str) -> bool {
         is_test_file(path)
     }
@@ -94,9 +90,5 @@ impl Conventions for Go {
 
     fn runs_files_without_cases(&self) -> bool {
         false
-    }
-
-    fn skips_dot_folders(&self, _runner: Runner) -> bool {
-        true
     }
 }

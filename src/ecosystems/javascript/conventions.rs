@@ -128,10 +128,6 @@ impl Conventions for JavaScript {
         aliases::load_stubs_first(suite, packages);
     }
 
-    fn default_runner(&self) -> Runner {
-        Runner::Unknown
-    }
-
     fn collects_by_default(&self, runner: Runner, path: &str) -> bool {
         let stem = paths::split_extension(paths::file_name(path)).0;
         let mark = stem.rsplit_once('.').map(|(_, last)| last);
@@ -154,8 +150,8 @@ impl Conventions for JavaScript {
         self.collects_by_default(Runner::Unknown, path)
     }
 
-    fn skips_dot_folders(&self, runner: Runner) -> bool {
-        matches!(runner, Runner::Node | Runner::Mocha)
+    fn skips_dot_folders(&self, runner: Option<Runner>) -> bool {
+        matches!(runner, Some(Runner::Node | Runner::Mocha))
     }
 }
 

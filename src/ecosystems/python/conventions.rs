@@ -105,10 +105,6 @@ impl Conventions for Python {
         manifest.dependencies.iter().filter_map(|name| packages.named(Language::Python, name)).collect()
     }
 
-    fn default_runner(&self) -> Runner {
-        Runner::Pytest
-    }
-
     fn collects_by_default(&self, runner: Runner, path: &str) -> bool {
         let stem = paths::split_extension(paths::file_name(path)).0;
         match runner {
@@ -120,10 +116,6 @@ impl Conventions for Python {
 
     fn is_usual_test(&self, path: &str) -> bool {
         self.collects_by_default(Runner::Pytest, path) || self.collects_by_default(Runner::Unittest, path)
-    }
-
-    fn skips_dot_folders(&self, _runner: Runner) -> bool {
-        true
     }
 }
 

@@ -79,10 +79,6 @@ impl Conventions for Rust {
         dependencies.filter_map(|dependency| packages.at(dependency.folder.as_deref()?)).collect()
     }
 
-    fn default_runner(&self) -> Runner {
-        Runner::Cargo
-    }
-
     /// Any file may hold tests, and one under `tests` need not. So only its text tells.
     fn collects_by_default(&self, _runner: Runner, _path: &str) -> bool {
         false
@@ -90,9 +86,5 @@ impl Conventions for Rust {
 
     fn is_usual_test(&self, _path: &str) -> bool {
         false
-    }
-
-    fn skips_dot_folders(&self, _runner: Runner) -> bool {
-        true
     }
 }

@@ -189,3 +189,36 @@ fn show(progress: &Progress, bar: &ProgressBar) {
         std::thread::sleep(Duration::from_millis(80));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use super::*;
+
+    #[test]
+    fn the_bar_follows_the_phases_until_it_is_finished() {
+        let (progress, bar) = (Progress::default(), ProgressBar::hidden());
+        let comes_to_show = |wanted: (&str, u64, Option<u64>)| {
+            let started = Instant::now();
+            while (bar.message().as_str(), bar.position(), bar.length()) != wanted {
+                if started.elapsed() > Duration::from_secs(60) {
+                    return false;
+                }
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            true
+        };
+        let shown = std::thread::scope(|scope| {
+            scope.spawn(|| show(&progress, &bar));
+            progress.begin("reading", 3);
+            progress.advance();
+            let first = comes_to_show(("reading", 1, Some(3)));
+            progress.begin("linking", 0);
+            let second = comes_to_show(("linking", 0, Some(0)));
+            bar.finish_and_clear();
+            [first, second]
+        });
+        assert_eq!(shown, [true, true]);
+    }
+}

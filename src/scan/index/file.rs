@@ -116,7 +116,7 @@ impl File {
         }
         let ecosystem = self.language.ecosystem();
         match ecosystem.standalone_runner(&self.facts) {
-            Some(runner) => !(ecosystem.skips_dot_folders(runner) && paths::in_dot_folder(&self.path)),
+            Some(runner) => !(ecosystem.skips_dot_folders(Some(runner)) && paths::in_dot_folder(&self.path)),
             None => self.collected == Collected::IfItHasCases,
         }
     }

@@ -112,14 +112,10 @@ pub trait Syntax {
     }
 
     /// A source's statements, in any order. The caller guards against deep nesting and panics.
-    fn statements(&self, _path: &str, _text: &str) -> Result<Vec<statements::Statement>, ParseFailure> {
-        Ok(Vec::new())
-    }
+    fn statements(&self, path: &str, text: &str) -> Result<Vec<statements::Statement>, ParseFailure>;
 
     /// A file's declarations. Without them, any change counts for the whole file.
-    fn top_level(&self, _path: &str, _text: &str) -> Result<Option<top_level::TopLevel>, ParseFailure> {
-        Ok(None)
-    }
+    fn top_level(&self, path: &str, text: &str) -> Result<Option<top_level::TopLevel>, ParseFailure>;
 
     /// A source's functions or a test's cases, by line patterns. It serves any file that does not parse.
     fn rough_facts(&self, text: &str, role: Role) -> Facts;

@@ -42,12 +42,12 @@ impl Layout {
     pub fn collected_in_dot_folder(&self, path: &str, language: Language, by_name: Collected) -> Collected {
         let conventions = language.ecosystem();
         let Collected::By(id) = by_name else {
-            let may_be_run = by_name != Collected::No && !conventions.skips_dot_folders(conventions.default_runner());
+            let may_be_run = by_name != Collected::No && !conventions.skips_dot_folders(None);
             return if may_be_run { Collected::IfItHasCases } else { Collected::No };
         };
         let suite = &self.suites[id.index()];
         let own = paths::within(&suite.dir, path).unwrap_or(path);
-        if !conventions.skips_dot_folders(suite.runner) || !paths::in_dot_folder(own) {
+        if !conventions.skips_dot_folders(Some(suite.runner)) || !paths::in_dot_folder(own) {
             return by_name;
         }
         // Even these runners enter a dot-folder that their patterns name. If so, a folder of another name does not match.
