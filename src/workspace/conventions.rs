@@ -132,6 +132,11 @@ pub trait Conventions {
     /// suites in one folder, the first that collects a file is taken to run it.
     fn read_layout(&self, survey: &mut Survey) -> Vec<Suite>;
 
+    /// Whether [`Self::read_layout`] looks at which files of code there are. Only further languages are asked.
+    fn finds_targets_among_code(&self) -> bool {
+        true
+    }
+
     /// The project's packages that this language's manifest of `package` depends on.
     fn needs(&self, packages: &Packages, package: PackageId) -> Vec<PackageId>;
 

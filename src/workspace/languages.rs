@@ -97,7 +97,7 @@ impl Choice {
     /// A walk lists the usual languages as code. This puts the wanted ones there in their place. By default, those are
     /// the usual ones, and all in a project that has no test in any of them.
     pub fn apply(wanted: Option<Languages>, root: &Path, listing: &mut Listing, with_stamps: bool) -> Self {
-        let mut found = further_code(&listing.others);
+        let mut found = further_code(&listing.others, &|path| listing.others.contains(path));
         let present: Languages = found.iter().map(|&(_, language)| language).collect();
         let has_usual_test = || listing.code.iter().any(|entry| test_names::is_test_path(&entry.path));
         let is_wanted = |language: &Language| match wanted {
@@ -117,11 +117,23 @@ impl Choice {
         Self { read, left_out, wanted }
     }
 
+    /// Lists the further languages that are read as code, in a new listing of some parts of the project. `known` are
+    /// the project's other files so far.
+    pub fn apply_to_parts(&self, root: &Path, listing: &mut Listing, known: &PathList) {
+        let mut found = further_code(&listing.others, &|path| listing.others.contains(path) || known.contains(path));
+        found.retain(|&(_, language)| self.read.contains(language));
+        if !found.is_empty() {
+            move_to_code(&found, root, listing, true);
+        }
+    }
+
     /// Whether it must be applied to a whole listing again once this file has come or gone.
     pub fn depends_on(&self, path: &str, is_added: bool) -> bool {
         let has_further = self.read.iter().any(|language| !language.is_usual());
         match Language::of(path) {
-            Some(language) if !language.is_usual() || !self.read.contains(language) => true,
+            Some(language) if !self.read.contains(language) => !(is_added && self.left_out.contains(language)),
+            // One that has gone may have been the last of its language.
+            Some(language) if !language.is_usual() => !is_added || language.ecosystem().finds_targets_among_code(),
             Some(_) if self.wanted.is_none() && test_names::is_test_path(path) => {
                 if is_added {
                     has_further
@@ -167,16 +179,16 @@ fn is_vendor_marker(name: &str) -> bool {
 }
 
 /// The positions of the files that hold the project's own code in a language that is not usual.
-fn further_code(others: &PathList) -> Vec<(u32, Language)> {
+fn further_code(others: &PathList, has_file: &(dyn Fn(&str) -> bool + Sync)) -> Vec<(u32, Language)> {
     let further: Languages = Language::ALL.into_iter().filter(|language| !language.is_usual()).collect();
     let with_language = |at| Some((at, further.of(others.get(at))?));
     let found: Vec<_> = (0..others.len()).into_par_iter().filter_map(with_language).collect();
     let own_in_folder = |files: &[(u32, Language)]| {
         let folder = paths::parent(others.get(files[0].0));
         let ecosystem = files[0].1.ecosystem();
-        let is_built = paths::ancestors(folder).any(|it| ecosystem.is_build_folder(it, &|path| others.contains(path)));
+        let is_built = paths::ancestors(folder).any(|it| ecosystem.is_build_folder(it, has_file));
         let is_vendored = ecosystem.vendor_marker().is_some_and(|marker| {
-            paths::ancestors(folder).any(|outer| !outer.is_empty() && others.contains(&paths::join(outer, marker)))
+            paths::ancestors(folder).any(|outer| !outer.is_empty() && has_file(&paths::join(outer, marker)))
         });
         if is_built || is_vendored { Vec::new() } else { files.to_vec() }
     };

@@ -284,6 +284,12 @@ fn the_server_answers_as_a_fresh_scan_after_edits() {
     // The call in the other file, which is not edited, now has a target.
     project.edit("cart/price.go", "spare", "fee");
     assert_eq!(server.gaps(), [""; 0]);
+    project.write("fresh/a.go", "package fresh\nfunc First() int { return 1 }\n");
+    project.write("fresh/testdata/b.go", "package b\nfunc Data() int { return 1 }\n");
+    assert_eq!(server.gaps(), ["First"]);
+    project.write("fresh/a_test.go", test_of("fresh", "", "First()"));
+    assert_eq!(server.gaps(), [""; 0]);
+    assert_eq!(server.call("select_tests", json!({"files": ["fresh/a.go"]}))["tests"], json!(["fresh/a_test.go"]));
     assert_eq!(server.walks(), 1);
 }
 
@@ -321,6 +327,8 @@ fn a_cover_profile_tells_of_functions_and_lines() {
 
     project.write("c.out", "mode: set\nexample.com/m/cart/total.go:3.28,9.2 1 1\n");
     assert_eq!(project.json(&["ingest", "c.out"])["files_matched"], 0);
+    project.write("c.out", "mode: set\nexample.com/m/cart/price.go:7.21,12.2 1 1\n");
+    project.fails(&["ingest", "c.out"], 0, &["coverage of 0 files", "across the ends of its functions"]);
     project.write("c.out", "mode: set\nexample.com/m/cart/total.go:3.28,5");
     project.fails(&["ingest", "c.out"], 1, &["line 2"]);
 }

@@ -65,8 +65,10 @@ fn the_server_follows_the_choice_as_files_come_and_go() {
     assert_eq!(server.gaps().len(), 3);
     project.write("test_one.py", PYTHON_TEST);
     assert_eq!(server.gaps().len(), 0);
+    project.write("five.go", "package m\n\nfunc Five() int { return 5 }\n");
+    assert_eq!(server.gaps().len(), 0);
     std::fs::remove_file(project.root.join("test_one.py")).unwrap();
-    assert_eq!(server.gaps().len(), 3);
+    assert_eq!(server.gaps().len(), 4);
 }
 
 #[test]

@@ -112,7 +112,8 @@ impl Tree {
         let parts = outermost(written.iter().chain(&*retracked).map(|path| walked.outermost_unknown(path)).collect());
         let recording = Recording::start(root);
         let rules = (index.rules.policy(), &index.config);
-        let listing = walked.relist(root, rules, &parts, &|folder| self.watch(root, folder))?;
+        let mut listing = walked.relist(root, rules, &parts, &|folder| self.watch(root, folder))?;
+        index.layout.languages.apply_to_parts(root, &mut listing, &index.others);
         premises.add(root, walked, recording.take());
         Patch::of_listing(index, &parts, listing, |path| paths::ancestors(path).any(|outer| written.contains(outer)))
     }

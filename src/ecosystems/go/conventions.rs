@@ -72,6 +72,10 @@ impl Conventions for Go {
         layout::read(survey)
     }
 
+    fn finds_targets_among_code(&self) -> bool {
+        false
+    }
+
     fn needs(&self, packages: &Packages, package: PackageId) -> Vec<PackageId> {
         layout::needs(packages, package)
     }

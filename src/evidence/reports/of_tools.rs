@@ -55,6 +55,14 @@ impl Covered {
         if !blocks.iter().all(|block| fits(block.start) && fits(block.end)) {
             return Err("the report has code where it has none".into());
         }
+        let offset_of = |place: Place| starts.start_of(place.line).unwrap_or_default() + place.column - 1;
+        let function_at = |offset: u32| {
+            let last = functions.partition_point(|function| function.body_start <= offset).checked_sub(1)?;
+            (offset <= functions[last].end).then_some(last)
+        };
+        if blocks.iter().any(|block| function_at(offset_of(block.start)) != function_at(offset_of(block.end))) {
+            return Err("the report has statements across the ends of its functions".into());
+        }
         // Of two records of one block, that in which it ran is kept.
         blocks.sort_unstable_by_key(|block| (block.start, !block.ran));
         blocks.dedup_by_key(|block| block.start);
@@ -73,7 +81,6 @@ impl Covered {
                 }
             }
         }
-        let offset_of = |place: Place| starts.start_of(place.line).unwrap_or_default() + place.column - 1;
         for function in functions {
             let first = blocks.get(blocks.partition_point(|block| offset_of(block.start) < function.body_start));
             let own = first.filter(|block| offset_of(block.start) < function.end);
