@@ -254,6 +254,14 @@ fn every_kind_of_statement_takes_probes_and_switches() {
 }
 
 #[test]
+fn a_survivor_meets_the_cases_that_see_what_it_left_behind() {
+    let source = "var Last int\n\nfunc Note() {\n\tLast = 1\n}\n";
+    let tests = "func TestNotes(t *testing.T) { Note() }\nfunc TestSees(t *testing.T) { if Last > 1 { t.Fail() } }\n";
+    let project = module(&[("m.go", source), ("m_test.go", tests)]);
+    assert_eq!(verdicts(&project.json(&["mutate", "m.go"])), ["5 EmptyBody survived", "5 Number+1 killed"]);
+}
+
+#[test]
 fn a_mutant_that_the_users_own_command_cannot_compile_is_unviable() {
     let source = "func Join(a, b string) string {\n\treturn a + b\n}\n";
     let test = "func TestJoin(t *testing.T) { if Join(\"a\", \"b\") != \"ab\" { t.Fail() } }\n";

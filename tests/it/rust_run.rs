@@ -219,6 +219,10 @@ pub fn unused(n: u8) -> impl Sized {
     n - n
 }
 
+pub const fn unused_constant(n: u8) -> impl Sized {
+    n - n
+}
+
 #[test]
 fn checks() {
     assert!(is_small(3) && !is_small(11));
@@ -240,6 +244,7 @@ fn mutants_behind_switches_get_the_verdicts_that_they_get_alone() {
         "12 8: killed",
         "19 n - n: killed",
         "23 n + n: uncovered",
+        "27 n + n: uncovered",
     ];
     assert_eq!(verdicts(&library(MUTATED).json(&["mutate", "src"])), expected);
     assert_eq!(verdicts(&library(MUTATED).json(&["mutate", "src", "--plain"])), expected);

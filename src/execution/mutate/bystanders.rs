@@ -2,10 +2,12 @@
 //! one. So a survivor also meets those bystanders. That is rarely its end, so many survivors meet them in one run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::baseline::{BaselineId, Cover, TestId};
+use super::copies::MutatedFile;
 use super::judge::{Judge, OpenMutant};
 use super::plan::Planned;
 use super::ranking;
@@ -16,6 +18,9 @@ use super::worker::Worker;
 use crate::evidence::measured::Status;
 use crate::execution::server::StartMode;
 use crate::scan::index::FileId;
+
+/// If a survivor's tests take longer than this, its share in the build of a group is cheaper than a run of its own.
+const MAX_TIME_ALONE: Duration = Duration::from_millis(100);
 
 /// A survivor that has yet to meet some tests of one baseline.
 struct Member {
@@ -51,10 +56,15 @@ impl Judge<'_> {
     pub fn meet_bystanders(&self, worker: &mut Worker, survivors: &mut [OpenMutant]) -> Result<()> {
         survivors.sort_by_key(|mutant| (mutant.planned.file, mutant.planned.mutant.range.start));
         let mut groups = BTreeMap::<Kind, Vec<Vec<Member>>>::new();
+        let mut loners = Vec::new();
         for (position, mutant) in survivors.iter().enumerate() {
             for cover in &mutant.covers {
                 let Some((tests, start)) = self.with_bystanders(mutant, cover) else { continue };
                 let member = Member { position, cover: cover.clone(), tests };
+                if self.is_quicker_alone(mutant.planned, &member) {
+                    loners.push((member, start));
+                    continue;
+                }
                 let alike = groups.entry((mutant.planned.file, cover.baseline, start)).or_default();
                 let is_apart = |other: &Member| {
                     survivors[other.position].planned.mutant.range.end <= mutant.planned.mutant.range.start
@@ -65,10 +75,39 @@ impl Judge<'_> {
                 }
             }
         }
+        for (member, start) in loners {
+            let copy = self.copies.of(survivors[member.position].planned);
+            self.try_alone(worker, &member, start, &copy, survivors)?;
+        }
         for ((_, _, start), alike) in groups {
             for group in alike {
                 self.try_together(worker, group, start, survivors)?;
             }
+        }
+        Ok(())
+    }
+
+    /// A group needs a build of its own, while a mutant behind a switch has been built already.
+    fn is_quicker_alone(&self, planned: &Planned, member: &Member) -> bool {
+        let baseline = self.baseline(member.cover.baseline);
+        baseline.job.abilities().compiles
+            && self.copies.switched(planned).is_some()
+            && baseline.tests.duration(member.tests.iter().copied()) < MAX_TIME_ALONE
+    }
+
+    fn try_alone(
+        &self,
+        worker: &mut Worker,
+        member: &Member,
+        start: StartMode,
+        copy: &MutatedFile,
+        survivors: &mut [OpenMutant],
+    ) -> Result<()> {
+        let OpenMutant { planned, verdict, .. } = &mut survivors[member.position];
+        let trial = self.trial_of(std::slice::from_ref(member), planned, start);
+        let finding = Scenario::new(self, worker, self.baseline(trial.baseline), copy).try_all(trial)?;
+        if !matches!(finding, Finding::Survived) {
+            self.note(finding, planned, &member.cover, verdict);
         }
         Ok(())
     }
@@ -84,17 +123,12 @@ impl Judge<'_> {
         while let Some(first) = members.first() {
             let baseline = self.baseline(first.cover.baseline);
             let mutants: Vec<_> = members.iter().map(|member| survivors[member.position].planned).collect();
-            let trial = self.trial_of(&members, mutants[0], start);
             let copy = self.copies.of_all(&mutants);
-            let mut scenario = Scenario::new(self, worker, baseline, &copy);
             if members.len() == 1 {
-                let finding = scenario.try_all(trial)?;
-                if !matches!(finding, Finding::Survived) {
-                    self.note(finding, mutants[0], &first.cover, &mut survivors[first.position].verdict);
-                }
-                break;
+                return self.try_alone(worker, first, start, &copy, survivors);
             }
-            match scenario.with_mutant(&trial)? {
+            let trial = self.trial_of(&members, mutants[0], start);
+            match Scenario::new(self, worker, baseline, &copy).with_mutant(&trial)? {
                 TrialOutcome::Passed => break,
                 TrialOutcome::Failed { killer: Some(test) } => {
                     self.try_each(worker, &members, &trial.with_tests(vec![test]), survivors)?;

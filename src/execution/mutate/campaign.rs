@@ -117,6 +117,10 @@ impl<'c> Campaign<'c> {
                 baselines.iter().filter_map(|it| it.covers.of_mutant(planned.file, watch, &self.probes)).collect();
             for cover in covers {
                 cover.is_shared |= planned.function.is_some_and(|function| self.model.is_behind_cache(function));
+                // No probe can tell what the compiler itself runs.
+                let is_assumed = self.baselines[cover.baseline.0].job.abilities().compiles && cover.files.is_empty();
+                let is_unreached = |function| !self.model.calls().is_reached(index, self.model.reach(), function);
+                cover.seems_unused = is_assumed && planned.function.is_some_and(is_unreached);
             }
         }
         Ok(())

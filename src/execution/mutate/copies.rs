@@ -59,10 +59,14 @@ impl<'c> Copies<'c> {
         Ok(())
     }
 
-    pub fn of(&self, planned: &Planned) -> MutatedFile<'_> {
+    /// The copy that holds a mutant behind a switch.
+    pub fn switched(&self, planned: &Planned) -> Option<&str> {
         let holds_it = |copy: &&Switched| copy.numbers.binary_search(&number_of(planned)).is_ok();
-        let switched = self.switched.get(&planned.file).filter(holds_it).map(|copy| &*copy.text);
-        MutatedFile { switched, ..self.of_all(&[planned]) }
+        self.switched.get(&planned.file).filter(holds_it).map(|copy| &*copy.text)
+    }
+
+    pub fn of(&self, planned: &Planned) -> MutatedFile<'_> {
+        MutatedFile { switched: self.switched(planned), ..self.of_all(&[planned]) }
     }
 
     /// The mutants are of one file, in the order of its text, and do not overlap.

@@ -121,6 +121,7 @@ impl<'j> Judge<'j> {
             }
             Finding::TimedOut => verdict.settled = Some(Status::Timeout),
             Finding::Unviable => verdict.settled = Some(Status::Unviable),
+            Finding::Survived if cover.seems_unused => {}
             Finding::Survived if !is_only_run_by_unreliable => {
                 verdict.has_survived = true;
                 verdict.unaware.extend(reliable.into_iter().map(|test| baseline.reference(test)));

@@ -42,6 +42,10 @@ pub fn run(shim: &Shim, arguments: &Arguments, files: &[String]) -> Result<u8> {
             report(shim, None, unbuilt::report_code(shim, &build, &notes, &copies)?.into_iter())?;
             let (trial, mut catalog) = (Trial::new(shim, &slot, &build), Catalog::default());
             let listed = catalog.cases(shim, &slot, &build, Some(files).filter(|it| !it.is_empty()), true)?;
+            let is_filtered = |program: &Program| program.options().leaves_cases_out();
+            if arguments.for_cargo.contains(&"--doc".into()) || build.programs.iter().any(is_filtered) {
+                shim.emit(&json!({"partial": {}}))?;
+            }
             let cases = plan(&trial, listed, &wanted, files.is_empty())?;
             let has_passed = run_all(&trial, cases)?;
             report(shim, None, Transcript::read(&slot.unclaimed()).numbers())?;
@@ -114,9 +118,6 @@ fn plan<'c>(trial: &Trial, mut cases: Vec<&'c Case>, wanted: &[String], takes_al
     let unwanted: BTreeSet<_> = shim.listed("unwanted").into_iter().collect();
     let is_chosen = |case: &Case| if takes_all { !unwanted.contains(&case.file) } else { wanted.contains(&case.file) };
     cases.retain(|case| is_chosen(case) || widens(case));
-    if build.programs.iter().any(|program| program.options().leaves_cases_out()) {
-        shim.emit(&json!({"partial": {}}))?;
-    }
 
     let mut names = BTreeMap::<_, BTreeSet<_>>::new();
     for case in &cases {

@@ -18,6 +18,8 @@ pub struct Cover {
     pub files: BTreeSet<FileId>,
     /// It ran on import, in a long-lived fixture or in an unknown test, so that any test may depend on it.
     pub is_shared: bool,
+    /// It is only assumed to have run, and no calls lead to it. Tests that pass then say nothing of it.
+    pub seems_unused: bool,
 }
 
 /// A piece of code of which the shims tell when it runs.
@@ -46,7 +48,13 @@ impl Covers {
         if let Some(source) = source {
             self.by_source.entry(source).or_default().extend(&hit.tests);
         }
-        let empty = || Cover { baseline, tests: BTreeSet::new(), files: BTreeSet::new(), is_shared: false };
+        let empty = || Cover {
+            baseline,
+            tests: BTreeSet::new(),
+            files: BTreeSet::new(),
+            is_shared: false,
+            seems_unused: false,
+        };
         let cover = self.by_place.entry(watched).or_insert_with(empty);
         cover.tests.extend(hit.tests);
         cover.files.extend(hit.file);
