@@ -325,6 +325,15 @@ fn the_users_own_cargo_test_is_measured_and_gets_mutants() {
     assert_eq!(verdicts(&result), ["2 String::new() - stringify!(a): unviable", "7 n - n: killed"]);
     assert_eq!(project.git(&["status", "--porcelain", "--ignored", "--", ":!.gapscan"]), "");
 
+    // Tests that the features leave out keep no function from being settled, and those that the command does, do.
+    project.write("tests/more/main.rs", "#[cfg(any())]\nmod gated;\n");
+    project.write("tests/more/gated.rs", "#[test]\nfn calls() {\n    shop::late();\n}\n");
+    project.edit("src/lib.rs", "#[test]", "pub fn late() {\n    plain();\n}\n#[test]");
+    project.text(&["run", "--", "cargo", "test", "--lib"]);
+    assert!(project.evidence().ends_with("late:reached"));
+    project.text(&["run", "--", "cargo", "test"]);
+    assert!(project.evidence().ends_with("late:never_ran"));
+
     project.edit("src/lib.rs", "n + n", "n + n + 1");
     project.fails(&["run", "--", "cargo", "test", "--all-features"], 3, &["src/lib.rs::is_extra"]);
     project.fails(&["mutate", "src", "--cmd", "cargo nextest run"], 1, &["cannot load mutants into `cargo nextest`"]);

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 /// These would change what cargo prints or where it builds, which is gapscan's choice.
 const DROPPED_FLAGS: [&str; 5] = ["-q", "--quiet", "-v", "-vv", "--verbose"];
 const DROPPED_OPTIONS: [&str; 2] = ["--message-format", "--target-dir"];
+const SOME_TARGETS: [&str; 9] =
+    ["--lib", "--doc", "--test", "--bin", "--bins", "--example", "--examples", "--bench", "--benches"];
 /// The options of libtest that take a value, but for those that [`TestOptions`] keeps.
 const OTHER_TEST_OPTIONS: [&str; 5] = ["--format", "--color", "--logfile", "--shuffle-seed", "-Z"];
 
@@ -51,6 +53,13 @@ impl Arguments {
 
     pub fn of_own_command(words: Vec<String>) -> Self {
         Self { is_own_command: true, ..Self::configured(words) }
+    }
+
+    /// Whether they leave some of a package's test programs out.
+    pub fn chooses_targets(&self) -> bool {
+        let has =
+            |flags: &[&str]| self.for_cargo.iter().any(|it| it.split('=').next().is_some_and(|it| flags.contains(&it)));
+        has(&SOME_TARGETS) && !has(&["--tests", "--all-targets"])
     }
 }
 

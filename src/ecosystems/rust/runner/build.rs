@@ -30,8 +30,8 @@ pub struct Build {
     pub files_outside_mirror: BTreeSet<String>,
     /// The numbers of the traced probes that were compiled.
     pub probes: BTreeSet<u64>,
-    /// The folders of the packages whose tests gapscan has asked for.
-    pub packages: Vec<String>,
+    /// The folders of the packages of which all tests were asked for.
+    pub packages: BTreeSet<String>,
     /// By the folder of each package, the features that it was built without.
     pub features_off: BTreeMap<String, Vec<String>>,
 }
@@ -177,7 +177,12 @@ impl<'b> Builder<'b> {
     }
 
     fn describe(&self, artifacts: &[Artifact], starts: Vec<Start>) -> Result<Build> {
-        let packages = self.packages().iter().filter_map(|package| self.file_at(package.folder())).collect();
+        let mut folders: Vec<_> = self.packages().into_iter().map(Package::folder).collect();
+        if !self.arguments.chooses_targets() {
+            let tests = artifacts.iter().filter(|artifact| artifact.profile.test);
+            folders.extend(tests.filter_map(|artifact| artifact.manifest_path.parent()));
+        }
+        let packages = folders.into_iter().filter_map(|folder| self.file_at(folder)).collect();
         let mut build = Build { packages, features_off: self.features_off(artifacts), ..Build::default() };
         let mut files_of = Vec::new();
         for artifact in artifacts {
