@@ -1,6 +1,7 @@
 //! The edges of a graph in two flat arrays.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use crate::workspace::ids::Id;
 
@@ -120,9 +121,21 @@ pub struct Run<E> {
     edges: Vec<E>,
 }
 
-impl<E> Run<E> {
+impl<E: Copy> Run<E> {
     pub fn add(&mut self, edge: E) {
         self.edges.push(edge);
+    }
+
+    pub fn count(&self) -> u32 {
+        self.edges.len() as u32
+    }
+
+    /// Adds some of the earlier edges once more.
+    #[inline]
+    pub fn repeat(&mut self, earlier: &Range<u32>) {
+        for position in earlier.clone() {
+            self.edges.push(self.edges[position as usize]);
+        }
     }
 
     /// The edges from now on are those of the next node.

@@ -67,14 +67,30 @@ pub fn digest_without(text: &str, mut spans: Vec<Range<u32>>) -> u64 {
     spans.push(text.len() as u32..text.len() as u32);
     let (mut hash, mut done) = (0u64, 0);
     for span in spans {
-        for line in text.get(done..span.start as usize).unwrap_or_default().lines() {
-            if !matches!(line.trim_matches([' ', '\t', ';', ',']), "" | "export" | "const" | "export const") {
+        let mut rest = text.get(done..span.start as usize).unwrap_or_default();
+        while !rest.is_empty() {
+            let length = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |feed| feed + 1);
+            let line;
+            (line, rest) = rest.split_at(length);
+            if !only_frames_code(line.as_bytes()) {
                 hash = xxhash_rust::xxh3::xxh3_64_with_seed(line.trim_end().as_bytes(), hash);
             }
         }
         done = done.max(span.end as usize);
     }
     hash
+}
+
+fn only_frames_code(line: &[u8]) -> bool {
+    let line = line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line));
+    let is_code = |byte: &u8| !matches!(byte, b' ' | b'\t' | b';' | b',');
+    let Some(last) = line.iter().rposition(is_code) else { return true };
+    // Few lines end as those words do, which spares the search for the start of the others.
+    line[last] == b't'
+        && line
+            .iter()
+            .position(is_code)
+            .is_some_and(|first| matches!(&line[first..=last], b"export" | b"const" | b"export const"))
 }
 
 #[cfg(test)]

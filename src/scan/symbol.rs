@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 pub struct Sym(#[serde(with = "postcard::fixint::le")] pub u32);
 
 impl Sym {
+    #[inline]
     pub fn of(name: &str) -> Self {
         Self(xxhash_rust::xxh3::xxh3_64(name.as_bytes()) as u32)
     }

@@ -210,6 +210,6 @@ fn move_to_code(files: &[(u32, Language)], root: &Path, listing: &mut Listing, w
 fn move_to_others(read: Languages, listing: &mut Listing) {
     let unwanted: Vec<_> = listing.code.extract_if(.., |entry| !read.contains(entry.language)).collect();
     let mut paths: Vec<_> = listing.others.iter().chain(unwanted.iter().map(|entry| &*entry.path)).collect();
-    paths.sort();
+    paths.par_sort();
     listing.others = PathList::of(paths.into_iter());
 }

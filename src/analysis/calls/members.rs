@@ -28,6 +28,8 @@ pub fn is_member(def: &Def) -> bool {
 pub struct Members {
     /// Sorted, and in the order of their nodes.
     slots: Vec<Slot>,
+    /// By definition. It means nothing for those that are no members.
+    slot_of_member: Vec<CallNode>,
     names: FxHashMap<Sym, CallNode>,
     first_name: CallNode,
     /// For each name in turn, and one more: where its slots start.
@@ -45,18 +47,25 @@ struct Slot {
 
 impl Members {
     pub fn new(index: &Index, definitions: &Definitions, classes: &Classes, counter: &mut NodeCounter) -> Self {
-        let add_file = |mut slots: Vec<Slot>, (position, file): (usize, &File)| {
-            for def in file.facts.outline.defs.iter().filter(|def| is_member(def)) {
-                let family = classes.family_of(definitions.id(FileId::new(position), def.parent));
-                slots.push(Slot { name: def.name, family });
+        let add_file = |mut members: Vec<(Slot, DefinitionId)>, (position, file): (usize, &File)| {
+            let id_of = |def| definitions.id(FileId::new(position), def);
+            for (id, def) in file.facts.outline.defs_with_ids().filter(|(_, def)| is_member(def)) {
+                members.push((Slot { name: def.name, family: classes.family_of(id_of(def.parent)) }, id_of(id)));
             }
-            slots
+            members
         };
-        let mut slots = index.files.par_iter().enumerate().fold(Vec::new, add_file).collect::<Vec<_>>().concat();
-        slots.par_sort_unstable_by_key(|slot| u64::from(slot.name.0) << 32 | slot.family.index() as u64);
-        slots.dedup();
+        let mut members = index.files.par_iter().enumerate().fold(Vec::new, add_file).collect::<Vec<_>>().concat();
+        members.par_sort_unstable_by_key(|(slot, _)| u64::from(slot.name.0) << 32 | slot.family.index() as u64);
 
-        let first_slot = counter.take_block(slots.len());
+        let first_slot = counter.next;
+        let (mut slots, mut slot_of_member) = (Vec::new(), vec![CallNode::ALWAYS; definitions.count()]);
+        for in_slot in members.chunk_by(|a, b| a.0 == b.0) {
+            slots.push(in_slot[0].0);
+            let node = counter.take_one();
+            for (_, member) in in_slot {
+                slot_of_member[member.index()] = node;
+            }
+        }
         let first_name = counter.next;
         let of_each_name = || slots.chunk_by(|a, b| a.name == b.name);
         let mut names = FxHashMap::with_capacity_and_hasher(of_each_name().count(), Default::default());
@@ -73,7 +82,7 @@ impl Members {
         affixes.par_sort_unstable();
         affixes.dedup();
         counter.take_block(affixes.len());
-        Self { slots, names, first_name, first_slot_of_name, affixes, names_and_slots }
+        Self { slots, slot_of_member, names, first_name, first_slot_of_name, affixes, names_and_slots }
     }
 
     /// `None` if no member has that name.
@@ -86,6 +95,10 @@ impl Members {
         let positions = self.slots_of(name);
         let offset = self.slots[positions.clone()].binary_search_by_key(&family, |slot| slot.family).ok()?;
         Some(self.names_and_slots.start.plus(positions.start + offset))
+    }
+
+    pub fn slot_of(&self, member: DefinitionId) -> CallNode {
+        self.slot_of_member[member.index()]
     }
 
     pub fn has_one_slot(&self, name: CallNode) -> bool {

@@ -12,6 +12,7 @@ mod words;
 
 use anyhow::Result;
 
+use super::groups::{GROUP, positions_where};
 use automaton::Automaton;
 use filter::WordFilter;
 use hash::hash_of_start;
@@ -84,23 +85,6 @@ impl Memo {
     pub fn word_hashes(&self) -> impl ExactSizeIterator<Item = u64> {
         self.words.iter().map(|word| word.hash)
     }
-}
-
-/// How many items [`positions_where`] takes.
-const GROUP: usize = u64::BITS as usize;
-
-/// Tests all the items before it yields any position, since a branch on each test would often be mispredicted.
-#[inline(always)]
-fn positions_where<T, F: FnMut(&T) -> bool>(group: &[T], mut test: F) -> impl Iterator<Item = usize> + use<T, F> {
-    let mut passed = 0u64;
-    for (at, item) in group.iter().enumerate() {
-        passed |= u64::from(test(item)) << at;
-    }
-    std::iter::from_fn(move || {
-        let first = (passed != 0).then_some(passed.trailing_zeros() as usize);
-        passed &= passed.wrapping_sub(1);
-        first
-    })
 }
 
 impl Linker {

@@ -12,6 +12,7 @@ pub mod statements;
 mod strings;
 pub mod tokens;
 pub mod top_level;
+pub mod words;
 
 use serde::{Deserialize, Serialize};
 

@@ -1,6 +1,7 @@
 //! Collects edges. Its public methods are all that a language needs to add the calls of its frameworks.
 
 use super::events::{Events, PackageEvent};
+use super::uses::NodesOfBinding;
 use super::{EdgeList, Numbering};
 use crate::analysis::calls::classes::{Classes, Scope};
 use crate::analysis::calls::definitions::{DefinitionId, Definitions, outline_def};
@@ -16,7 +17,7 @@ use crate::scan::index::{FileId, Index};
 use crate::scan::outline::{DefId, DefKind, Ref, UseKind};
 use crate::workspace::layout::packages::PackageId;
 
-/// Each thread has its own. Only `edges` and `uses` are not shared.
+/// Each thread has its own. All that it borrows is shared.
 pub struct Builder<'g> {
     pub index: &'g Index,
     pub imports: &'g ImportGraph,
@@ -29,6 +30,8 @@ pub struct Builder<'g> {
     pub(super) is_imported: &'g [bool],
     pub(super) edges: EdgeList,
     pub(super) uses: Run<CallNode>,
+    /// By binding of the present file.
+    pub(super) nodes_of_bindings: Vec<NodesOfBinding>,
 }
 
 impl<'g> Builder<'g> {
@@ -39,8 +42,20 @@ impl<'g> Builder<'g> {
         numbering: &'g Numbering,
     ) -> Self {
         let Numbering { definitions, classes, members, events, is_imported, .. } = numbering;
-        let (edges, uses) = Default::default();
-        Self { index, imports, definitions, lookup, classes, members, events, is_imported, edges, uses }
+        let (edges, uses, nodes_of_bindings) = Default::default();
+        Self {
+            index,
+            imports,
+            definitions,
+            lookup,
+            classes,
+            members,
+            events,
+            is_imported,
+            edges,
+            uses,
+            nodes_of_bindings,
+        }
     }
 
     pub(super) fn scope(&self) -> Scope<'g> {

@@ -35,7 +35,7 @@ impl Builder<'_> {
             }
         }
         if is_member(def) {
-            self.add_member(file, def, runs, takes_computed_members);
+            self.add_member(file, id, def, runs, takes_computed_members);
         }
         if def.kind == DefKind::Class {
             self.add_class(file, id, def);
@@ -43,12 +43,9 @@ impl Builder<'_> {
     }
 
     /// A member runs if its owner is in use and its name is asked for, outright or as a computed name.
-    fn add_member(&mut self, file: FileId, member: &Def, runs: CallNode, takes_computed_members: bool) {
+    fn add_member(&mut self, file: FileId, id: DefId, member: &Def, runs: CallNode, takes_computed_members: bool) {
         let owner = self.definition(file, member.parent);
-        let family = self.classes.family_of(owner);
-        let Some(slot) = self.members.name(member.name).and_then(|name| self.members.slot(family, name)) else {
-            return;
-        };
+        let slot = self.members.slot_of(self.definition(file, id));
         self.add_if(slot, owner.in_use(), runs);
         self.add(owner.any_member(), runs);
         if let Some(class) = self.classes.id(owner) {

@@ -1,6 +1,6 @@
 //! The edges from a definition to all that its code refers to, imports or takes by name.
 
-use smallvec::SmallVec;
+use std::ops::Range;
 
 use super::events::ClassEvent;
 use super::{Builder, PackageEvent};
@@ -12,6 +12,9 @@ use crate::scan::facts::{Import, ImportKind, Sym};
 use crate::scan::index::{File, FileId};
 use crate::scan::outline::{DefId, DefKind, MODULE, Ref, Referent, Use, UseKind};
 
+/// Where the nodes that a binding leads to stand among the uses: those of its partial use, and those of its whole use.
+pub(super) type NodesOfBinding = [Option<Range<u32>>; 2];
+
 impl Builder<'_> {
     /// Each definition of the file gets its uses, in turn.
     pub(super) fn add_uses(&mut self, id: FileId) {
@@ -21,19 +24,11 @@ impl Builder<'_> {
         if outline.defs.is_empty() {
             self.uses.end_node();
         }
-        // Where every name is also sought behind the stars, it pays to look each up only once.
-        let remembers = self.lookup.rules(id).star_imports_override && !outline.stars.is_empty();
-        let mut nodes_of_bindings = vec![None; if remembers { outline.bindings.len() } else { 0 }];
+        self.nodes_of_bindings.clear();
+        self.nodes_of_bindings.resize(outline.bindings.len(), NodesOfBinding::default());
         for user in DefId::all(outline.defs.len()) {
             for &used in outline.uses_of(user) {
-                if remembers
-                    && used.kind == UseKind::Part
-                    && let Referent::Binding(binding) = Ref(used.id).referent()
-                {
-                    self.add_remembered_part(id, Ref(used.id), &mut nodes_of_bindings[binding as usize]);
-                } else {
-                    self.add_use(id, file, user, used);
-                }
+                self.add_use(id, file, user, used);
             }
             self.uses.end_node();
         }
@@ -44,9 +39,9 @@ impl Builder<'_> {
     fn add_use(&mut self, id: FileId, file: &File, user: DefId, used: Use) {
         let node = match used.kind {
             UseKind::Whole | UseKind::Base | UseKind::Metaclass => {
-                return self.add_reference(id, Ref(used.id), Self::whole_use);
+                return self.add_reference(id, Ref(used.id), true);
             }
-            UseKind::Part => return self.add_reference(id, Ref(used.id), Self::partial_use),
+            UseKind::Part => return self.add_reference(id, Ref(used.id), false),
             UseKind::Subclasses => {
                 for class in self.classes.meant_by(self.scope(), id, Ref(used.id)).classes {
                     self.uses.add(self.events.in_class(class, ClassEvent::SubclassesListed));
@@ -77,19 +72,24 @@ impl Builder<'_> {
         }
     }
 
-    fn add_remembered_part(&mut self, file: FileId, reference: Ref, nodes: &mut Option<SmallVec<[CallNode; 4]>>) {
-        let find = || self.lookup.reference(file, reference).iter().filter_map(|&it| self.partial_use(it)).collect();
-        for &node in nodes.get_or_insert_with(find).iter() {
-            self.uses.add(node);
+    /// A file's definitions use the same names again and again, so each binding is looked up once.
+    #[inline]
+    fn add_reference(&mut self, file: FileId, reference: Ref, is_whole: bool) {
+        let binding = match reference.referent() {
+            Referent::Def(def) if is_whole => return self.uses.add(self.used_whole(file, def)),
+            Referent::Def(def) => return self.uses.add(self.definition(file, def).in_use()),
+            Referent::Binding(binding) => binding as usize,
+        };
+        if let Some(earlier) = &self.nodes_of_bindings[binding][usize::from(is_whole)] {
+            return self.uses.repeat(earlier);
         }
-    }
-
-    fn add_reference(&mut self, file: FileId, reference: Ref, node_of: impl Fn(&Self, Meaning) -> Option<CallNode>) {
+        let start = self.uses.count();
         for &meaning in &self.lookup.reference(file, reference) {
-            if let Some(node) = node_of(self, meaning) {
+            if let Some(node) = if is_whole { self.whole_use(meaning) } else { self.partial_use(meaning) } {
                 self.uses.add(node);
             }
         }
+        self.nodes_of_bindings[binding][usize::from(is_whole)] = Some(start..self.uses.count());
     }
 
     pub(super) fn add_whole_use(&mut self, from: CallNode, meaning: Meaning) {

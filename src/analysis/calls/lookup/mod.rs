@@ -138,7 +138,7 @@ impl<'g> Lookup<'g> {
             }
         }
         for &name in names.iter().rev() {
-            for owner in std::mem::take(&mut meanings) {
+            for &owner in &std::mem::take(&mut meanings) {
                 match owner {
                     Meaning::Loads(_) => found.push(owner),
                     _ => self.add_attribute(owner, name, search, &mut meanings),
@@ -146,14 +146,16 @@ impl<'g> Lookup<'g> {
             }
             settle_members(&mut meanings, found);
         }
-        found.extend(meanings);
+        for &meaning in &meanings {
+            found.push(meaning);
+        }
     }
 
     fn add_target(&self, target: &Target, search: &mut Search, found: &mut Meanings) {
         match target {
             Target::External => found.push(Meaning::Library),
             Target::Unresolved(_) | Target::Anything => found.push(Meaning::Unknown),
-            Target::Files(files) => found.extend(files.iter().map(|&file| self.module(file))),
+            Target::Files(files) => files.iter().for_each(|&file| found.push(self.module(file))),
             Target::Member(file, name) => self.add_attribute(self.module(*file), *name, search, found),
             Target::Namespace(namespace) => found.push(Meaning::Namespace(*namespace)),
             Target::Joint(module) => found.push(Meaning::Joint(*module)),
@@ -175,7 +177,8 @@ impl<'g> Lookup<'g> {
     fn add_attribute(&self, owner: Meaning, name: Sym, search: &mut Search, found: &mut Meanings) {
         match owner {
             Meaning::Def(file, def) | Meaning::Within(file, def) => {
-                found.extend([Meaning::Within(file, def), Meaning::Member(name)]);
+                found.push(Meaning::Within(file, def));
+                found.push(Meaning::Member(name));
             }
             Meaning::Module(file) => self.add_module_attribute(file, name, search, found),
             Meaning::Namespace(namespace) => {

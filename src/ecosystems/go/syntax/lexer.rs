@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::scan::syntax::ParseFailure;
+use crate::scan::syntax::words::{Keywords, end_of_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -141,14 +142,14 @@ impl Lexer<'_> {
 
     #[inline]
     fn word(&mut self, at: usize) -> usize {
-        let end = at + self.bytes[at..].iter().take_while(|&&byte| IN_NAME[usize::from(byte)]).count();
-        match &self.bytes[at..end] {
-            b"break" | b"continue" | b"fallthrough" | b"return" => self.add(Kind::Keyword, at..end, true),
-            b"case" | b"chan" | b"const" | b"default" | b"defer" | b"else" | b"for" | b"func" | b"go" | b"goto"
-            | b"if" | b"import" | b"interface" | b"map" | b"package" | b"range" | b"select" | b"struct" | b"switch"
-            | b"type" | b"var" => self.add(Kind::Keyword, at..end, false),
-            _ => self.add(Kind::Name, at..end, true),
-        }
+        let end = end_of_name(self.bytes, at);
+        let (kind, may_end) = match &self.bytes[at..end] {
+            // These are too long for the table.
+            b"interface" => (Kind::Keyword, false),
+            b"continue" | b"fallthrough" => (Kind::Keyword, true),
+            _ => KEYWORDS.kind_or(&self.bytes[at..], end - at, (Kind::Name, true)),
+        };
+        self.add(kind, at..end, may_end)
     }
 
     #[inline]
@@ -202,14 +203,16 @@ impl Lexer<'_> {
     }
 }
 
-const IN_NAME: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        table[byte] = matches!(byte as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | 0x80..);
-        byte += 1;
-    }
-    table
+/// Each with whether a statement may end after it.
+#[rustfmt::skip]
+static KEYWORDS: Keywords<(Kind, bool)> = {
+    let (last, inner) = ((Kind::Keyword, true), (Kind::Keyword, false));
+    Keywords::new(&[
+        ("break", last), ("return", last), ("case", inner), ("chan", inner), ("const", inner), ("default", inner),
+        ("defer", inner), ("else", inner), ("for", inner), ("func", inner), ("go", inner), ("goto", inner),
+        ("if", inner), ("import", inner), ("map", inner), ("package", inner), ("range", inner), ("select", inner),
+        ("struct", inner), ("switch", inner), ("type", inner), ("var", inner),
+    ])
 };
 
 fn number_end(bytes: &[u8], start: usize) -> usize {
@@ -217,7 +220,7 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
     let mut at = start + 1;
     while let Some(&byte) = bytes.get(at) {
         let is_sign = matches!(byte, b'+' | b'-') && bytes[at - 1].to_ascii_lowercase() == exponent;
-        if !(IN_NAME[usize::from(byte)] || byte == b'.' || is_sign) {
+        if !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.') || is_sign) {
             break;
         }
         at += 1;

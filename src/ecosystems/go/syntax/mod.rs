@@ -33,6 +33,10 @@ impl Syntax for Go {
         definitions::extract(path, text, role)
     }
 
+    fn bounds_its_depth(&self) -> bool {
+        true
+    }
+
     fn top_level(&self, _path: &str, text: &str) -> Result<Option<TopLevel>, ParseFailure> {
         top_level::read(text).map(Some)
     }

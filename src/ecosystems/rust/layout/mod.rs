@@ -11,7 +11,7 @@ use super::conventions::{MANIFEST, VENDOR_MARKER};
 use crate::ecosystems::{Language, Runner};
 use crate::workspace::conventions::Conventions;
 use crate::workspace::layout::details::Details;
-use crate::workspace::layout::globs::Compiler;
+use crate::workspace::layout::globs::{Compiler, literal_start};
 use crate::workspace::layout::kinds;
 use crate::workspace::layout::packages::{Manifest, Package};
 use crate::workspace::layout::suites::Suite;
@@ -93,8 +93,10 @@ fn workspace_of<'m>(manifest: Located<'m>, all: &FxHashMap<&str, Located<'m>>, p
     let holds_it = |outer: &&Located| {
         let own = paths::within(outer.dir, manifest.dir).unwrap_or_default();
         let is_listed = || {
-            let mut members = outer.strings("workspace", "members").filter_map(|member| patterns.file_glob(member));
-            members.any(|member| member.is_match(&format!("/{own}")))
+            let may_fit =
+                |member: &&str| own.starts_with(literal_start(member).trim_start_matches("./").trim_matches('/'));
+            let members = outer.strings("workspace", "members").filter(may_fit);
+            members.filter_map(|member| patterns.file_glob(member)).any(|member| member.is_match(&format!("/{own}")))
         };
         let mut excluded = outer.strings("workspace", "exclude").filter_map(|path| paths::follow("", path));
         let is_left_out = is_among_tests(own) || excluded.any(|path| paths::within(&path, own).is_some());

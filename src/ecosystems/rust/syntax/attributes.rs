@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Source};
+use super::kinds::Kind;
+use super::source::Source;
 
 #[derive(Clone, Copy, Default)]
 pub struct Marks {
@@ -31,7 +32,7 @@ impl Marks {
                 "unsafe" => waiting.push(last + 2),
                 "cfg_attr" => {
                     let parts = source.outermost(source.inside(last + 1));
-                    waiting.extend(parts.filter(|&at| source.kind_before(at) == Kind::Sign(b',')));
+                    waiting.extend(parts.filter(|&at| source.kind_before(at) == Kind::Comma));
                 }
                 "path" if source.kind(last + 2) == Kind::Text => {
                     if let Some(free) = self.paths.iter_mut().find(|path| path.is_none()) {

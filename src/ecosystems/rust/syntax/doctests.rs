@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::Source;
+use super::source::Source;
 use crate::ecosystems::rust::names;
 use crate::scan::facts::Sym;
 

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::items::{self, Item, ItemKind, Tests};
-use super::lexer::{Kind, Source};
+use super::kinds::Kind;
 use super::outline::{self, Outlined};
+use super::source::Source;
 use super::{doctests, heads};
 use crate::ecosystems::rust::names::Wanted;
 use crate::scan::facts::{Excluded, Facts, Function};
@@ -109,7 +110,7 @@ fn is_exported(source: &Source, items: &[Item], item: &Item) -> bool {
 fn is_stub(source: &Source, body: usize) -> bool {
     matches!(source.word(body + 1), "todo" | "unimplemented")
         && source.is_invocation(body + 1)
-        && (source.after(body + 3)..source.inside(body).end).all(|at| source.kind(at) == Kind::Sign(b';'))
+        && (source.after(body + 3)..source.inside(body).end).all(|at| source.kind(at) == Kind::Semicolon)
 }
 
 fn test_code(source: &Source, items: &[Item], examples: &[doctests::Line]) -> Box<[Range<u32>]> {

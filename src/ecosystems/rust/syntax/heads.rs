@@ -3,7 +3,8 @@
 use compact_str::CompactString;
 
 use super::items::{Item, ItemKind, Tests};
-use super::lexer::{Kind, Source};
+use super::kinds::Kind;
+use super::source::Source;
 use crate::ecosystems::rust::names;
 use crate::scan::facts::Sym;
 use crate::scan::outline::DefKind;
@@ -23,16 +24,16 @@ impl ImplHead {
         let (mut first, mut of_trait, mut angles) = (item.name, None, 0);
         let mut parameters = Vec::new();
         for at in source.outermost(item.name..end) {
-            let in_parameters = first == item.name && source.kind(first) == Kind::Sign(b'<');
+            let in_parameters = first == item.name && source.kind(first) == Kind::Less;
             match source.kind(at) {
-                Kind::Sign(b'<') => angles += 1,
-                Kind::Sign(b'>') => {
+                Kind::Less => angles += 1,
+                Kind::Greater => {
                     angles -= 1;
                     if angles == 0 && in_parameters {
                         first = at + 1;
                     }
                 }
-                Kind::Name if in_parameters && matches!(source.kind_before(at), Kind::Sign(b'<' | b',')) => {
+                Kind::Name if in_parameters && matches!(source.kind_before(at), Kind::Less | Kind::Comma) => {
                     parameters.push(source.word(at));
                 }
                 Kind::For if angles == 0 && of_trait.is_none() && source.kind_before(at) != Kind::Dyn => {
@@ -42,7 +43,7 @@ impl ImplHead {
                 _ => {}
             }
         }
-        while first < end && matches!(source.kind(first), Kind::Sign(b'&') | Kind::Other | Kind::Binder | Kind::Dyn) {
+        while first < end && matches!(source.kind(first), Kind::Ampersand | Kind::Other | Kind::Binder | Kind::Dyn) {
             first += 1;
         }
         if matches!(source.kind(first), Kind::Name | Kind::Crate | Kind::Super | Kind::SelfValue | Kind::Separator) {
@@ -93,7 +94,7 @@ pub fn case(source: &Source, items: &[Item], item: &Item) -> Option<CompactStrin
     let name = match item.kind {
         _ if item.tests != Tests::Surely => return None,
         ItemKind::Function => item.name,
-        _ => item.body.map(|open| open + 1).filter(|&first| source.kind(first + 1) == Kind::Sign(b','))?,
+        _ => item.body.map(|open| open + 1).filter(|&first| source.kind(first + 1) == Kind::Comma)?,
     };
     let is_name = source.kind(name) == Kind::Name;
     is_name.then(|| prefix(source, items, item) + source.word(name))

@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::attributes::Marks;
-use super::lexer::{Kind, Source};
+use super::kinds::Kind;
+use super::source::Source;
 
 /// Items that lie deeper than this count as code of the one around them.
 const MAX_DEPTH: usize = 100;
@@ -103,31 +104,42 @@ impl Parser<'_> {
     }
 
     fn is_inner_attribute(&self, at: usize) -> bool {
-        self.source.kind(at) == Kind::Sign(b'#') && self.source.is_invocation(at)
+        self.source.kind(at) == Kind::Hash && self.source.is_invocation(at)
     }
 
     /// Statements, or the arguments of a macro, among which there may be items.
     fn code(&mut self, tokens: Range<usize>, context: Context) {
-        let (source, mut at) = (self.source, tokens.start);
-        let mut starts_statement = true;
-        while at < tokens.end {
-            let kind = source.tokens[at].kind;
-            if starts_statement && self.is_inner_attribute(at) {
-                at = source.after(at + 2);
-                continue;
-            }
-            if starts_statement && may_start_item(source, at) {
+        use Kind::*;
+        let source = self.source;
+        // The first token that has not been looked at, and the one after the latest item.
+        let (mut done, mut after_item) = (tokens.start, tokens.start);
+        let is_notable = |kind: Kind| {
+            kind.is_among([Fn, Mod, Use, Impl, Trait, Struct, Enum, Type, Const, Static, Pub, Unsafe, Async, Extern])
+                | kind.is_among([Hash, Bang])
+        };
+        while let Some(notable) = (done..tokens.end).find(|&at| is_notable(source.tokens[at].kind)) {
+            // `macro_rules! name` starts with a plain name.
+            let defines_macro = source.kind(notable) == Bang && source.kind(notable + 1) == Name && notable > done;
+            let at = notable - usize::from(defines_macro);
+            let starts_statement =
+                at == after_item || matches!(source.kind_before(at), OpenBrace | CloseBrace | Semicolon);
+            done = notable + 1;
+            if source.kind(at) == Bang {
+                // What a procedural macro quotes is the code of its users.
+                if source.kind(at + 1).opens() && source.word(at.wrapping_sub(1)).contains("quote") {
+                    done = source.after(at + 1);
+                }
+            } else if starts_statement && self.is_inner_attribute(at) {
+                done = source.after(at + 2);
+                after_item = done;
+            } else if starts_statement {
                 let item = self.head(at, tokens.end, context);
                 if item.kind != ItemKind::Other {
-                    at = item.tokens.end;
+                    done = item.tokens.end;
+                    after_item = done;
                     self.add(item);
-                    continue;
                 }
             }
-            // What a procedural macro quotes is the code of its users.
-            let is_quoted = kind == Kind::Sign(b'!') && source.word(at.wrapping_sub(1)).contains("quote");
-            starts_statement = matches!(kind, Kind::Open(b'{') | Kind::Close(b'}') | Kind::Sign(b';'));
-            at = if is_quoted { source.after(at + 1) } else { at + 1 };
         }
     }
 
@@ -182,11 +194,11 @@ impl Parser<'_> {
     /// Reads what starts at a token as far as its end. If that is no item, `name` is where the attributes end.
     fn head(&self, start: usize, end: usize, mut context: Context) -> Item {
         let (source, mut at, mut marks) = (self.source, start, Marks::default());
-        while source.kind(at) == Kind::Sign(b'#') && source.kind(at + 1) == Kind::Open(b'[') {
+        while source.kind(at) == Kind::Hash && source.kind(at + 1) == Kind::OpenBracket {
             marks.add(source, source.inside(at + 1));
             at = source.after(at + 1);
         }
-        let is_public = source.kind(at) == Kind::Pub && source.kind(at + 1) != Kind::Open(b'(');
+        let is_public = source.kind(at) == Kind::Pub && source.kind(at + 1) != Kind::OpenParen;
         if source.kind(at) == Kind::Pub {
             at = if is_public { at + 1 } else { source.after(at + 1) };
         }
@@ -197,7 +209,7 @@ impl Parser<'_> {
         let (body, item_end) = match kind {
             ItemKind::Other => (None, source.after(at)),
             ItemKind::Value | ItemKind::Use | ItemKind::ExternCrate => {
-                let semicolon = source.outermost(name..end).find(|&at| source.kind(at) == Kind::Sign(b';'));
+                let semicolon = source.outermost(name..end).find(|&at| source.kind(at) == Kind::Semicolon);
                 (None, semicolon.map_or(end, |at| at + 1))
             }
             ItemKind::Macro => (Some(name + 1), source.after(name + 1)),
@@ -217,7 +229,7 @@ impl Parser<'_> {
             return;
         }
         let after = source.after(name + 2);
-        item.tokens.end = after + usize::from(source.kind(after) == Kind::Sign(b';'));
+        item.tokens.end = after + usize::from(source.kind(after) == Kind::Semicolon);
         (item.kind, item.name, item.body) = (ItemKind::Invocation, name, Some(name + 2));
         let word = source.word(name);
         let sounds_like_tests = word.contains("test") || word == "quickcheck";
@@ -235,7 +247,7 @@ impl Parser<'_> {
 
 fn is_case_attribute(source: &Source, at: usize) -> bool {
     let mut marks = Marks::default();
-    if source.kind(at) == Kind::Sign(b'#') && source.kind(at + 1) == Kind::Open(b'[') {
+    if source.kind(at) == Kind::Hash && source.kind(at + 1) == Kind::OpenBracket {
         marks.add(source, source.inside(at + 1));
     }
     marks.is_case
@@ -244,16 +256,6 @@ fn is_case_attribute(source: &Source, at: usize) -> bool {
 /// Whether a well-known macro defines the items that it is given, under their own names.
 fn only_passes_items_on(name: &str) -> bool {
     name.starts_with("cfg_") || matches!(name, "lazy_static" | "thread_local" | "bitflags" | "pin_project")
-}
-
-#[inline]
-fn may_start_item(source: &Source, at: usize) -> bool {
-    use Kind::*;
-    match source.kind(at) {
-        Name => source.kind(at + 1) == Sign(b'!') && source.kind(at + 2) == Name,
-        Fn | Mod | Use | Impl | Trait | Struct | Enum | Type | Const | Static | Pub | Unsafe | Async | Extern => true,
-        kind => kind == Sign(b'#') && source.kind_before(at) != Close(b']'),
-    }
 }
 
 /// Whether a word only qualifies the keyword of an item, as all but the last do in `const unsafe extern "C" fn`.
@@ -283,9 +285,7 @@ fn keyword(source: &Source, at: usize) -> (ItemKind, usize) {
         (Mod, Name) => (ItemKind::Module, at + 1),
         (Use, _) => (ItemKind::Use, at + 1),
         (Extern, Crate) => (ItemKind::ExternCrate, at + 2),
-        (Name, Sign(b'!')) if source.word(at) == "macro_rules" && matches!(source.kind(at + 3), Open(_)) => {
-            (ItemKind::Macro, at + 2)
-        }
+        (Name, Bang) if source.word(at) == "macro_rules" && source.kind(at + 3).opens() => (ItemKind::Macro, at + 2),
         _ => (ItemKind::Other, at),
     }
 }
@@ -295,10 +295,10 @@ fn body_and_end(source: &Source, tokens: Range<usize>) -> (Option<usize>, usize)
     let mut angles = 0;
     for at in source.outermost(tokens.clone()) {
         match source.kind(at) {
-            Kind::Sign(b'<') => angles += 1,
-            Kind::Sign(b'>') => angles -= 1,
-            Kind::Sign(b';') => return (None, at + 1),
-            Kind::Open(b'{') if angles <= 0 => return (Some(at), source.after(at)),
+            Kind::Less => angles += 1,
+            Kind::Greater => angles -= 1,
+            Kind::Semicolon => return (None, at + 1),
+            Kind::OpenBrace if angles <= 0 => return (Some(at), source.after(at)),
             _ => {}
         }
     }

@@ -6,12 +6,13 @@ pub(super) mod doctests;
 mod facts;
 mod heads;
 mod items;
+mod kinds;
 mod lexer;
 mod outline;
 mod scope;
+mod source;
 mod top_level;
 mod uses;
-mod words;
 
 use super::Rust;
 use crate::ecosystems::Runner;
@@ -22,7 +23,7 @@ use crate::scan::syntax::top_level::TopLevel;
 use crate::scan::syntax::{ParseFailure, Role, Syntax};
 use crate::workspace::layout::packages::Package;
 use crate::workspace::test_names;
-use lexer::Source;
+use source::Source;
 
 fn whole(text: &str) -> Result<Source<'_>, ParseFailure> {
     let mut source = Source::new(text);

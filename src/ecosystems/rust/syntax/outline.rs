@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::heads::{self, ImplHead};
 use super::items::{Item, ItemKind, Tests};
-use super::lexer::Source;
 use super::scope::Scope;
+use super::source::Source;
 use super::uses::Uses;
 use crate::ecosystems::rust::names;
 use crate::scan::facts::{Facts, ImportKind, Sym};

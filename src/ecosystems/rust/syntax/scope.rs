@@ -7,7 +7,8 @@ use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::items::Item;
-use super::lexer::{Kind, Source};
+use super::kinds::Kind;
+use super::source::Source;
 use crate::ecosystems::rust::names::Wanted;
 use crate::scan::facts::{Import, Sym};
 use crate::scan::lines::Lines;
@@ -28,7 +29,8 @@ pub struct Scope<'s> {
     pub renamed: Vec<(Sym, Ref)>,
     /// The enums whose variants a glob brings in.
     pub opened_enums: Vec<Ref>,
-    bindings: FxHashMap<Binding, u32>,
+    /// Each is packed into a number, which is quicker to hash and compare.
+    bindings: FxHashMap<u64, u32>,
     roots: FxHashMap<CompactString, u32>,
     /// The binding of the file's own module.
     pub own: u32,
@@ -42,10 +44,10 @@ impl<'s> Scope<'s> {
             lines,
             imports: Vec::new(),
             outline: Outline::default(),
-            declared: FxHashMap::default(),
+            declared: FxHashMap::with_capacity_and_hasher(items.len() + 16, Default::default()),
             renamed: Vec::new(),
             opened_enums: Vec::new(),
-            bindings: FxHashMap::default(),
+            bindings: FxHashMap::with_capacity_and_hasher(source.tokens.len().min(4096) / 8, Default::default()),
             roots: FxHashMap::default(),
             own: 0,
         };
@@ -60,7 +62,12 @@ impl<'s> Scope<'s> {
     }
 
     pub fn bind(&mut self, binding: Binding) -> u32 {
-        *self.bindings.entry(binding).or_insert_with(|| {
+        let (first, second) = match binding {
+            Binding::Attribute(owner, name) => (owner, name.0),
+            Binding::Module(import) => (u32::MAX, import),
+            Binding::Starred(name) => (u32::MAX - 1, name.0),
+        };
+        *self.bindings.entry(u64::from(first) << 32 | u64::from(second)).or_insert_with(|| {
             self.outline.bindings.push(binding);
             self.outline.bindings.len() as u32 - 1
         })
@@ -142,9 +149,9 @@ impl<'s> Scope<'s> {
         for at in source.outermost(tokens) {
             match source.kind(at) {
                 _ if source.kind_before(at) == Kind::As => {}
-                Kind::Sign(b',') => path.truncate(shared),
-                Kind::Sign(b'*') => self.add_glob(item, path, at),
-                Kind::Open(_) if depth < MAX_BRACES => self.add_use_tree(item, source.inside(at), path, depth + 1),
+                Kind::Comma => path.truncate(shared),
+                Kind::Star => self.add_glob(item, path, at),
+                Kind::OpenBrace if depth < MAX_BRACES => self.add_use_tree(item, source.inside(at), path, depth + 1),
                 Kind::Name | Kind::Crate | Kind::Super | Kind::SelfValue => {
                     if source.kind(at) != Kind::SelfValue || path.is_empty() {
                         path.push(source.word(at));

@@ -8,7 +8,8 @@ use std::ops::Range;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::items::{self, Item, ItemKind, Tests};
-use super::lexer::{Kind, Source};
+use super::kinds::Kind;
+use super::source::Source;
 use super::{doctests, facts, heads};
 use crate::ecosystems::rust::names;
 use crate::scan::syntax::tokens::Spelling;
@@ -76,9 +77,9 @@ fn spelling(source: &Source) -> Spelling {
         match token.kind {
             Kind::Text | Kind::Character => spelling.add_literal(token.start..token.end, source.word(at).as_bytes()),
             // A formatter adds a comma to the last line of a list. Within one line, `(a,)` is no `(a)`.
-            Kind::Sign(b',') if is_last_of_lines(source, at) => {}
-            Kind::Sign(byte @ (b',' | b';')) | Kind::Open(byte @ b'(') | Kind::Close(byte @ b')') => {
-                spelling.add_node(token.start, byte.into(), 0);
+            Kind::Comma if is_last_of_lines(source, at) => {}
+            Kind::Comma | Kind::Semicolon | Kind::OpenParen | Kind::CloseParen => {
+                spelling.add_node(token.start, source.text.as_bytes()[token.start as usize].into(), 0);
             }
             _ => {}
         }
@@ -87,6 +88,6 @@ fn spelling(source: &Source) -> Spelling {
 }
 
 fn is_last_of_lines(source: &Source, comma: usize) -> bool {
-    matches!(source.kind(comma + 1), Kind::Close(_))
+    source.kind(comma + 1).closes()
         && source.text[source.tokens[comma].end as usize..source.tokens[comma + 1].start as usize].contains('\n')
 }

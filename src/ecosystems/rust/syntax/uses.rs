@@ -5,8 +5,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::items::{Item, ItemKind};
-use super::lexer::{Kind, Source};
+use super::kinds::Kind;
 use super::scope::Scope;
+use super::source::{Source, places_where};
 use crate::ecosystems::rust::names::{self, Wanted};
 use crate::scan::facts::Sym;
 use crate::scan::outline::{Binding, Ref, Referent, Use, UseKind};
@@ -61,8 +62,11 @@ impl<'s> Uses<'s> {
     pub fn path_at(&mut self, item: &Item, first: usize) -> Ref {
         let source = self.scope.source;
         let first = first + usize::from(source.kind(first) == Kind::Separator);
-        let words = (first..=source.end_of_path(first)).step_by(2).map(|at| source.word(at));
-        self.scope.path(item, &words.collect::<SmallVec<[&str; 6]>>())
+        let mut words = SmallVec::<[&str; 6]>::new();
+        for step in 0..=(source.end_of_path(first) - first) / 2 {
+            words.push(source.word(first + 2 * step));
+        }
+        self.scope.path(item, &words)
     }
 
     /// `tokens` belong to `item`, and to none within it.
@@ -71,43 +75,62 @@ impl<'s> Uses<'s> {
         let is_loose =
             matches!(item.kind, ItemKind::Macro | ItemKind::Invocation) || item.context.template_of.is_some();
         (self.loose_until, self.attribute_until) = (if is_loose { tokens.end } else { 0 }, 0);
-        let mut at = tokens.start;
-        while at < tokens.end {
-            match source.tokens[at].kind {
-                Kind::Name => at = self.name(item, at),
-                Kind::Crate | Kind::Super | Kind::SelfValue if source.kind(at + 1) == Kind::Separator => {
-                    at = self.path(item, at);
-                }
-                Kind::Text => self.string(item, at),
-                Kind::Sign(b'#') => {
-                    let open = at + 1 + usize::from(source.kind(at + 1) == Kind::Sign(b'!'));
-                    if source.kind(open) == Kind::Open(b'[') {
-                        self.attribute_until = source.after(open);
-                        if matches!(source.word(open + 1), "cfg" | "inline" | "allow" | "repr") {
-                            at = source.after(open) - 1;
-                        }
-                    }
-                }
-                Kind::Branch | Kind::For | Kind::FatArrow | Kind::Sign(b'?') => self.branches += 1,
-                _ => {}
+        let mut unread = tokens.start;
+        let code = &source.tokens[tokens.clone()];
+        let is_branch = |kind: Kind| kind.is_among([Kind::Branch, Kind::For, Kind::FatArrow, Kind::Question]);
+        self.branches += code.iter().filter(|token| is_branch(token.kind)).count() as u32;
+        let may_use = |kind: Kind| kind.is_among([Kind::Name, Kind::Crate, Kind::Super, Kind::Text, Kind::Hash]);
+        for at in places_where(code, may_use).map(|place| tokens.start + place) {
+            if at >= unread {
+                unread = self.read_from(item, at) + 1;
             }
-            at += 1;
         }
     }
 
-    /// Returns the last token that it has read.
+    /// Returns the last token that it has read, as the methods that it calls do.
+    #[inline]
+    fn read_from(&mut self, item: &Item, at: usize) -> usize {
+        let source = self.scope.source;
+        match source.tokens[at].kind {
+            Kind::Name
+                if source.kind_before(at) == Kind::Separator && source.kind(at.wrapping_sub(2)) == Kind::SelfValue =>
+            {
+                self.path(item, at - 2)
+            }
+            Kind::Name => self.name(item, at),
+            Kind::Text => {
+                self.string(item, at);
+                at
+            }
+            Kind::Hash => self.attribute(at),
+            _ if source.kind(at + 1) == Kind::Separator => self.path(item, at),
+            _ => at,
+        }
+    }
+
+    fn attribute(&mut self, hash: usize) -> usize {
+        let source = self.scope.source;
+        let open = hash + 1 + usize::from(source.kind(hash + 1) == Kind::Bang);
+        if source.kind(open) != Kind::OpenBracket {
+            return hash;
+        }
+        self.attribute_until = source.after(open);
+        let uses_nothing = matches!(source.word(open + 1), "cfg" | "inline" | "allow" | "repr");
+        if uses_nothing { source.after(open) - 1 } else { hash }
+    }
+
     #[inline]
     fn name(&mut self, item: &Item, at: usize) -> usize {
         let source = self.scope.source;
         let (before, next) = (source.kind_before(at), source.kind(at + 1));
         match (before, next) {
-            (Kind::Sign(b'.'), Kind::Open(b'(') | Kind::Separator) => {
+            (Kind::Dot, Kind::OpenParen | Kind::Separator) => {
                 self.add_name(names::of_method(Sym::of(source.word(at))));
             }
-            (Kind::Sign(b'.'), _) if at >= self.loose_until => {}
-            (Kind::Fn | Kind::Sign(b'$'), _) => {}
+            (Kind::Dot, _) if at >= self.loose_until => {}
+            (Kind::Fn | Kind::Dollar, _) => {}
             (_, Kind::Separator) => return self.path(item, at),
-            (_, Kind::Sign(b'!')) if source.is_invocation(at) => self.invocation(item, at),
+            (_, Kind::Bang) if source.is_invocation(at) => self.invocation(item, at),
             // It follows `Self`, generic arguments, or a variable of a macro.
             (Kind::Separator, _) => self.add_any_meaning(Sym::of(source.word(at))),
             _ if at < self.loose_until => {
@@ -115,7 +138,7 @@ impl<'s> Uses<'s> {
                 self.add_name(names::of_macro(Sym::of(source.word(at))));
                 self.single_name(at);
             }
-            (_, Kind::Sign(b':')) => {}
+            (_, Kind::Colon) => {}
             _ => self.single_name(at),
         }
         at
@@ -126,11 +149,11 @@ impl<'s> Uses<'s> {
         let source = self.scope.source;
         let (word, next) = (source.word(at), source.kind(at + 1));
         let is_capital = word.as_bytes().first().is_some_and(|first| !first.is_ascii_lowercase());
-        let is_bound = source.kind_before(at) == Kind::Binder && source.kind(at.wrapping_sub(2)) != Kind::Sign(b'&');
+        let is_bound = source.kind_before(at) == Kind::Binder && source.kind(at.wrapping_sub(2)) != Kind::Ampersand;
         if !is_capital && is_bound {
             return;
         }
-        self.add_single(word, is_capital || next == Kind::Open(b'('));
+        self.add_single(word, is_capital || next == Kind::OpenParen);
     }
 
     /// A word that `is_item` for sure, and that the file does not declare, counts for every namesake if no glob has it.
@@ -149,7 +172,6 @@ impl<'s> Uses<'s> {
         self.add(UseKind::Part, Ref::binding(binding));
     }
 
-    /// Returns its last token.
     fn path(&mut self, item: &Item, first: usize) -> usize {
         let source = self.scope.source;
         let last = source.end_of_path(first);
