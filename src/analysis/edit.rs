@@ -17,6 +17,7 @@ pub fn keeps_imports(before: &Facts, now: &Facts) -> bool {
         functions: _,
         cases: _,
         test_code: _,
+        macros: _,
         requirements: _,
         site: _,
         named_files: _,

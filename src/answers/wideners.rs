@@ -115,7 +115,11 @@ fn setup_files(index: &Index, graph: &ImportGraph, within: &str) -> Vec<Widener>
             wideners.push(Widener {
                 file: file.path.to_string(),
                 kind: Kind::Setup,
-                why: format!("is loaded before tests, and imports {imports} files"),
+                why: if file.language.ecosystem().is_compiled() {
+                    format!("is built as one with {imports} files")
+                } else {
+                    format!("is loaded before tests, and imports {imports} files")
+                },
                 tests: tests_that_load(index, graph, id),
                 setting: (index.config.by == By::File).then(|| "by = \"function\"".into()),
             });

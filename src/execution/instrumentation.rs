@@ -47,11 +47,6 @@ pub trait Instrumentation {
         None
     }
 
-    /// Whether its code is compiled before any test runs, which may take far longer than the tests do.
-    fn is_compiled(&self) -> bool {
-        false
-    }
-
     /// Whether the user's own command has just failed because the mutant of the file at `path` does not compile. It is
     /// asked only if no shim has said so.
     fn is_unviable(&self, _job: &Job, _path: &str, _work: &Work) -> bool {

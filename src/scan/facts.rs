@@ -29,6 +29,7 @@ pub struct Facts {
     pub has_inline_tests: bool,
     /// The bytes of a source's own tests and their helpers, if its parser can tell. Only their words link names.
     pub test_code: Box<[Range<u32>]>,
+    pub macros: Option<Box<Macros>>,
     /// Why all of a source is excluded, if it is.
     pub excluded: Option<Excluded>,
     /// A hash of the text, the same for any line ending.
@@ -40,10 +41,26 @@ pub struct Facts {
 }
 
 impl Facts {
+    pub fn exclude(&mut self, why: Excluded) {
+        self.excluded = Some(why);
+        self.functions.iter_mut().for_each(|function| function.excluded = Some(why));
+    }
+
     /// Whether one of its imports is written exactly so.
     pub fn imports_module(&self, specifier: &str) -> bool {
         self.imports.iter().any(|import| import.specifier == specifier)
     }
+}
+
+/// What it takes to tell whether the macro of another file gives a file tests.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Macros {
+    /// Those of the file that have a test in their rules.
+    pub with_tests: Vec<Sym>,
+    /// Those that it invokes where a test could stand.
+    pub invoked: Vec<Sym>,
+    /// Each macro of the file with one that its rules invoke.
+    pub nested: Vec<(Sym, Sym)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,6 +99,8 @@ pub enum Excluded {
     Ignored,
     Generated,
     Stub,
+    /// It belongs to a benchmark or a fuzzer, which no run of the tests starts.
+    Harness,
 }
 
 impl Excluded {
@@ -90,6 +109,7 @@ impl Excluded {
             Self::Ignored => "ignored",
             Self::Generated => "generated",
             Self::Stub => "stub",
+            Self::Harness => "harness",
         }
     }
 }

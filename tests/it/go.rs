@@ -99,6 +99,23 @@ fn a_declaration_selects_the_tests_that_reach_a_use_of_it() {
 }
 
 #[test]
+fn a_caller_that_no_test_reaches_must_still_compile() {
+    let project = Project::new(&[
+        ("go.mod", "module example.com/shop\n"),
+        ("fee/fee.go", "package fee\n\nfunc Fee() int { return 1 }\n"),
+        ("fee/fee_test.go", &test_of("fee", "", "Fee()")),
+        ("cart/cart.go", "package cart\n\nimport \"example.com/shop/fee\"\n\nfunc Total() int { return fee.Fee() }\n"),
+        ("cart/cart_test.go", &test_of("cart", "", "")),
+    ]);
+    project.commit();
+    assert_eq!(by_function_after(&project, "fee/fee.go", "return 1", "return 2"), ["fee/fee_test.go"]);
+    assert_eq!(
+        by_function_after(&project, "fee/fee.go", "() int", "() uint"),
+        ["cart/cart_test.go", "fee/fee_test.go"]
+    );
+}
+
+#[test]
 fn calls_are_followed_as_the_language_makes_them() {
     let source = "package m
 

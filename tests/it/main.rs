@@ -36,6 +36,7 @@ mod resident;
 mod run;
 mod runners;
 mod rust;
+mod rust_macros;
 mod rust_run;
 mod scan;
 mod select;

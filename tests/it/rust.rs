@@ -5,11 +5,11 @@ use crate::project::Project;
 const MANIFEST: (&str, &str) =
     ("Cargo.toml", "[package]\nname = \"my-shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n");
 
-fn package(files: &[(&str, &str)]) -> Project {
+pub fn package(files: &[(&str, &str)]) -> Project {
     Project::new(&[&[MANIFEST], files].concat())
 }
 
-fn gaps(project: &Project) -> Vec<String> {
+pub fn gaps(project: &Project) -> Vec<String> {
     let mut gaps = project.functions(|function| function["gap"] == true);
     gaps.sort();
     gaps
@@ -17,7 +17,7 @@ fn gaps(project: &Project) -> Vec<String> {
 
 /// The tests that an edit selects by function. It is then taken back.
 #[track_caller]
-fn selected(project: &Project, path: &str, old: &str, new: &str) -> Vec<String> {
+pub fn selected(project: &Project, path: &str, old: &str, new: &str) -> Vec<String> {
     project.edit(path, old, new);
     let tests = project.affected(&["--by", "function"]);
     project.git(&["checkout", "-q", "."]);
@@ -199,6 +199,10 @@ fn an_edit_selects_the_tests_that_use_what_differs() {
     assert_eq!(selected(&project, TOTAL, "app::total();", "panic!();"), [TOTAL]);
     assert_eq!(selected(&project, FEE, "Fee(u8)", "Fee(u16)"), [TOTAL, FEE, TAX]);
     assert_eq!(selected(&project, FEE, "pub fn flat() -> u8 { 5 }", ""), [TOTAL, FEE, TAX]);
+    // Callers that no test reaches must compile too.
+    assert_eq!(selected(&project, FEE, "flat() -> u8", "flat() -> u16"), [TOTAL, FEE, TAX]);
+    assert_eq!(selected(&project, FEE, "RATE: u8", "RATE: u16"), [TOTAL, FEE, TAX]);
+    assert_eq!(selected(&project, FEE, "// A note.", "fn spare() {}").len(), 1);
     // No test calls it, but one must show that it still compiles.
     assert_eq!(selected(&project, "crates/words/src/target/mod.rs", "{}", "{ 1 }"), [WORDS]);
 }
@@ -220,6 +224,7 @@ fn comments_exclude_functions_and_a_broken_file_is_salvaged() {
     let project = package(&[
         ("src/lib.rs", "// gapscan: ignore\n#[inline]\nfn ignored() {}\nfn later() { todo!() }\nfn kept() {}\n"),
         ("src/made.rs", "// @generated\nfn made() {}\n"),
+        ("benches/speed.rs", "fn main() {}\n"),
         ("src/broken.rs", "fn first() {}\nfn second() { call(\n"),
     ]);
     assert_eq!(gaps(&project), ["first", "kept", "second"]);
@@ -283,4 +288,11 @@ fn a_package_among_tests_is_their_data_and_a_test_may_have_no_harness() {
     ]);
     assert_eq!(gaps(&project), ["idle"]);
     assert_eq!(project.affected(&["Cargo.toml"]), ["tests/plain.rs"]);
+}
+
+#[test]
+fn a_module_without_a_file_is_unresolved_unless_another_variant_has_one() {
+    let source = "mod gone;\n#[cfg_attr(unix, path = \"unix.rs\")]\nmod system;\n";
+    let unresolved = package(&[("src/lib.rs", source), ("src/unix.rs", "")]).json(&["graph"])["unresolved"].clone();
+    assert_eq!(unresolved, serde_json::json!([{"file": "src/lib.rs", "line": 1, "specifier": "mod gone"}]));
 }

@@ -28,7 +28,7 @@ pub struct Difference {
     pub removed_exports: Vec<Sym>,
     /// Any export may be another, or be gone.
     pub concerns_all_exports: bool,
-    /// A statement with an effect was edited or removed, or a comment that a tool obeys.
+    /// A statement with an effect was edited or removed, a comment that a tool obeys, or a signature.
     pub has_lost_an_effect: bool,
     pub has_other_types: bool,
     /// Something that is evaluated on import is new, so that loading the file may raise an error.
@@ -134,6 +134,9 @@ pub fn compare(old: &Module, old_text: &str, old_facts: &Facts, new: &Module, te
     compare_declarations(&before, &after, &mut difference);
     compare_functions(&before, &after, &mut difference);
 
+    let signatures: FxHashSet<_> = new.top_level.signatures.iter().collect();
+    difference.has_lost_an_effect |= !old.top_level.signatures.iter().all(|it| signatures.contains(it));
+
     let exports: FxHashSet<_> = new.declarations().iter().flat_map(|declaration| &declaration.exports).collect();
     difference.removed_exports =
         difference.old_exports.iter().filter(|name| !exports.contains(name)).copied().collect();
@@ -141,7 +144,7 @@ pub fn compare(old: &Module, old_text: &str, old_facts: &Facts, new: &Module, te
     let (heads_before, heads_now) = (before.names_in_heads(), after.names_in_heads());
     let is_rebound = difference.old_names.iter().any(|name| heads_now.contains(name));
     difference.may_fail_to_load |= is_rebound || !heads_now.is_subset(&heads_before);
-    difference.may_fail_to_load |= new.top_level.is_compiled && difference.is_in_code();
+    difference.may_fail_to_load |= new.is_compiled && difference.is_in_code();
     difference
 }
 

@@ -27,7 +27,8 @@ pub struct Finding {
     /// The places of the functions that read one.
     pub functions: BTreeSet<usize>,
     pub uses_a_mark: bool,
-    /// One of its declarations reads a marked name, which may raise an error when the file is loaded.
+    /// One of its declarations reads a marked name, which may raise an error when the file is loaded. In a compiled
+    /// language, any use of one may.
     pub evaluates_a_mark: bool,
     /// Where something that has an effect on import is marked, or 0 if that has no line.
     pub effect_line: Option<u32>,

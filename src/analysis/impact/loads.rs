@@ -43,7 +43,11 @@ pub fn add_new_effects(analysis: &Analysis, file: FileId, old: &Facts, modules: 
     }
     if parts.tests.len() > tests_before || new_files.len() > MAX_EFFECTS {
         let (path, effect) = (&index.file(file).path, &index.file(first).path);
-        parts.reasons.push(format!("{path} now loads {effect}, which has an effect on import."));
+        parts.reasons.push(if index.file(file).language.ecosystem().is_compiled() {
+            format!("{path} is now built with {effect}, which may change what other code does.")
+        } else {
+            format!("{path} now loads {effect}, which has an effect on import.")
+        });
     }
 }
 

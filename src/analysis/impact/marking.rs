@@ -115,6 +115,7 @@ impl<'m> Marking<'m> {
 
     fn mark_owner_of(&mut self, offset: u32) {
         self.finding.uses_a_mark = true;
+        self.finding.evaluates_a_mark |= self.module.is_compiled;
         match self.module.owner_of(offset) {
             Some(Owner::Function(place)) => _ = self.finding.functions.insert(place),
             Some(Owner::Declaration(place)) => {

@@ -14,6 +14,7 @@ use crate::scan::syntax::top_level::{self, Declaration, TopLevel};
 
 pub struct Module {
     pub top_level: TopLevel,
+    pub is_compiled: bool,
     pub lines: Lines,
     /// The text of the functions, cut at each function within another. Sorted by their starts.
     pieces: Vec<Piece>,
@@ -41,7 +42,13 @@ impl Module {
         let start_of = |function: &Function| heads.get(&function.body_start).copied().unwrap_or(function.body_start);
         let starts: Vec<_> = facts.functions.iter().map(start_of).collect();
         let pieces = cut(starts.iter().zip(&facts.functions).map(|(&start, it)| start..it.end).zip(0..).collect());
-        Some(Self { top_level, lines: Lines::new(text), pieces, starts })
+        Some(Self {
+            top_level,
+            is_compiled: language.ecosystem().is_compiled(),
+            lines: Lines::new(text),
+            pieces,
+            starts,
+        })
     }
 
     pub fn declarations(&self) -> &[Declaration] {

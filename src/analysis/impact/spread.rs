@@ -130,15 +130,13 @@ fn add_finding(analysis: &Analysis, id: FileId, finding: Finding, changed: FileI
     if let Some(line) = finding.effect_line {
         parts.modules.push(id);
         let place = if line == 0 { file.path.to_string() } else { format!("{}:{line}", file.path) };
-        if id == changed {
-            parts
-                .reasons
-                .push(format!("{place} has changed what it does on import, so all tests that load it are selected."));
-        } else if file.role != Role::Runnable {
-            let changed = &index.file(changed).path;
-            parts
-                .reasons
-                .push(format!("{place} uses a change to {changed} on import, so all tests that load it are selected."));
+        let (what, whom) = match (id == changed, file.language.ecosystem().is_compiled()) {
+            (true, true) => ("has a change that other code may depend on".into(), "are built with it"),
+            (true, false) => ("has changed what it does on import".into(), "load it"),
+            (false, _) => (format!("uses a change to {} on import", index.file(changed).path), "load it"),
+        };
+        if id == changed || file.role != Role::Runnable {
+            parts.reasons.push(format!("{place} {what}, so all tests that {whom} are selected."));
         }
         return;
     }

@@ -111,7 +111,11 @@ pub fn make_sure_of_loading(
         let nearest = by_any_test.steps(file.into()).last().map_or(file.into(), |step| step.node).as_test(index);
         let Some(nearest) = nearest else { continue };
         let (path, test) = (&index.file(file).path, &index.file(nearest).path);
-        reasons.push(format!("{path} evaluates a change on import, so {test} is selected to see that it still loads."));
+        reasons.push(if index.file(file).language.ecosystem().is_compiled() {
+            format!("{path} must compile with the change, so {test} is selected to see that it does.")
+        } else {
+            format!("{path} evaluates a change on import, so {test} is selected to see that it still loads.")
+        });
         tests.whole.push(nearest);
         by_selected = loaded(tests);
     }

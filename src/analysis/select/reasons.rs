@@ -114,7 +114,13 @@ pub fn of_everything(index: &Index, graph: &ImportGraph, changed: &Changed, trai
     };
     let through = graph.tree.path(bottleneck.file);
     let start = trail.steps(bottleneck.file).last().map_or(through, |step| graph.tree.path(step.node));
-    let cause = if bottleneck.is_setup && through == start {
+    let is_compiled =
+        bottleneck.file.as_code(index).is_some_and(|it| index.file(it).language.ecosystem().is_compiled());
+    let cause = if is_compiled && changed.len() > 1 {
+        format!("they are built with {start} or with another changed file")
+    } else if is_compiled {
+        format!("they are built with {start}")
+    } else if bottleneck.is_setup && through == start {
         format!("the runner loads {start} before its tests")
     } else if bottleneck.is_setup {
         format!("the runner loads {through} before its tests, and that depends on {start}")

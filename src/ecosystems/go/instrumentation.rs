@@ -43,10 +43,6 @@ impl Instrumentation for Go {
         switches::with_switches(path, text, mutants)
     }
 
-    fn is_compiled(&self) -> bool {
-        true
-    }
-
     fn is_unviable(&self, job: &Job, path: &str, work: &Work) -> bool {
         own_command::is_unviable(job, path, work).unwrap_or(false)
     }

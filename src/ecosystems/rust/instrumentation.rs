@@ -49,10 +49,6 @@ impl Instrumentation for Rust {
         Some(Switched { text: serde_json::to_string(&board).ok()?, numbers })
     }
 
-    fn is_compiled(&self) -> bool {
-        true
-    }
-
     fn uses_probes(&self) -> bool {
         true
     }

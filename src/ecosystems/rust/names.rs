@@ -19,6 +19,9 @@ pub const TESTS: Sym = Sym(1);
 /// The member that code uses to start a process.
 pub const STARTS_PROCESS: Sym = Sym(2);
 
+/// The member that code uses to put a name together, as `paste!` does.
+pub const PASTES_NAME: Sym = Sym(3);
+
 /// What one of a file's imports asks for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted<'s> {
@@ -36,6 +39,8 @@ pub enum Wanted<'s> {
     Glob(&'s str),
     /// The start of a path: `self`, `crate`, `std`, or `super` some times.
     Root(&'s str),
+    /// Some code of the file uses [`PASTES_NAME`].
+    PastedNames,
 }
 
 /// An included path that starts so is followed from the package's folder.
@@ -53,8 +58,9 @@ impl<'s> Wanted<'s> {
             Self::Page(path) => format_compact!("doc {path}"),
             Self::Glob(path) => format_compact!("use {path}"),
             Self::Root(path) => path.into(),
+            Self::PastedNames => "paste names".into(),
         };
-        let kind = if matches!(self, Self::Root(_)) { ImportKind::Type } else { ImportKind::Plain };
+        let kind = if matches!(self, Self::Root(_) | Self::PastedNames) { ImportKind::Type } else { ImportKind::Plain };
         Import { specifier, kind, line, names: Box::default() }
     }
 
@@ -70,6 +76,7 @@ impl<'s> Wanted<'s> {
             Some(("include", path)) => Self::Code(path),
             Some(("data", path)) => Self::Data(path),
             Some(("doc", path)) => Self::Page(path),
+            Some(("paste", _)) => Self::PastedNames,
             Some((_, path)) => Self::Glob(path),
             None => Self::Root(&import.specifier),
         }

@@ -4,6 +4,7 @@ pub mod cache;
 mod doctest_pages;
 mod file;
 pub mod known;
+mod macro_tests;
 mod reader;
 pub mod update;
 
@@ -126,6 +127,7 @@ impl Index {
         };
         index.read(known, progress)?;
         index.files.par_iter_mut().for_each(|file| file.settle(&index.layout));
+        index.settle_tests_of_macros(|_| false);
         for file in &index.files {
             if let Some(problem) = file.facts.problem.as_deref() {
                 index.diagnostics.push(Diagnostic::new(&*file.path, problem));

@@ -70,10 +70,7 @@ pub fn extract(path: &str, text: &str, language: Language, role: Role) -> Facts 
             .unwrap_or_else(|failure| salvage(text, language, role, &failure))
     };
     if paths::file_name(path).contains(".min.") {
-        for function in &mut facts.functions {
-            function.excluded = Some(Excluded::Generated);
-        }
-        facts.excluded = Some(Excluded::Generated);
+        facts.exclude(Excluded::Generated);
     }
     facts.has_inline_tests |= role == Role::Source && syntax.has_inline_tests(text);
     facts.digest = lines::digest(text);
@@ -109,6 +106,11 @@ pub trait Syntax {
 
     /// Whether [`Self::parse`] needs little stack however deeply a text nests, which spares a pass over it.
     fn bounds_its_depth(&self) -> bool {
+        false
+    }
+
+    /// Whether its files are built together, so that any change to one may keep them all from being tested.
+    fn is_compiled(&self) -> bool {
         false
     }
 

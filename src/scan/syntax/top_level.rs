@@ -27,8 +27,9 @@ pub struct TopLevel {
     pub spelling: Spelling,
     /// The file is a component: any of its names may be used by its markup, which all its exports stand for.
     pub has_markup: bool,
-    /// Any change to its code may keep it from being built.
-    pub is_compiled: bool,
+    /// Hashes of what other code is compiled against, such as the heads of functions, if `mentions` do not show which
+    /// code that is. Once one is gone, any code that is built with the file may fail to compile.
+    pub signatures: Vec<u64>,
 }
 
 /// One statement of the top level, or one name of an import or export.

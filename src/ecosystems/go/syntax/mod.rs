@@ -33,6 +33,10 @@ impl Syntax for Go {
         definitions::extract(path, text, role)
     }
 
+    fn is_compiled(&self) -> bool {
+        true
+    }
+
     fn bounds_its_depth(&self) -> bool {
         true
     }

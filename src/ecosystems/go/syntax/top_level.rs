@@ -17,7 +17,7 @@ use crate::scan::syntax::top_level::{Declaration, Imported, ImportedPart, Loadin
 pub fn read(text: &str) -> Result<TopLevel, ParseFailure> {
     let lexed = lexer::lex(text)?;
     let code = Code { text, tokens: &lexed.tokens };
-    let mut top = TopLevel { is_compiled: true, ..TopLevel::default() };
+    let mut top = TopLevel::default();
     let declarations = code.declarations()?;
     for declaration in &declarations {
         if !matches!(declaration.what, What::Package { .. } | What::Import { .. }) {

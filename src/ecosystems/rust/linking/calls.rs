@@ -1,6 +1,6 @@
 //! The calls that no path spells out: those of `impl`s, of `main`, and of the examples in included pages.
 
-use super::Links;
+use super::{Links, unseen};
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::analysis::resolve::Target;
 use crate::ecosystems::Language;
@@ -21,6 +21,7 @@ pub fn add(links: &Links, graph: &mut Builder, id: FileId) {
         return;
     }
     add_mains(links, graph, id);
+    links.unseen_calls.add_calls(graph, id, links.crates.of_file(id).any(|it| it.root == id));
     if file.is_runnable() {
         add_tests(links, graph, id);
     }
@@ -55,9 +56,10 @@ fn add_tests(links: &Links, graph: &mut Builder, id: FileId) {
     if file.role.is_test() {
         graph.add_if(tests, PROCESS, graph.in_package(file.package, PackageEvent::ProcessStarted));
     }
-    // A run has found tests here that the scan does not see.
+    // A run has found tests here that the scan does not see, or the macro of another file defines some.
     if !file.facts.has_inline_tests {
         graph.add_if(tests, CallNode::CAUTIOUS, graph.module(id).any_member());
+        unseen::add_methods_as_members(graph, id);
     }
     for &name in links.names_in_pages.get(&id).into_iter().flatten() {
         graph.add_member_use(tests, name);

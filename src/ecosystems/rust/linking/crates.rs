@@ -182,6 +182,6 @@ fn find_file(index: &Index, tree: &Tree, id: FileId, owns_folder: bool, wanted: 
                 None => find(beside, path),
             }
         }
-        Wanted::Glob(_) | Wanted::Root(_) => None,
+        Wanted::Glob(_) | Wanted::Root(_) | Wanted::PastedNames => None,
     }
 }

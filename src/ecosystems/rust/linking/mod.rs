@@ -7,6 +7,7 @@ mod calls;
 mod crates;
 mod foreign;
 mod resolve;
+mod unseen;
 
 use std::sync::Arc;
 
@@ -15,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::Rust;
 use super::layout::{TargetKind, cargo_package};
-use super::names::{self, Wanted};
+use super::names::Wanted;
 use super::syntax::doctests;
 use crate::analysis::calls::Builder;
 use crate::analysis::imports::Why;
@@ -29,10 +30,12 @@ use crate::workspace::layout::packages::PackageId;
 use crate::workspace::{paths, read};
 use crates::{Crate, Crates};
 use resolve::{Externs, Resolver};
+use unseen::UnseenCalls;
 
 struct Links {
     crates: Crates,
     externs: Externs,
+    unseen_calls: UnseenCalls,
     /// By file, the names in the examples of the pages that it includes as its docs.
     names_in_pages: FxHashMap<FileId, Vec<Sym>>,
 }
@@ -49,7 +52,7 @@ impl Linking for Rust {
         let imports = index.files.par_iter().enumerate().map(of_file).collect();
         let names_in_pages = names_in_pages(index, tree, &crates);
         let suite_setup = vec![Vec::new(); index.layout.suites.len()];
-        let project = Box::new(Links { crates, externs, names_in_pages });
+        let project = Box::new(Links { crates, externs, unseen_calls: UnseenCalls::find(index), names_in_pages });
         Linked { imports, suite_setup, diagnostics: Vec::new(), project }
     }
 
@@ -178,7 +181,7 @@ impl ProjectLinks for Links {
     }
 
     fn file_blind_spot(&self, file: &File) -> Option<String> {
-        let built = file.facts.imports.iter().find(|import| Wanted::of(import) == Wanted::Code(names::BUILT))?;
+        let built = unseen::built_code(file)?;
         Some(format!("{}:{} includes code that a build script writes", file.path, built.line))
     }
 

@@ -8,7 +8,7 @@ use crate::analysis::resolve::{Nodes, Target};
 use crate::ecosystems::Language;
 use crate::ecosystems::rust::layout::{TargetKind, cargo_package};
 use crate::ecosystems::rust::names::Wanted;
-use crate::scan::facts::{Facts, Sym};
+use crate::scan::facts::{Facts, Import, Sym};
 use crate::scan::index::{FileId, Index};
 use crate::scan::outline::{Binding, Referent};
 use crate::workspace::layout::packages::PackageId;
@@ -61,7 +61,10 @@ impl Resolver<'_> {
         let wanted = Wanted::of(&imports[position]);
         let files = self.files(file, position, 0);
         // Of the variants of one `mod`, some may have no file.
-        let has_variants = || position > 0 && imports[position - 1].line == imports[position].line;
+        let is_variant = |other: &Import| {
+            other.line == imports[position].line && matches!(Wanted::of(other), Wanted::ModuleAt { .. })
+        };
+        let has_variants = || imports[..position].last().is_some_and(is_variant);
         match wanted {
             // Naming a module is no dependency of its own, since a crate is built as a whole.
             Wanted::Root(_) if !files.is_empty() => Target::Several(files.into_iter().map(Target::file).collect()),

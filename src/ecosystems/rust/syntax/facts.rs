@@ -6,7 +6,7 @@ use super::items::{self, Item, ItemKind, Tests};
 use super::kinds::Kind;
 use super::outline::{self, Outlined};
 use super::source::Source;
-use super::{doctests, heads};
+use super::{doctests, heads, macros};
 use crate::ecosystems::rust::names::Wanted;
 use crate::scan::facts::{Excluded, Facts, Function};
 use crate::scan::lines::{Lines, digest, digest_without};
@@ -20,6 +20,7 @@ pub fn read(source: &Source, role: Role) -> Facts {
     let mut outlined = outline::read(source, &items, &lines, &doctests::names_in(source.text, &examples));
     let mut facts = std::mem::take(&mut outlined.facts);
     facts.cases = items.iter().filter_map(|item| heads::case(source, &items, item)).collect();
+    facts.macros = macros::read(source, &items);
     facts.has_test_functions = !facts.cases.is_empty();
     facts.has_inline_tests = role != Role::ImportOnly
         && (!examples.is_empty()

@@ -245,11 +245,12 @@ impl Parser<'_> {
     }
 }
 
-fn is_case_attribute(source: &Source, at: usize) -> bool {
-    let mut marks = Marks::default();
-    if source.kind(at) == Kind::Hash && source.kind(at + 1) == Kind::OpenBracket {
-        marks.add(source, source.inside(at + 1));
+pub fn is_case_attribute(source: &Source, at: usize) -> bool {
+    if source.kind(at) != Kind::Hash || source.kind(at + 1) != Kind::OpenBracket {
+        return false;
     }
+    let mut marks = Marks::default();
+    marks.add(source, source.inside(at + 1));
     marks.is_case
 }
 

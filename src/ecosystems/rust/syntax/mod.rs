@@ -8,6 +8,7 @@ mod heads;
 mod items;
 mod kinds;
 mod lexer;
+mod macros;
 mod outline;
 mod scope;
 mod source;
@@ -16,7 +17,7 @@ mod uses;
 
 use super::Rust;
 use crate::ecosystems::Runner;
-use crate::scan::facts::{Facts, Import};
+use crate::scan::facts::{Excluded, Facts, Import};
 use crate::scan::outline::{MODULE, Outline};
 use crate::scan::syntax::statements::Statement;
 use crate::scan::syntax::top_level::TopLevel;
@@ -30,9 +31,22 @@ fn whole(text: &str) -> Result<Source<'_>, ParseFailure> {
     source.fault.take().map_or(Ok(source), Err)
 }
 
+/// These are the folders of `cargo bench` and `cargo fuzz`.
+fn is_harness(path: &str) -> bool {
+    path.split('/').any(|folder| matches!(folder, "benches" | "fuzz_targets"))
+}
+
 impl Syntax for Rust {
-    fn parse(&self, _path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
-        Ok(facts::read(&whole(text)?, role))
+    fn parse(&self, path: &str, text: &str, role: Role) -> Result<Facts, ParseFailure> {
+        let mut facts = facts::read(&whole(text)?, role);
+        if role == Role::Source && is_harness(path) {
+            facts.exclude(Excluded::Harness);
+        }
+        Ok(facts)
+    }
+
+    fn is_compiled(&self) -> bool {
+        true
     }
 
     fn bounds_its_depth(&self) -> bool {

@@ -1,7 +1,8 @@
 //! A Rust file as a list of declarations, by which two of its versions are compared.
 //!
-//! Functions, constants, `impl`s, macros and tests concern only those who use their definitions. Anything else, such as
-//! a type or a `use`, may change how other code compiles, and concerns every test that is built with the file.
+//! The content of functions, constants, `impl`s and tests concerns only those who use their definitions. Anything else,
+//! such as a signature, a type or a `use`, may change how other code compiles, and concerns every test that is built
+//! with the file.
 
 use std::ops::Range;
 
@@ -17,7 +18,7 @@ use crate::scan::syntax::top_level::{Declaration, Loading, Names, TopLevel};
 
 pub fn read(source: &Source, is_test: bool) -> TopLevel {
     let items = items::parse(source, is_test);
-    let mut top_level = TopLevel { spelling: spelling(source), is_compiled: true, ..TopLevel::default() };
+    let mut top_level = TopLevel { spelling: spelling(source), ..TopLevel::default() };
     let helpers = items.iter().filter(|item| item.context.is_test_code);
     let mut test_code: Names = helpers.filter_map(|item| Some(heads::definition(source, item)?.0)).collect();
     test_code.push(names::TESTS);
@@ -27,6 +28,7 @@ pub fn read(source: &Source, is_test: bool) -> TopLevel {
         if let Some(body) = item.body.filter(|_| facts::is_listed(item)) {
             top_level.heads.push(source.bytes(&item.tokens).start..source.tokens[body].start);
         }
+        top_level.signatures.extend(signature(source, &items, item));
         let is_declaration = item.parent.is_none_or(|it| items[it].kind == ItemKind::Module && is_outermost[it]);
         is_outermost.push(is_declaration);
         if is_declaration {
@@ -35,6 +37,24 @@ pub fn read(source: &Source, is_test: bool) -> TopLevel {
     }
     top_level.declarations.push(examples(source));
     top_level
+}
+
+/// A hash of the part of an item that its users are compiled against. Those of types and traits are all of their text.
+fn signature(source: &Source, items: &[Item], item: &Item) -> Option<u64> {
+    let end = match item.kind {
+        _ if item.context.in_function || item.context.is_test_code => return None,
+        ItemKind::Function | ItemKind::Impl => item.body?,
+        ItemKind::Value => source.outermost(item.tokens.clone()).find(|&at| source.word(at) == "=")?,
+        ItemKind::Macro => item.tokens.end,
+        _ => return None,
+    };
+    let mut hash = xxh3_64(heads::prefix(source, items, item).as_bytes());
+    for at in item.tokens.start..end {
+        if !(source.kind(at) == Kind::Comma && (source.kind(at + 1).closes() || at + 1 == end)) {
+            hash = xxh3_64_with_seed(source.word(at).as_bytes(), hash);
+        }
+    }
+    Some(hash)
 }
 
 fn declaration(source: &Source, items: &[Item], item: &Item, test_code: &Names) -> Declaration {

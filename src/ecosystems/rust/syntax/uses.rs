@@ -28,6 +28,7 @@ pub struct Uses<'s> {
     /// Up to this token, a macro may make a function or a method of any word.
     loose_until: usize,
     attribute_until: usize,
+    pastes_names: bool,
 }
 
 impl<'s> Uses<'s> {
@@ -41,6 +42,7 @@ impl<'s> Uses<'s> {
             starts_own_program: false,
             loose_until: 0,
             attribute_until: 0,
+            pastes_names: false,
         }
     }
 
@@ -79,7 +81,9 @@ impl<'s> Uses<'s> {
         let code = &source.tokens[tokens.clone()];
         let is_branch = |kind: Kind| kind.is_among([Kind::Branch, Kind::For, Kind::FatArrow, Kind::Question]);
         self.branches += code.iter().filter(|token| is_branch(token.kind)).count() as u32;
-        let may_use = |kind: Kind| kind.is_among([Kind::Name, Kind::Crate, Kind::Super, Kind::Text, Kind::Hash]);
+        let may_use = |kind: Kind| {
+            kind.is_among([Kind::Name, Kind::Crate, Kind::Super, Kind::Text, Kind::Hash, Kind::OpenBracket])
+        };
         for at in places_where(code, may_use).map(|place| tokens.start + place) {
             if at >= unread {
                 unread = self.read_from(item, at) + 1;
@@ -103,6 +107,12 @@ impl<'s> Uses<'s> {
                 at
             }
             Kind::Hash => self.attribute(at),
+            Kind::OpenBracket => {
+                if at < self.loose_until && self.pastes_name(at) {
+                    self.note_pasted_name(at);
+                }
+                at
+            }
             _ if source.kind(at + 1) == Kind::Separator => self.path(item, at),
             _ => at,
         }
@@ -204,6 +214,21 @@ impl<'s> Uses<'s> {
         self.add_name(names::STARTS_PROCESS);
     }
 
+    /// `[<get_ $name>]`, unless it is the name of a new item.
+    fn pastes_name(&self, at: usize) -> bool {
+        use Kind::*;
+        let source = self.scope.source;
+        let is_declared = source.kind_before(at).is_among([Fn, Mod, Struct, Enum, Trait, Type, Const, Static, Binder]);
+        source.kind(at + 1) == Less && source.kind(source.after(at) - 2) == Greater && !is_declared
+    }
+
+    fn note_pasted_name(&mut self, at: usize) {
+        self.add_name(names::PASTES_NAME);
+        if !std::mem::replace(&mut self.pastes_names, true) {
+            self.scope.import(Wanted::PastedNames, at);
+        }
+    }
+
     fn note_own_program(&mut self, item: &Item) {
         self.note_process();
         self.starts_own_program |= item.context.is_test_code;
@@ -216,6 +241,7 @@ impl<'s> Uses<'s> {
         match word {
             "include" | "include_str" | "include_bytes" => self.inclusion(at),
             _ if word.starts_with("cargo_bin") => self.note_own_program(item),
+            "concat_idents" => self.note_pasted_name(at),
             _ if takes_expressions(word) => {}
             _ => self.loose_until = self.loose_until.max(source.after(at + 2)),
         }
