@@ -311,6 +311,13 @@ fn the_server_answers_as_a_fresh_scan_after_edits() {
 }
 
 #[test]
+fn a_declaration_without_a_name_is_reported_with_what_was_expected() {
+    let project = shop();
+    project.edit("other/other.go", "package other", "package");
+    project.fails(&["scan"], 0, &["other/other.go", "expected"]);
+}
+
+#[test]
 fn a_module_within_another_is_no_part_of_it() {
     let project = shop();
     project.write("tools/go.mod", "module example.com/m/tools\nrequire example.com/m v1.0.0\n");

@@ -199,3 +199,14 @@ async fn an_agent_learns_which_branch_its_test_must_take() {
     let checked = client.json("check_change", json!({"root": root, "min_diff_coverage": 1})).await;
     assert_eq!((&checked["passed"], &checked["diff_coverage"]["files"][0]["missed"]), (&json!(false), &json!([7])));
 }
+
+#[test]
+fn the_statements_of_a_namespace_count_unless_it_is_only_declared() {
+    let source = "namespace Fees {\n  console.log(1)\n}\ndeclare namespace Types {\n  const a: 1\n}\n\
+        declare module 'm' {\n  const b = 1\n}\ndeclare global {\n  const c = 1\n}\n";
+    let project = Project::new(&[("a.ts", source)]);
+    let lines: String = [2, 5, 8, 11].map(|line| format!("DA:{line},0\n")).concat();
+    project.write("lcov.info", format!("SF:a.ts\n{lines}end_of_record\n"));
+    project.text(&["ingest", "lcov.info"]);
+    assert_eq!(project.json(&["coverage"])["files"][0]["missed"], json!([2]));
+}

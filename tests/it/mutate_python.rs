@@ -218,3 +218,21 @@ fn a_failure_with_imports_of_the_original_code_is_no_kill() {
     let project = Project::new(&[("lib.py", source), ("test_lib.py", test)]).with_python();
     assert_has(&verdicts(&project, &["lib.py"]), &["2 n - 1: killed", "5 n + 1: survived"]);
 }
+
+#[test]
+fn guards_and_handlers_are_mutated_and_patterns_are_not() {
+    let source = "def size(n):
+    try:
+        match n:
+            case 1 if n > LIMIT:
+                return n + n
+    except ERRORS[0]:
+        return n * n
+";
+    let listed = Project::new(&[("lib.py", source)]).json(&["mutate", "lib.py", "--list"]);
+    let afters: Vec<_> = listed["mutants"].as_array().unwrap().iter().map(|it| it["after"].as_str().unwrap()).collect();
+    for wanted in ["n >= LIMIT", "n - n", "n / n"] {
+        assert!(afters.contains(&wanted), "{afters:?}");
+    }
+    assert!(!afters.contains(&"2"), "{afters:?}");
+}

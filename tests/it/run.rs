@@ -154,3 +154,15 @@ async fn over_mcp_a_run_keeps_to_its_budget_and_stops_when_cancelled() {
     call.cancel(None).await.unwrap();
     tokio::task::spawn_blocking(move || wait_until("the test is gone", || !is_alive(&pid))).await.unwrap();
 }
+
+#[test]
+fn a_file_without_a_dotted_name_is_passed_as_a_path_in_place_of_a_module() {
+    let project = Project::new(&[
+        ("gapscan.toml", "test_command = 'echo {modules} > ../given'"),
+        ("web/a.test.js", "test('a', () => {})\n"),
+        ("shop/test_a.py", "def test_a(): pass\n"),
+        ("other/test_b.py", "def test_b(): pass\n"),
+    ]);
+    project.text(&["run", "web", "shop"]);
+    assert_eq!(project.read("../given"), "shop.test_a web/a.test.js\n");
+}
