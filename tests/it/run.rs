@@ -164,5 +164,5 @@ fn a_file_without_a_dotted_name_is_passed_as_a_path_in_place_of_a_module() {
         ("other/test_b.py", "def test_b(): pass\n"),
     ]);
     project.text(&["run", "web", "shop"]);
-    assert_eq!(project.read("../given"), "shop.test_a web/a.test.js\n");
+    assert_eq!(project.read("../given"), "shop.test_a ./web/a.test.js\n");
 }

@@ -318,7 +318,7 @@ fn a_local_dependency_that_is_not_found_may_be_a_package_whose_manifest_is_broke
         "packages/icons/logo.svg",
         &[
             ("package.json", r#"{"workspaces": ["packages/*"]}"#),
-            ("packages/icons/package.json", r#"{"name": "icons","#),
+            ("packages/icons/package.json", "{,"),
             ("packages/app/package.json", r#"{"name": "app", "dependencies": {"icons": "workspace:*"}}"#),
             ("packages/app/hit.test.js", ""),
             ("packages/other/package.json", r#"{"name": "other"}"#),

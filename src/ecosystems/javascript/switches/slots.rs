@@ -161,13 +161,6 @@ impl<'a> Visit<'a> for Finder<'_> {
         }
     }
 
-    fn visit_argument(&mut self, argument: &Argument<'a>) {
-        match argument.as_expression() {
-            Some(expression) => self.value(expression),
-            None => walk::walk_argument(self, argument),
-        }
-    }
-
     fn visit_array_expression_element(&mut self, element: &ArrayExpressionElement<'a>) {
         match element.as_expression() {
             Some(expression) => self.value(expression),
