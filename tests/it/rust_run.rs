@@ -336,6 +336,8 @@ fn the_users_own_cargo_test_is_measured_and_gets_mutants() {
 
     project.edit("src/lib.rs", "n + n", "n + n + 1");
     project.fails(&["run", "--", "cargo", "test", "--all-features"], 3, &["src/lib.rs::is_extra"]);
+    project.edit("src/lib.rs", "n + n + 1", "n + true");
+    project.fails(&["run", "--", "cargo", "test", "--all-features"], 3, &["cannot add", "1 failed"]);
     project.fails(&["mutate", "src", "--cmd", "cargo nextest run"], 1, &["cannot load mutants into `cargo nextest`"]);
 }
 
@@ -375,9 +377,14 @@ mod tests {
     fn second() { with_own_folder() }
 }
 "#;
-    let project = library(source);
-    assert_eq!(project.json(&["run"])["tests"]["passed"], 2);
-    assert_eq!(project.evidence(), "size:ran weight:never_ran passed_on:ran");
+    let project = library(&format!("{source}pub mod strict;\n"));
+    // This macro takes no probe, which costs only its own function.
+    let strict = "macro_rules! strict { (fn $name:ident() { $value:literal }) => { const _: u8 = $value; }; }\n\
+        strict! { fn refused() { 1 } }\npub fn beside() -> u8 { 1 }\n#[test]\nfn is_beside() { beside(); }\n";
+    project.write("src/strict.rs", strict);
+    assert_eq!(project.json(&["run"])["tests"]["passed"], 3);
+    assert_eq!(with_evidence(&project, "ran"), ["sized::size", "passed_on", "beside"]);
+    assert_eq!(with_evidence(&project, "never_ran"), ["sized::weight"]);
 }
 
 #[test]

@@ -11,6 +11,7 @@ use super::plan::Planned;
 use super::ranking;
 use crate::execution::server::StartMode;
 use crate::scan::index::FileId;
+use crate::workspace::paths;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Trial {
@@ -61,6 +62,11 @@ impl Trial {
         self.tests.iter().filter_map(|&test| baseline.tests.get(test).file).filter(|&file| seen.insert(file)).collect()
     }
 
+    fn folder_count(&self, baseline: &Baseline) -> u32 {
+        let folder_of = |file| paths::parent(&baseline.job.index.file(file).path);
+        self.files(baseline).into_iter().map(folder_of).collect::<BTreeSet<_>>().len() as u32
+    }
+
     pub fn with_tests(&self, tests: Vec<TestId>) -> Self {
         Self { tests, ..*self }
     }
@@ -94,8 +100,9 @@ impl Trial {
         let overhead = match self.start {
             // Each case was timed with the start of its process.
             _ if baseline.job.abilities().isolates_cases => Duration::ZERO,
-            // Most of the baseline's overhead went into building, which the limit does not cover.
-            _ if baseline.job.abilities().compiles => Duration::from_millis(200) * self.files(baseline).len() as u32,
+            // Most of the baseline's overhead went into building, which the limit does not cover. Each folder's
+            // tests are one program.
+            _ if baseline.job.abilities().compiles => Duration::from_millis(200) * self.folder_count(baseline),
             // The worker adds the time that files take the first time that a server runs them.
             _ if self.is_on_lasting_server(baseline) => Duration::from_millis(200) * self.files(baseline).len() as u32,
             StartMode::SharedImports if baseline.shares_modules() => Duration::ZERO,

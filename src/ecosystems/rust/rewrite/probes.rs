@@ -88,6 +88,13 @@ pub fn watched_copy(text: &str, file: FileId, functions: &[Function]) -> String 
     note.append_to(insertions.apply(text))
 }
 
+/// A watched copy without its probes in macros, of which one may take no statement. `None` if it has none.
+pub fn without_those_in_macros(copy: &str) -> Option<String> {
+    let calls = Note::of(copy).in_macros.into_iter().map(|mark| traced_call(mark | IS_CALL));
+    let calls = aho_corasick::AhoCorasick::new(calls).ok()?;
+    calls.is_match(copy).then(|| calls.replace_all(copy, &vec![""; calls.patterns_len()]))
+}
+
 /// The copy for a baseline, or a mutant's own. A [`Site::Statement`] stands for the entry of a function.
 pub fn with_probes(text: &str, probes: &[(ProbePlace, Probe)]) -> String {
     let has_sites = probes.iter().any(|(place, _)| matches!(place, ProbePlace::At(_)));

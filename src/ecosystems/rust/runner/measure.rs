@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::super::rewrite::probes::{IS_CALL, Note};
+use super::super::rewrite::probes::{IS_CALL, Note, without_those_in_macros};
 use super::arguments::Arguments;
 use super::build::{Build, Builder, Failure, Harness, Program};
 use super::cases::{Case, Catalog};
@@ -16,7 +16,8 @@ use super::mirror::{Copies, read_copies};
 use super::slot::{self, Kind, Slot};
 use super::transcript::Transcript;
 use super::trial::{Ran, Trial};
-use super::unbuilt;
+use super::{from_root, unbuilt};
+use crate::ecosystems::rust::conventions::MANIFEST;
 use crate::execution::events::Outcome;
 use crate::execution::own_shim::{self, Shim};
 use crate::workspace::{paths, read};
@@ -53,6 +54,10 @@ pub fn run(shim: &Shim, arguments: &Arguments, files: &[String]) -> Result<u8> {
         }
         Err(failure) => {
             eprintln!("{}", failure.output);
+            // It is not known which tests the user's own command would have run.
+            if arguments.is_own_command && files.is_empty() {
+                wanted = from_root(shim, [MANIFEST].into_iter())?;
+            }
             for file in wanted {
                 shim.emit_case(&file, "", Outcome::Failed, 0.0)?;
             }
@@ -70,15 +75,18 @@ fn build_with_fallback(builder: &mut Builder, copies: &mut Copies) -> Result<Res
             Err(failure) if !copies.is_empty() => failure,
             built => return Ok(built),
         };
-        let before = copies.len();
-        for error in failure.errors.iter().filter(|error| error.code() != DUPLICATE_LANG_ITEM) {
-            for path in error.files().filter_map(|file| builder.file_at(file)) {
-                copies.remove(&path);
-            }
-        }
+        let errors = failure.errors.iter().filter(|error| error.code() != DUPLICATE_LANG_ITEM);
+        let mut blamed: BTreeSet<_> = errors.flat_map(|it| it.files()).filter_map(|it| builder.file_at(it)).collect();
+        blamed.retain(|path| copies.contains_key(path));
         // The error lies elsewhere, but any copy may be its cause.
-        if copies.len() == before {
+        if blamed.is_empty() {
             copies.clear();
+        }
+        for path in blamed {
+            match without_those_in_macros(&copies[&path]) {
+                Some(copy) => copies.insert(path, copy),
+                None => copies.remove(&path),
+            };
         }
     }
 }
