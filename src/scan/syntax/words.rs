@@ -20,15 +20,26 @@ fn in_names(bytes: u8x16) -> u8x16 {
     is_letter | within(bytes, b'0', b'9') | bytes.simd_eq(u8x16::splat(b'_'))
 }
 
+/// Where a run of the bytes ends for which `belongs` holds. It must not hold for a space.
 #[inline]
-pub fn end_of_name(bytes: &[u8], mut at: usize) -> usize {
+fn end_of_run(bytes: &[u8], mut at: usize, belongs: impl Fn(u8x16) -> u8x16) -> usize {
     loop {
-        let length = in_names(u8x16::from(first::<16>(&bytes[at..], b' '))).to_bitmask().trailing_ones() as usize;
+        let length = belongs(u8x16::from(first::<16>(&bytes[at..], b' '))).to_bitmask().trailing_ones() as usize;
         at += length;
         if length < 16 {
             return at;
         }
     }
+}
+
+#[inline]
+pub fn end_of_name(bytes: &[u8], at: usize) -> usize {
+    end_of_run(bytes, at, in_names)
+}
+
+#[inline]
+pub fn end_of_tabs(bytes: &[u8], at: usize) -> usize {
+    end_of_run(bytes, at, |bytes| bytes.simd_eq(u8x16::splat(b'\t')))
 }
 
 /// Some bytes of a text. Each method returns one bit for each of them, the lowest for the first.
@@ -69,28 +80,35 @@ impl Window {
     }
 }
 
-/// A table of words of up to seven bytes, each with its kind of token.
+/// Tells the kind of a token: that of a keyword of up to seven bytes, or else the one that its first byte gives.
 pub struct Keywords<K> {
     multiplier: u64,
-    /// The bytes of each word are packed into a number.
-    slots: [(u64, K); 256],
+    /// By slot, the bytes of a keyword, packed into a number.
+    words: [u64; SLOTS],
+    /// By slot, and then by first byte.
+    kinds: [K; SLOTS + 256],
 }
 
+const SLOTS: usize = 256;
+
 impl<K: Copy> Keywords<K> {
-    /// It tries one multiplier after another, until each word has a slot of its own.
-    pub const fn new(words: &[(&str, K)]) -> Self {
-        let empty = [(0, words[0].1); 256];
-        let (mut table, mut placed) = (Self { multiplier: 0xcd61_3e30_d8f1_6adf, slots: empty }, 0);
-        while placed < words.len() {
-            let ((word, kind), mut bytes) = (words[placed], [0; 8]);
-            bytes.split_at_mut(word.len()).0.copy_from_slice(word.as_bytes());
+    /// It tries one multiplier after another, until each keyword has a slot of its own.
+    pub const fn new(keywords: &[(&str, K)], by_first_byte: [K; 256]) -> Self {
+        let kinds = [by_first_byte[0]; SLOTS + 256];
+        let mut table = Self { multiplier: 0xcd61_3e30_d8f1_6adf, words: [0; SLOTS], kinds };
+        table.kinds.split_at_mut(SLOTS).1.copy_from_slice(&by_first_byte);
+        let mut placed = 0;
+        while placed < keywords.len() {
+            let ((word, kind), mut bytes) = (keywords[placed], [0; 8]);
             assert!(word.len() < bytes.len(), "it would also stand for the longer words that start with it");
+            bytes.split_at_mut(word.len()).0.copy_from_slice(word.as_bytes());
             let packed = u64::from_le_bytes(bytes);
-            if table.slots[table.slot(packed)].0 == 0 {
-                table.slots[table.slot(packed)] = (packed, kind);
+            let slot = table.slot(packed);
+            if table.words[slot] == 0 {
+                (table.words[slot], table.kinds[slot]) = (packed, kind);
                 placed += 1;
             } else {
-                (table, placed) = (Self { multiplier: table.multiplier.wrapping_mul(0x9e37_79b9), slots: empty }, 0);
+                (table.multiplier, table.words, placed) = (table.multiplier.wrapping_mul(0x9e37_79b9), [0; SLOTS], 0);
             }
         }
         table
@@ -100,13 +118,12 @@ impl<K: Copy> Keywords<K> {
         (packed.wrapping_mul(self.multiplier) >> 56) as usize
     }
 
-    /// `rest` starts with a word of this length, which is not 0.
+    /// `rest` starts with a token of this length, which is not 0.
     #[inline]
-    pub fn kind_or(&self, rest: &[u8], length: usize, other: K) -> K {
+    pub fn kind(&self, rest: &[u8], length: usize) -> K {
         let packed = u64::from_le_bytes(first(rest, 0)) & (u64::MAX >> (64 - 8 * length.min(8)));
-        let (keyword, kind) = self.slots[self.slot(packed)];
-        // An `if` would become a branch, which the processor often mispredicts.
-        [other, kind][usize::from(keyword == packed)]
+        let (slot, first_byte) = (self.slot(packed), usize::from(packed as u8));
+        self.kinds[std::hint::select_unpredictable(self.words[slot] == packed, slot, SLOTS + first_byte)]
     }
 }
 
@@ -127,8 +144,8 @@ mod tests {
 
     #[test]
     fn a_keyword_is_a_whole_word() {
-        let keywords = Keywords::new(&[("if", 1), ("return", 2)]);
-        let kind_of = |word: &str| keywords.kind_or(format!("{word}(x, y)").as_bytes(), word.len(), 0);
+        let keywords = Keywords::new(&[("if", 1), ("return", 2)], [0; 256]);
+        let kind_of = |word: &str| keywords.kind(format!("{word}(x, y)").as_bytes(), word.len());
         assert_eq!(["if", "return", "i", "iffy", "returned_value"].map(kind_of), [1, 2, 0, 0, 0]);
     }
 }

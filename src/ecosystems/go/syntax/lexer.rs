@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::scan::syntax::ParseFailure;
-use crate::scan::syntax::words::{Keywords, end_of_name};
+use crate::scan::syntax::words::{Keywords, end_of_name, end_of_tabs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -98,7 +98,7 @@ impl Lexer<'_> {
                 b' ' | b'\t' | b'\r' => at + 1,
                 b'\n' => {
                     self.end_line();
-                    at + 1 + bytes[at + 1..].iter().take_while(|&&byte| byte == b'\t').count()
+                    end_of_tabs(bytes, at + 1)
                 }
                 b'a'..=b'z' | b'A'..=b'Z' | b'_' | 0x80.. => self.word(at),
                 b'0'..=b'9' => self.add(Kind::Number, at..number_end(bytes, at), true),
@@ -115,6 +115,8 @@ impl Lexer<'_> {
                 b'}' => self.close(Kind::OpenBrace, Kind::CloseBrace, at)?,
                 _ => self.sign_or_comment(at)?,
             };
+            // This spares a turn of the loop, whose branch the processor often mispredicts.
+            at += usize::from(bytes.get(at) == Some(&b' '));
         }
         if let Some(&bracket) = self.open.last() {
             return Err(failure("this bracket is not closed", self.tokens[bracket as usize].start));
@@ -147,7 +149,7 @@ impl Lexer<'_> {
             // These are too long for the table.
             b"interface" => (Kind::Keyword, false),
             b"continue" | b"fallthrough" => (Kind::Keyword, true),
-            _ => KEYWORDS.kind_or(&self.bytes[at..], end - at, (Kind::Name, true)),
+            _ => KEYWORDS.kind(&self.bytes[at..], end - at),
         };
         self.add(kind, at..end, may_end)
     }
@@ -212,31 +214,32 @@ static KEYWORDS: Keywords<(Kind, bool)> = {
         ("defer", inner), ("else", inner), ("for", inner), ("func", inner), ("go", inner), ("goto", inner),
         ("if", inner), ("import", inner), ("map", inner), ("package", inner), ("range", inner), ("select", inner),
         ("struct", inner), ("switch", inner), ("type", inner), ("var", inner),
-    ])
+    ], [(Kind::Name, true); 256])
 };
 
 fn number_end(bytes: &[u8], start: usize) -> usize {
     let exponent = if matches!(bytes[start..], [b'0', b'x' | b'X', ..]) { b'p' } else { b'e' };
-    let mut at = start + 1;
-    while let Some(&byte) = bytes.get(at) {
-        let is_sign = matches!(byte, b'+' | b'-') && bytes[at - 1].to_ascii_lowercase() == exponent;
-        if !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.') || is_sign) {
-            break;
+    let mut at = start;
+    loop {
+        at = end_of_name(bytes, at + 1);
+        match bytes.get(at) {
+            Some(b'.') => {}
+            Some(b'+' | b'-') if bytes[at - 1].to_ascii_lowercase() == exponent => {}
+            _ => return at,
         }
-        at += 1;
     }
-    at
 }
 
 /// The end of a string or rune with escapes, which starts with its quote.
 fn quoted_end(bytes: &[u8], start: usize) -> Result<usize, ParseFailure> {
     let mut at = start + 1;
     loop {
+        let rest = bytes.get(at..).unwrap_or_default();
+        at += memchr::memchr3(bytes[start], b'\\', b'\n', rest).unwrap_or(rest.len());
         match bytes.get(at) {
             Some(b'\\') => at += 2,
             None | Some(b'\n') => return Err(failure("this quote is not closed", start as u32)),
-            Some(&byte) if byte == bytes[start] => return Ok(at + 1),
-            Some(_) => at += 1,
+            Some(_) => return Ok(at + 1),
         }
     }
 }

@@ -72,9 +72,9 @@ static KEYWORDS: Keywords<Kind> = Keywords::new(&[
     ("use", Use), ("where", Where), ("_", Other), ("in", Other), ("else", Other), ("match", Other),
     ("return", Other), ("true", Other), ("false", Other), ("loop", Other), ("move", Other), ("break", Other),
     ("::", Separator), ("=>", FatArrow), ("..", Other), ("...", Other),
-]);
+], BY_FIRST_BYTE);
 
-static BY_FIRST_BYTE: [Kind; 256] = {
+const BY_FIRST_BYTE: [Kind; 256] = {
     let (mut kinds, mut byte) = ([Other; 256], 0);
     while byte < 256 {
         kinds[byte] = match byte as u8 {
@@ -111,7 +111,7 @@ impl Kind {
     /// `rest` starts with a name, a number or a sign of this length.
     #[inline]
     pub fn of(rest: &[u8], length: usize) -> Self {
-        KEYWORDS.kind_or(rest, length, BY_FIRST_BYTE[usize::from(rest[0])])
+        KEYWORDS.kind(rest, length)
     }
 
     /// It takes no branch, which the processor would often mispredict.
