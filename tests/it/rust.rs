@@ -34,6 +34,7 @@ fn functions_are_listed_with_their_owners_and_test_code_is_not() {
         mod inner { pub(crate) const unsafe extern "C" fn r#match() {} }
         cfg_if::cfg_if! { if #[cfg(unix)] { fn variant() {} } else { fn variant() {} } }
         macro_rules! show { (fn matched() {}) => { impl Debug for $name { fn fmt(&self) {} } }; }
+        words! { { type Half } { struct Other } fn after_words() {} }
         fn derive() { quote! { fn quoted() {} } }
         #[cfg(not(test))] fn outside_tests() {}
         #[cfg(all(unix, test))] fn helper() {}
@@ -42,7 +43,7 @@ fn functions_are_listed_with_their_owners_and_test_code_is_not() {
     "####;
     let project = package(&[("src/lib.rs", source), ("src/tests.rs", "fn by_its_name() {}")]);
     let listed = "Span::from Sized2::provided Sized2::provided::nested inner::match variant variant show::fmt derive";
-    let mut expected: Vec<_> = listed.split(' ').chain(["outside_tests"]).collect();
+    let mut expected: Vec<_> = listed.split(' ').chain(["after_words", "outside_tests"]).collect();
     let mut found = project.functions(|_| true);
     expected.sort();
     found.sort();

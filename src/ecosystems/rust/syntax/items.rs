@@ -209,8 +209,9 @@ impl Parser<'_> {
         let (body, item_end) = match kind {
             ItemKind::Other => (None, source.after(at)),
             ItemKind::Value | ItemKind::Use | ItemKind::ExternCrate => {
-                let semicolon = source.outermost(name..end).find(|&at| source.kind(at) == Kind::Semicolon);
-                (None, semicolon.map_or(end, |at| at + 1))
+                let ends_it = |&at: &usize| source.kind(at) == Kind::Semicolon || source.kind(at).closes();
+                let last = source.outermost(name..end).find(ends_it);
+                (None, last.map_or(end, |at| at + usize::from(source.kind(at) == Kind::Semicolon)))
             }
             ItemKind::Macro => (Some(name + 1), source.after(name + 1)),
             _ => body_and_end(source, name..end),
@@ -299,6 +300,8 @@ fn body_and_end(source: &Source, tokens: Range<usize>) -> (Option<usize>, usize)
             Kind::Less => angles += 1,
             Kind::Greater => angles -= 1,
             Kind::Semicolon => return (None, at + 1),
+            // Among the arguments of a macro, what starts as an item need not be one.
+            kind if kind.closes() => return (None, at),
             Kind::OpenBrace if angles <= 0 => return (Some(at), source.after(at)),
             _ => {}
         }
