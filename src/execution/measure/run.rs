@@ -226,7 +226,12 @@ impl<'r> Run<'r> {
             self.ran.diagnostics.push(Diagnostic::new(&*job.index.file(test).path, message));
         }
         if trace.loaded.is_empty() && report.passed && (!complete.is_empty() || !trace.outcomes.has_reports()) {
-            let cure = "install the project in editable mode, or have the tests import its sources and not a build";
+            let cure = if job.tests.first().is_some_and(|&test| job.index.file(test).language.ecosystem().is_compiled())
+            {
+                "have the command build the tests itself, with the toolchain that it finds on the PATH"
+            } else {
+                "install the project in editable mode, or have the tests import its sources and not a build"
+            };
             let message = format!("has tests that loaded no source, so nothing was measured; {cure}");
             self.ran.diagnostics.push(Diagnostic::new(&report.dir, message));
         }
