@@ -11,6 +11,9 @@ impl Index {
     /// Returns whether any file has become a test, or ceased to be one. `has_cases` is true of those that stay tests
     /// since a run found some in them.
     pub(super) fn settle_tests_of_macros(&mut self, has_cases: impl Fn(&str) -> bool) -> bool {
+        if !self.languages().iter().any(|language| language.ecosystem().is_compiled()) {
+            return false;
+        }
         let with_tests = macros_with_tests(&self.files);
         let mut has_changed = false;
         for file in &mut self.files {

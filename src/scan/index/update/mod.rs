@@ -64,9 +64,7 @@ impl Index {
         let mut update = Update { removed: self.remove_files(&removed), edited_others, ..Update::default() };
         update.added = self.insert_files(added);
         self.adopt_tests(adopted.iter().map(|path| &**path));
-        if self.languages().iter().any(|language| language.ecosystem().is_compiled()) {
-            update.layout_changed = self.settle_tests_of_macros(has_cases);
-        }
+        update.layout_changed = self.settle_tests_of_macros(has_cases);
         let mut names_differ = update.added.iter().any(|&id| !self.file(id).facts.functions.is_empty())
             || update.removed.iter().any(|removed| !removed.before.facts.functions.is_empty());
         for before in replaced {
