@@ -153,6 +153,42 @@ fn a_run_tells_what_each_kind_of_test_ran_and_writes_nothing() {
 }
 
 #[test]
+fn cargo_runs_just_the_case_whose_id_it_is_given() {
+    let source = "mod rates;\n/// ```\n/// shop::fee();\n/// ```\npub fn fee() -> u8 { rates::rate() }\n\
+        /// ```\n/// shop::tax();\n/// ```\npub fn tax() {}\n\
+        #[test]\nfn inner() { fee(); }\n#[test]\nfn idle() { tax(); }\n";
+    let project = library(source);
+    project.write("src/rates.rs", "pub fn rate() -> u8 { 1 }\n");
+    project.write("tests/api.rs", "#[test]\nfn outer() { shop::fee(); }\n#[test]\nfn other() { shop::tax(); }\n");
+    project.commit();
+    project.text(&["run"]);
+    project.edit("src/rates.rs", "1", "2");
+
+    let mut ran = Vec::new();
+    for id in project.affected(&["--by", "case"]) {
+        let output = Command::new("cargo").arg("test").args(id.split(' ')).current_dir(&project.root).output().unwrap();
+        for line in String::from_utf8_lossy(&output.stdout).lines() {
+            ran.extend(line.strip_suffix(" ... ok").map(String::from));
+        }
+    }
+    ran.sort();
+    assert_eq!(ran, ["test inner", "test outer", "test src/lib.rs - fee (line 2)"]);
+}
+
+#[test]
+fn a_guard_that_returns_an_error_is_a_mutant() {
+    let project = library(
+        "pub fn check(a: bool) -> Result<u8, ()> {\n    if a {\n        return Err(());\n    }\n    Ok(1)\n}\n",
+    );
+    let listed = project.json(&["mutate", "src/lib.rs", "--list"]);
+    let mut mutants = listed["mutants"].as_array().unwrap().iter();
+    assert!(
+        mutants.any(|mutant| mutant["line"] == 3 && mutant["before"].to_string().contains("return Err")),
+        "{listed}"
+    );
+}
+
+#[test]
 fn nothing_but_tests_that_ran_to_their_end_is_a_pass() {
     let project = library("pub fn one() -> u8 {\n    1\n}\n\n#[test]\nfn leaves() {\n    std::process::exit(0);\n}\n");
     project.fails(&["run"], 3, &["src/lib.rs::leaves"]);
