@@ -37,6 +37,7 @@ mod run;
 mod runners;
 mod rust;
 mod rust_macros;
+mod rust_mutate;
 mod rust_run;
 mod scan;
 mod select;
