@@ -5,11 +5,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::calls::{Builder, CallNode, PackageEvent};
 use crate::ecosystems::Language;
-use crate::ecosystems::rust::layout::cargo_package;
+use crate::ecosystems::rust::Rust;
 use crate::ecosystems::rust::names::{self, Wanted};
 use crate::scan::facts::Import;
 use crate::scan::index::{File, FileId, Index};
 use crate::scan::outline::{DefKind, Use, UseKind};
+use crate::workspace::conventions::Conventions;
 use crate::workspace::layout::packages::PackageId;
 
 const CALLED_UNSEEN: PackageEvent = PackageEvent::ComputedImport(Language::Rust);
@@ -30,17 +31,11 @@ fn pastes_names(file: &File) -> bool {
     file.facts.imports.iter().any(|import| Wanted::of(import) == Wanted::PastedNames)
 }
 
-fn needed_by(index: &Index, package: PackageId) -> impl Iterator<Item = PackageId> {
-    let packages = &index.layout.packages;
-    let dependencies = cargo_package(packages.get(package)).into_iter().flat_map(|it| &it.dependencies);
-    dependencies.filter_map(|dependency| packages.at(dependency.folder.as_deref()?))
-}
-
 impl UnseenCalls {
     pub fn find(index: &Index) -> Self {
-        let mut calls = Self::default();
-        for (user, _) in index.layout.packages.with_ids() {
-            for needed in needed_by(index, user) {
+        let (mut calls, packages) = (Self::default(), &index.layout.packages);
+        for (user, _) in packages.with_ids() {
+            for needed in Rust.needs(packages, user) {
                 calls.users.entry(needed).or_default().push(user);
             }
         }
@@ -54,7 +49,7 @@ impl UnseenCalls {
         }
         while let Some(package) = waiting.pop() {
             if calls.called.insert(package) {
-                waiting.extend(needed_by(index, package));
+                waiting.extend(Rust.needs(packages, package));
             }
         }
         calls
@@ -72,8 +67,10 @@ impl UnseenCalls {
         let is_called = graph.in_package(file.package, CALLED_UNSEEN);
         graph.add_if(is_called, module.in_use(), module.any_member());
         add_methods_as_members(graph, id);
-        for needed in needed_by(index, file.package).filter(|_| is_crate_root) {
-            graph.add_if(is_called, module.in_use(), graph.in_package(needed, CALLED_UNSEEN));
+        if is_crate_root {
+            for needed in Rust.needs(&index.layout.packages, file.package) {
+                graph.add_if(is_called, module.in_use(), graph.in_package(needed, CALLED_UNSEEN));
+            }
         }
         if built_code(file).is_some() {
             graph.add_if(module.in_use(), CallNode::CAUTIOUS, is_called);
